@@ -1,0 +1,92 @@
+"""What the daemon leaves in its home for other processes: its lock, its pid and its sources' health."""
+
+import json
+import os
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from cortexd import disk
+from cortexd.model.events import Tally
+
+LOCK = "daemon.lock"
+
+
+@dataclass(slots=True)
+class Health:
+    """One source's line in `status`."""
+
+    name: str
+    kind: str
+    """watch or nats."""
+    state: str = "starting"
+    """starting, waiting (for something to read), up, behind, paused (the store refuses) or down."""
+    lag: int = 0
+    """Bytes of a watched path, or messages of a NATS subject."""
+    tally: Tally = field(default_factory=Tally)
+    last_error: str = ""
+    note: str = ""
+
+    def to_json(self) -> dict[str, Any]:
+        counts = {key: getattr(self.tally, key) for key in ("messages", "duplicates", "skipped", "rejected")}
+        unit = "bytes" if self.kind == "watch" else "messages"
+        head = {"name": self.name, "kind": self.kind, "state": self.state, "lag": self.lag, "lag_unit": unit}
+        return head | counts | {"last_error": self.last_error or None, "note": self.note or None}
+
+
+def briefing_warnings(sources: list[dict[str, Any]]) -> list[str]:
+    """These go into every agent's briefing, so they name no path."""
+    names = {"watch": "a watched transcript", "nats": "NATS"}
+    states = {
+        "down": "is down",
+        "behind": "is behind",
+        "paused": "is paused because a store cannot be written",
+    }
+    return sorted(
+        {
+            f"{names[source['kind']]} {states[source['state']]}; recent conversation may be missing"
+            for source in sources
+            if source["state"] in states
+        }
+    )
+
+
+def announce(home: Path) -> None:
+    contact = {"url": None, "token": None, "pid": os.getpid()}
+    disk.replace(home / "daemon.json", json.dumps(contact).encode(), 0o600)
+
+
+def withdraw(home: Path) -> None:
+    with suppress(OSError):
+        (home / "daemon.json").unlink()
+
+
+def save_report(home: Path, report: dict[str, Any]) -> None:
+    disk.replace(home / "status.json", json.dumps(report).encode(), 0o600)
+
+
+def last_report(home: Path) -> dict[str, Any]:
+    try:
+        report = json.loads((home / "status.json").read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return report if isinstance(report, dict) else {}
+
+
+def is_running(home: Path) -> bool:
+    try:
+        if (home / "daemon.json").exists():
+            with FileLock(home / LOCK, timeout=0):
+                pass
+    except Timeout:
+        return True
+    except OSError:
+        pass
+    return False
+
+
+def live_warnings(home: Path) -> list[str]:
+    return briefing_warnings(last_report(home).get("sources", [])) if is_running(home) else []

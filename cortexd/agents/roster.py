@@ -1,0 +1,183 @@
+"""All the agents of one home: hands each its events, and keeps its files current."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from cortexd import disk
+from cortexd.agents.places import is_default, workspace_of
+from cortexd.detect.detector import Detector
+from cortexd.model.errors import StoreError
+from cortexd.model.events import DEFAULT_AGENT, Batch, Cursor, Event, Tally
+from cortexd.model.times import MINUTE
+from cortexd.settings import Settings
+from cortexd.store.location import find_store
+from cortexd.views.daily_notes import note_paths
+from cortexd.views.documents import FOLDER
+from cortexd.views.state import HOT_FOR
+from cortexd.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+_OPEN_AT_ONCE = 16
+# Every time zone's full hour falls on one of these steps.
+_REFRESH_STEP = 15 * MINUTE
+_RETRY_AFTER = 2000
+
+
+@dataclass(slots=True)
+class _Rendered:
+    good_until: int
+    fingerprint: list[object]
+    obstacles: list[str]
+
+
+class Roster:
+    """Not thread-safe: one thread at a time may use it."""
+
+    def __init__(self, home: Path, settings: Settings, default: Path) -> None:
+        self.home, self.settings, self.default = home, settings, default
+        self.changed: dict[Path, None] = {}
+        """Workspaces whose files are behind their stores."""
+        self._detector: Detector | None = None
+        self._open: dict[Path, Workspace] = {}
+        self._rendered: dict[Path, _Rendered] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self.close()
+
+    def close(self) -> None:
+        while self._open:
+            self._open.popitem()[1].close()
+
+    def detector(self) -> Detector:
+        self._detector = self._detector or Detector(self.settings.patterns)
+        return self._detector
+
+    def reconfigure(self, settings: Settings, detector: Detector) -> None:
+        self.close()
+        self.settings, self._detector = settings, detector
+        self.changed |= dict.fromkeys(self.known().values())
+
+    def known(self) -> dict[str, Path]:
+        """The agents that have a store."""
+        places = {DEFAULT_AGENT: self.default}
+        with suppress(OSError):
+            places |= {folder.name: folder for folder in sorted((self.home / "agents").iterdir())}
+        places |= {name: self._place(name) for name in self.settings.agents}
+        names = {path: name for name, path in places.items() if find_store(path, self.home)}
+        return {name: path for path, name in names.items()}
+
+    def workspace(self, path: Path, *, create: bool = True) -> Workspace:
+        workspace = self._open.pop(path, None)
+        if workspace and workspace.folder is None:
+            workspace.close()
+            workspace = None
+        if workspace is None:
+            if create and path.is_relative_to(self.home):
+                with suppress(OSError):  # opening the store then names the cause
+                    disk.make_private(self.home)
+            workspace = Workspace(path, self.home, self.settings, self.detector, create=create)
+        self._open[path] = workspace
+        if len(self._open) > _OPEN_AT_ONCE:
+            self._drop(next(iter(self._open)))
+        return workspace
+
+    def commit(self, batch: Batch) -> Tally:
+        """Store a batch; after a StoreError the same batch can be given again.
+
+        The cursor goes into the last transaction: if others came before it and the process dies, their
+        events are read again and known.
+        """
+        shares: dict[Path, list[Event]] = defaultdict(list)
+        places = {agent: self._place(agent) for agent in {event.agent for event in batch.events}}
+        for event in batch.events:
+            shares[places[event.agent]].append(event)
+        if not shares and batch.cursor:
+            shares[self._place(batch.keeper)] = []
+        stored = 0
+        for number, (path, events) in enumerate(shares.items(), 1):
+            try:
+                stored += self.workspace(path).commit(batch, events, batch.cursor if number == len(shares) else None)
+            except StoreError:
+                self._drop(path)
+                raise
+            if events:
+                self.changed[path] = None
+        return batch.tally(stored)
+
+    def cursors(self) -> dict[str, Cursor]:
+        found = []
+        for path in self.known().values():
+            try:
+                workspace = self.workspace(path)
+                with workspace.reading():
+                    found += workspace.journal.cursors()
+            except StoreError as error:
+                log.warning("%s", error)
+        return {cursor.name: cursor for cursor in sorted(found, key=lambda cursor: cursor.turn)}
+
+    def render(self, as_of: int | None, warnings: Sequence[str] = ()) -> None:
+        """Write the files of every changed workspace. An obstacle is logged once, until it goes away."""
+        while self.changed:
+            path = next(iter(self.changed))
+            del self.changed[path]
+            now = as_of or 0
+            good_until = now + _REFRESH_STEP - now % _REFRESH_STEP
+            try:
+                state, obstacles = self.workspace(path).render(as_of, warnings)
+                if state.snapshot_is_hot:
+                    good_until = min(good_until, state.overview.snapshot_at + HOT_FOR)
+            except StoreError as error:
+                self._drop(path)
+                obstacles = [str(error)]
+            before = self._rendered.get(path)
+            for obstacle in obstacles:
+                if before is None or obstacle not in before.obstacles:
+                    log.warning("%s", obstacle)
+            good_until = now + _RETRY_AFTER if obstacles else good_until
+            self._rendered[path] = _Rendered(good_until, self._fingerprint(path, now), obstacles)
+
+    def mark_stale(self, now: int) -> None:
+        """Find the files that time has outdated or that something else has touched, without opening a store."""
+        for path, rendered in self._rendered.items():
+            in_date = 0 < rendered.good_until - now <= _REFRESH_STEP
+            if not in_date or rendered.fingerprint != self._fingerprint(path, now):
+                self.changed[path] = None
+
+    def in_use(self) -> list[str]:
+        return [str(path) for path in self._rendered]
+
+    def obstacles(self) -> list[str]:
+        return [obstacle for rendered in self._rendered.values() for obstacle in rendered.obstacles]
+
+    def _fingerprint(self, path: Path, now: int) -> list[object]:
+        files = [path / self.settings.boot_context.path, *note_paths(path, now, self.settings.zone)]
+        with suppress(OSError):
+            files += sorted((path / FOLDER).iterdir())
+        return [_stamp(file) for file in files]
+
+    def _place(self, agent: str) -> Path:
+        return self.default if is_default(agent) else workspace_of(agent, self.home, self.settings)
+
+    def _drop(self, path: Path) -> None:
+        if workspace := self._open.pop(path, None):
+            workspace.close()
+
+
+def _stamp(path: Path) -> object:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns

@@ -1,0 +1,30 @@
+"""The answer to `cortexd status`."""
+
+from typing import Any
+
+from cortexd.agents import presence
+from cortexd.agents.roster import Roster
+from cortexd.model.items import Kind, Status
+from cortexd.model.times import iso
+
+
+def read_status(roster: Roster) -> dict[str, Any]:
+    """Counts are the default workspace's. Sources are the daemon's, as it last left them if it is stopped."""
+    workspace = roster.workspace(roster.default, create=False)
+    with workspace.reading():
+        overview = workspace.derived.overview()
+        threads, decisions = (workspace.derived.count(kind, Status.OPEN) for kind in (Kind.THREAD, Kind.DECISION))
+    running, report = presence.is_running(roster.home), presence.last_report(roster.home)
+    live = report if running else {}
+    return {
+        "workspace": str(roster.default),
+        "store": workspace.folder and str(workspace.folder),
+        "messages": overview.messages,
+        "open_threads": threads,
+        "decisions": decisions,
+        "last_event": iso(overview.last_event_at) if overview.last_event_at else None,
+        "daemon": {"running": running, "pid": live.get("pid"), "workspace": live.get("workspace")},
+        "sources": [source if running else source | {"state": "stopped"} for source in report.get("sources", [])],
+        "agents": {name: str(path) for name, path in roster.known().items()},
+        "warnings": live.get("warnings", []),
+    }

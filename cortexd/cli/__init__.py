@@ -1,0 +1,78 @@
+"""The `cortexd` command."""
+
+import io
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from cortexd.cli import demo, keep, read, run
+from cortexd.model.errors import CortexError
+from cortexd.text.redact import redact
+from cortexd.views.escape import terminal
+
+log = logging.getLogger("cortexd")
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (
+    demo.demo,
+    run.run,
+    run.replay,
+    run.publish,
+    keep.status,
+    read.brief,
+    read.threads,
+    read.decisions,
+    read.explain,
+    keep.snapshot,
+    keep.rebuild,
+):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"cortexd {version('cortexd')}")
+        raise typer.Exit
+
+
+@app.callback(context_settings={"help_option_names": ["-h", "--help"]})
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Memory for AI agents: listens to conversations and keeps a briefing ready."""
+
+
+class _Handler(logging.Handler):
+    """One safe line for each record. It looks stderr up each time, since a progress bar replaces it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        level = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
+        try:
+            print(f"cortexd: {level}{terminal(redact(record.getMessage()))}", file=sys.stderr, flush=True)
+        except OSError:
+            return  # a closed log must not stop the daemon
+
+
+def main() -> None:
+    logging.basicConfig(handlers=[_Handler()], level=logging.ERROR)
+    log.setLevel(logging.INFO)
+    logging.getLogger("nats").disabled = True
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="cortexd")
+    except Exception as error:
+        if os.environ.get("CORTEXD_DEBUG"):
+            raise
+        while isinstance(error, ExceptionGroup):
+            error = error.exceptions[0]
+        known = isinstance(error, CortexError | OSError)
+        log.error("%s", error if known else f"{type(error).__name__}: {error} (a bug; CORTEXD_DEBUG=1 shows where)")
+        sys.exit(1)

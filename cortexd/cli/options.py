@@ -1,0 +1,47 @@
+"""The flags that commands share, and what they select."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from cortexd.model.errors import CortexError
+
+if TYPE_CHECKING:
+    from cortexd.cortex import Cortex
+
+Workspace = Annotated[
+    Path | None, typer.Option("--workspace", "-w", metavar="DIR", help="The default agent's workspace.")
+]
+Agent = Annotated[
+    str | None, typer.Option("--agent", metavar="NAME", help="Use this agent in place of the default one.")
+]
+Config = Annotated[
+    Path | None, typer.Option("--config", metavar="FILE", help="cortexd.toml, or the Cortex plugin's JSON.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+AsOf = Annotated[str | None, typer.Option("--as-of", metavar="TIME", help="Count ages from this time, not from now.")]
+NatsUrl = Annotated[str | None, typer.Option("--nats", metavar="URL", help="A NATS server; several joined by commas.")]
+
+
+def open_cortex(workspace: Path | None, agent: str | None, config: Path | None) -> "Cortex":
+    # Commands import what they need themselves, so that none waits for the others' libraries.
+    from cortexd import disk
+    from cortexd.agents.places import choose_workspace, is_default
+    from cortexd.cortex import Cortex
+    from cortexd.settings import load_settings
+
+    settings = load_settings(config)
+    path = choose_workspace(disk.home(), settings, workspace, agent)
+    if agent and not is_default(agent) and agent not in settings.agents and not path.exists():
+        raise CortexError(f"there is no agent {agent!r}; `cortexd status` lists them")
+    return Cortex(path, config=settings)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,145 @@
+"""Commands that take conversation in: run, replay, publish."""
+
+import logging
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Annotated, Any
+
+import typer
+
+from cortexd.cli.options import Agent, Config, Json, NatsUrl, Workspace, counted, print_json
+from cortexd.model.errors import CortexError, StoreError
+from cortexd.model.events import Tally
+
+log = logging.getLogger(__name__)
+
+_LONG_INPUT_BYTES = 2 * 1024 * 1024
+_PROBLEMS_SHOWN = 20
+
+
+def run(
+    watch: Annotated[
+        list[str] | None, typer.Option(metavar="PATH", help="A transcript, a folder or a glob. Repeatable.")
+    ] = None,
+    nats: NatsUrl = None,
+    workspace: Workspace = None,
+    agent: Agent = None,
+    config: Config = None,
+) -> None:
+    """Run the daemon: listen, and keep the briefing current."""
+    import asyncio
+
+    from cortexd import disk
+    from cortexd.agents.places import choose_workspace
+    from cortexd.daemon.daemon import Daemon
+    from cortexd.settings import load_settings
+
+    flags = _given({("watch", "paths"): watch, ("nats", "url"): nats})
+    # A daemon serves every project, so the folder that it was started in does not pick one.
+    path = choose_workspace(disk.home(), load_settings(config, flags), workspace, agent, in_project=False)
+    asyncio.run(Daemon(disk.home(), path, lambda: load_settings(config, flags)).run())
+
+
+def replay(
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Transcripts, folders or globs; - is stdin.")],
+    workspace: Workspace = None,
+    agent: Agent = None,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Read transcripts once, and write the files as of their newest event."""
+    from cortexd import disk
+    from cortexd.agents.places import choose_workspace
+    from cortexd.agents.roster import Roster
+    from cortexd.settings import load_settings
+    from cortexd.sources.once import find_inputs
+    from cortexd.sources.shelf import REPLAY, Shelf
+
+    settings = load_settings(config)
+    if not settings.enabled:
+        raise CortexError("the setting enabled is false, so nothing is read")
+    inputs = [found for target in files for found in find_inputs(target)]
+    tally, failures, done = Tally(), [], 0
+    with Roster(disk.home(), settings, choose_workspace(disk.home(), settings, workspace, agent)) as roster:
+        roster.detector()
+        shelf = Shelf(REPLAY, roster.cursors(), settings.zone)
+        with _progress(sum(source.size for source in inputs)) as advance:
+            for source in inputs:
+                try:
+                    for batch, offset in source.batches(shelf, settings.zone):
+                        tally.add(roster.commit(batch) if batch.recognised else batch.tally(0))
+                        advance(done + offset)
+                except StoreError:
+                    raise
+                except CortexError as error:
+                    failures.append(str(error))
+                done += source.size
+        if len(failures) < len(inputs):
+            written = list(roster.changed) or [roster.default]
+            roster.changed |= dict.fromkeys(written)
+            roster.render(None)
+            _summarise(tally, [str(path) for path in written], as_json)
+    for failure in failures:
+        log.error("%s", failure)
+    raise typer.Exit(1 if failures else 0)
+
+
+def publish(
+    file: Annotated[str, typer.Argument(metavar="[FILE]", help="A transcript; stdin if left out.")] = "-",
+    nats: NatsUrl = None,
+    agent: Agent = None,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Send a transcript to NATS, as a gateway would."""
+    import asyncio
+
+    from cortexd.settings import load_settings
+    from cortexd.sources.once import find_inputs
+    from cortexd.sources.publisher import Publisher
+    from cortexd.sources.shelf import REPLAY, Shelf
+
+    settings = load_settings(config, _given({("nats", "url"): nats}))
+    if not settings.nats.url.get_secret_value():
+        raise typer.BadParameter("give a server, or set nats.url", param_hint="--nats")
+    inputs, shelf = find_inputs(file), Shelf(REPLAY, {}, settings.zone)
+    publisher = Publisher(settings.nats, agent or "", from_file=inputs[0].file is not None)
+    asyncio.run(publisher.send(batch for source in inputs for batch, _ in source.batches(shelf, settings.zone)))
+    if as_json:
+        print_json({"published": publisher.published, "skipped": publisher.skipped, "rejected": publisher.rejected})
+    else:
+        rest = f"{publisher.skipped:,} skipped, {publisher.rejected:,} rejected"
+        print(f"Published {counted(publisher.published, 'event')} ({rest}).")
+
+
+def _given(flags: dict[tuple[str, ...], Any]) -> dict[tuple[str, ...], Any]:
+    return {key: value for key, value in flags.items() if value}
+
+
+def _summarise(tally: Tally, workspaces: list[str], as_json: bool) -> None:
+    for problem in tally.problems[:_PROBLEMS_SHOWN]:
+        log.warning("%s", problem)
+    if len(tally.problems) > _PROBLEMS_SHOWN:
+        log.warning("more records have problems than are named here")
+    if as_json:
+        print_json(asdict(tally) | {"workspaces": workspaces})
+        return
+    rest = f"{counted(tally.duplicates, 'duplicate')}, {tally.skipped:,} skipped, {tally.rejected:,} rejected"
+    print(f"Stored {counted(tally.messages, 'new message')} ({rest}).")
+    for path in workspaces:
+        print(f"Workspace: {path}")
+
+
+@contextmanager
+def _progress(total: int) -> Iterator[Callable[[int], None]]:
+    if total < _LONG_INPUT_BYTES or not sys.stderr.isatty():
+        yield lambda done: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as progress:
+        task = progress.add_task("Reading", total=total)
+        yield lambda done: progress.update(task, completed=done)

@@ -1,0 +1,1 @@
+"""The long-running process: supervises sources, renders files, answers signals and systemd."""

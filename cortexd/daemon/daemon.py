@@ -1,0 +1,233 @@
+"""The daemon.
+
+The event loop only waits. Parsing, detection, SQLite and rendering all run on one worker thread, so
+they need no locks; and since the watchdog's pings pass through that thread, a stuck pipeline stops them.
+"""
+
+import asyncio
+import logging
+import os
+import signal
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from filelock import FileLock, Timeout
+
+from cortexd import disk
+from cortexd.agents import presence
+from cortexd.agents.roster import Roster
+from cortexd.daemon import systemd
+from cortexd.detect.detector import Detector
+from cortexd.model import times
+from cortexd.model.errors import CortexError
+from cortexd.model.events import Batch, Cursor, Tally
+from cortexd.settings import Settings
+from cortexd.sources.nats import NatsSource
+from cortexd.sources.shelf import WATCH, Shelf
+from cortexd.sources.sink import pause, report
+from cortexd.sources.watch import WatchSource
+from cortexd.store.location import find_store
+from cortexd.text.redact import redact_json
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+Source = WatchSource | NatsSource
+_TICK_SECONDS = 0.5
+_STALE_CHECK_SECONDS = 2
+_RENDER_SHARE = 0.1
+"""Of the worker's time, under load: changes in between are written together."""
+
+
+class Daemon:
+    def __init__(self, home: Path, workspace: Path, load: Callable[[], Settings]) -> None:
+        """`load` gives the settings, at the start and on each SIGHUP."""
+        self._home, self._load = home, load
+        self._roster = Roster(home, load(), workspace)
+        self._worker = ThreadPoolExecutor(1, "pipeline")
+        self._sources: list[Source] = []
+        self._stopping, self._interrupted, self._dirty = asyncio.Event(), asyncio.Event(), asyncio.Event()
+        self._warnings: list[str] = []
+        self._report: dict[str, Any] = {}
+        self._settings_error = ""
+
+    async def work(self, job: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._worker, job)
+
+    async def commit(self, batch: Batch) -> Tally:
+        try:
+            return await self.work(lambda: self._roster.commit(batch))
+        finally:
+            self._dirty.set()
+
+    async def cursors(self) -> dict[str, Cursor]:
+        return await self.work(self._roster.cursors)
+
+    async def run(self) -> None:
+        """Returns after SIGTERM or SIGINT, with all that was read stored and rendered."""
+        loop = asyncio.get_running_loop()
+        loop.add_signal_handler(signal.SIGHUP, self._interrupted.set)
+        for number in (signal.SIGTERM, signal.SIGINT):
+            loop.add_signal_handler(number, self._stop)
+        with _only_daemon(self._home), self._roster as roster, self._worker:
+            roster.detector()
+            self._report_lost_stores()
+            store = roster.workspace(roster.default).folder
+            assert store is not None
+            with _only_daemon(store) if os.access(store, os.W_OK) else nullcontext():
+                presence.announce(self._home)
+                try:
+                    roster.changed |= dict.fromkeys(roster.known().values())
+                    await self._serve()
+                finally:
+                    presence.withdraw(self._home)
+
+    async def _serve(self) -> None:
+        finished = asyncio.Event()
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._keep_house(finished))
+            while not self._stopping.is_set():
+                await self._run_sources()
+            finished.set()
+            self._dirty.set()
+
+    async def _run_sources(self) -> None:
+        """Until the daemon stops, or a reload changes what is to be read."""
+        settings, stop = self._roster.settings, asyncio.Event()
+        self._sources = await self._make_sources(settings)
+        async with asyncio.TaskGroup() as tasks:
+            for source in self._sources:
+                tasks.create_task(_supervise(source, stop))
+            await self.work(lambda: self._publish(self._health()))
+            systemd.notify("READY=1")
+            log.info("ready; the workspace is %s", self._roster.default)
+            while not self._stopping.is_set() and _inputs(settings) == _inputs(self._roster.settings):
+                await self._interrupted.wait()
+                self._interrupted.clear()
+                if not self._stopping.is_set():
+                    await self._reload()
+            stop.set()
+
+    async def _make_sources(self, settings: Settings) -> list[Source]:
+        if not settings.enabled:
+            log.warning("the setting enabled is false, so nothing is read")
+            return []
+        if settings.llm.enabled:
+            log.warning("llm.enabled is set, but this version uses patterns only")
+        shelf = Shelf(WATCH, await self.cursors(), settings.zone)
+        sources: list[Source] = [WatchSource(path, shelf, self) for path in dict.fromkeys(settings.watch.paths)]
+        identity = f"{self._home} {self._roster.default}"
+        for subject in dict.fromkeys(settings.nats.subjects) if settings.nats.url.get_secret_value() else ():
+            sources.append(NatsSource(subject, settings.nats, identity, settings.zone, self))
+        if not sources:
+            log.warning("there is nothing to listen to: give --watch or --nats, or set watch.paths or nats.url")
+        return sources
+
+    async def _reload(self) -> None:
+        def reload() -> None:
+            settings = self._load()
+            self._roster.reconfigure(settings, Detector(settings.patterns))
+
+        systemd.notify("RELOADING=1")
+        try:
+            await self.work(reload)
+        except CortexError as error:
+            self._settings_error = f"not reloaded, the old settings and patterns stay: {error}"
+            log.error("%s", self._settings_error)
+        else:
+            self._settings_error = ""
+            log.info("reloaded settings and patterns")
+        systemd.notify("READY=1")
+        self._dirty.set()
+
+    async def _keep_house(self, finished: asyncio.Event) -> None:
+        """Render what has changed, at once when at rest and together under load; report; ping."""
+        ping_seconds = systemd.watchdog_seconds()
+        checked = pinged = 0.0
+        while True:
+            last_round = finished.is_set()
+            self._dirty.clear()
+            check = time.monotonic() - checked > _STALE_CHECK_SECONDS
+            checked = time.monotonic() if check else checked
+            cost = await self.work(lambda check=check: self._tidy(self._health(), check))  # type: ignore[misc]
+            if last_round:
+                return
+            if ping_seconds and time.monotonic() - pinged > ping_seconds / 2:
+                systemd.notify("WATCHDOG=1")
+                pinged = time.monotonic()
+            await pause(finished, min(cost / _RENDER_SHARE, _TICK_SECONDS))
+            await pause(self._dirty, min(_TICK_SECONDS, (ping_seconds or 1) / 2))
+
+    def _tidy(self, sources: list[dict[str, Any]], check: bool) -> float:
+        """Returns the processor time that this took."""
+        started, roster, now = time.thread_time(), self._roster, times.now()
+        if (warnings := presence.briefing_warnings(sources)) != self._warnings:
+            self._warnings = warnings
+            roster.changed |= dict.fromkeys(roster.known().values())
+        if check:
+            roster.mark_stale(now)
+        roster.render(now, warnings)
+        self._publish(sources)
+        return time.thread_time() - started
+
+    def _health(self) -> list[dict[str, Any]]:
+        return [source.health.to_json() for source in self._sources]
+
+    def _publish(self, sources: list[dict[str, Any]]) -> None:
+        latest = {
+            "pid": os.getpid(),
+            "workspace": str(self._roster.default),
+            "stores": self._roster.in_use(),
+            "sources": sources,
+            "warnings": [*filter(None, [self._settings_error]), *self._roster.obstacles()],
+        }
+        if latest != self._report:
+            with suppress(OSError):  # tried again on the next tick
+                presence.save_report(self._home, redact_json(latest))
+                self._report = latest
+
+    def _report_lost_stores(self) -> None:
+        for path in presence.last_report(self._home).get("stores", []):
+            if not find_store(Path(path), self._home):
+                log.warning("the store of %s has vanished; its memory starts again from what the sources hold", path)
+
+    def _stop(self) -> None:
+        systemd.notify("STOPPING=1")
+        self._stopping.set()
+        self._interrupted.set()
+
+
+def _inputs(settings: Settings) -> object:
+    return settings.enabled, settings.watch, settings.nats, settings.timezone
+
+
+async def _supervise(source: Source, stop: asyncio.Event) -> None:
+    """A fault in one source must not end the others."""
+    while True:
+        try:
+            await source.run(stop)
+        except Exception as error:
+            report(source.health, "down", f"internal error: {type(error).__name__}: {error}")
+            await pause(stop, 5)
+        if stop.is_set():
+            return
+
+
+@contextmanager
+def _only_daemon(folder: Path) -> Iterator[None]:
+    lock = FileLock(folder / presence.LOCK, timeout=1)  # `status` takes it for a moment to see if it is free
+    try:
+        disk.make_private(folder)
+        lock.acquire()
+    except Timeout:
+        raise CortexError(f"another cortexd is already running on {folder}") from None
+    except OSError as error:
+        raise CortexError(f"cannot write in {folder}: {error.strerror}") from None
+    try:
+        yield
+    finally:
+        lock.release()

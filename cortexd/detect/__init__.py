@@ -1,0 +1,1 @@
+"""Loads the pattern packs and finds signals with them."""

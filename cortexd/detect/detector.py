@@ -1,0 +1,137 @@
+"""Runs the packs over a message. Pure: the same text and packs always give the same signals."""
+
+import logging
+from collections import defaultdict
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+import regex
+
+from cortexd.detect.compiler import CUE_END, CUE_START, TOKEN, Compiler, Pattern, Veto
+from cortexd.detect.packs import Pack, PatternSpec, load_packs
+from cortexd.model.errors import SettingsError
+from cortexd.model.events import ASSISTANT, USER
+from cortexd.model.signals import Act, Analysis, Sentence, Signal
+from cortexd.settings.schema import Patterns
+from cortexd.text.fold import Folder
+from cortexd.text.lexicon import Lexicon
+from cortexd.text.prose import read_prose
+
+log = logging.getLogger(__name__)
+
+_CUSTOM_ACTS = (Act.DECISION, Act.CLOSE, Act.WAIT, Act.TOPIC)
+
+
+class Detector:
+    def __init__(self, settings: Patterns) -> None:
+        """Raises SettingsError, naming the pack and pattern at fault."""
+        packs = load_packs(settings)
+        self._folder = Folder({letter: other for pack in packs for letter, other in pack.spellings.items()})
+        words = {
+            name: [word for pack in packs for word in getattr(pack.words, name).split()]
+            for name in ("stop", "vague", "abbreviations", "ordinal_leads")
+        }
+        self._abbreviations, self._ordinal_leads = set(words["abbreviations"]), set(words["ordinal_leads"])
+        try:
+            stemmers = dict.fromkeys(pack.stemmer for pack in packs if pack.stemmer)
+            self.lexicon = Lexicon(self._folder, stemmers, words["stop"], words["vague"])
+        except KeyError as error:
+            raise SettingsError(f"a pack names an unknown stemmer: {error}") from None
+        patterns, vetoes = self._compile(packs, settings)
+        self._vetoes = {act: [veto for veto in vetoes if act in veto.acts] for act in Act}
+        self._prefilters = {
+            role: _Prefilter([pattern for pattern in patterns if pattern.speaker in ("any", role)])
+            for role in (USER, ASSISTANT)
+        }
+
+    def analyse(self, text: str, role: str) -> Analysis:
+        prose = read_prose(text, self._abbreviations, self._ordinal_leads)
+        prefilter, sentences = self._prefilters[role], []
+        for index, span in enumerate(prose.spans):
+            sentence = Sentence(span.text, index, span.line, span.label, span.heading)
+            folded = self._folder.fold(span.masked)
+            for pattern in prefilter.candidates(folded):
+                if pattern.act not in sentence.signals:
+                    try:
+                        self._run(pattern, folded, span.masked, sentence)
+                    except TimeoutError:
+                        _report_slow(pattern.id)
+            sentences.append(sentence)
+        return Analysis(sentences, prose.pasted)
+
+    def _run(self, pattern: Pattern, folded: str, masked: str, sentence: Sentence) -> None:
+        match = pattern.regex.search(folded, timeout=pattern.timeout)
+        while match:
+            start, end = match.span("cue" if pattern.triggers and match["cue"] else 0)
+            veto = self._veto(pattern.act, f"{folded[:start]}{CUE_START}{folded[start:end]}{CUE_END}{folded[end:]}")
+            first, last = self._folder.span(masked, *_subject_span(match))
+            signal = Signal(pattern.act, pattern.id, match[0], sentence.text[first:last].strip(), pattern.label, veto)
+            if not veto:
+                sentence.signals[pattern.act] = signal
+                return
+            sentence.vetoed.append(signal)
+            resume = max(end, match.start() + 1)
+            match = pattern.regex.search(folded, resume, timeout=pattern.timeout) if resume < len(folded) else None
+
+    def _veto(self, act: Act, marked: str) -> str:
+        for veto in self._vetoes[act]:
+            if veto.regex.search(marked, timeout=veto.timeout):
+                return veto.id
+        return ""
+
+    def _compile(self, packs: list[Pack], settings: Patterns) -> tuple[list[Pattern], list[Veto]]:
+        custom = [
+            PatternSpec(id=f"{act}-{number}", act=act, regex=[source])
+            for act in _CUSTOM_ACTS
+            for number, source in enumerate(getattr(settings.custom, act), 1)
+        ]
+        overridden = {spec.act for spec in custom} if settings.custom.mode == "override" else set()
+        own = Pack(code="custom", origin="patterns.custom", trusted=False, pattern=custom)
+        patterns: list[Pattern] = []
+        vetoes: list[Veto] = []
+        fragments: dict[str, dict[str, str]] = defaultdict(dict)
+        for pack in [own, *packs]:
+            fragments[pack.code] |= pack.fragments
+            compiler = Compiler(pack, fragments[pack.code], self._folder, self.lexicon.is_stop_word)
+            for spec in pack.pattern:
+                if pack is own or spec.act not in overridden:
+                    patterns += compiler.patterns(spec)
+            vetoes += map(compiler.veto, pack.veto)
+        return patterns, vetoes
+
+
+class _Prefilter:
+    """Picks the few patterns whose cue could be in a sentence, by looking its words up."""
+
+    def __init__(self, patterns: list[Pattern]) -> None:
+        self._patterns = patterns
+        self._always = [number for number, pattern in enumerate(patterns) if not pattern.triggers]
+        self._whole: dict[str, list[int]] = defaultdict(list)
+        self._partial: list[tuple[str, str, int]] = []
+        for number, pattern in enumerate(patterns):
+            for trigger in pattern.triggers:
+                if "*" in trigger:
+                    self._partial.append((trigger.strip("*"), trigger, number))
+                else:
+                    self._whole[trigger].append(number)
+        self._lookup = lru_cache(maxsize=50_000)(self._triggered_by)
+
+    def candidates(self, folded: str) -> list[Pattern]:
+        numbers = set(self._always).union(*map(self._lookup, TOKEN.findall(folded)))
+        return [self._patterns[number] for number in sorted(numbers)]
+
+    def _triggered_by(self, word: str) -> tuple[int, ...]:
+        partial = (number for core, shape, number in self._partial if core in word and fnmatchcase(word, shape))
+        return (*self._whole.get(word, ()), *partial)
+
+
+def _subject_span(match: regex.Match[str]) -> tuple[int, int]:
+    """The group named subject; or, as the Cortex plugin's custom patterns have it, the first group."""
+    names = match.re.groupindex
+    group = names.get("subject") or (1 if match.re.groups and not names else 0)
+    return match.span(group) if group and match[group] else (0, 0)
+
+
+@lru_cache(maxsize=256)
+def _report_slow(pattern: str) -> None:
+    log.warning("the pattern %s takes too long on some sentences and is skipped there", pattern)

@@ -1,0 +1,46 @@
+"""Where cortexd's own files are, and the one way it replaces a file."""
+
+import os
+import stat
+from pathlib import Path
+
+import platformdirs
+
+
+def shipped(name: str) -> Path:
+    """A data folder: inside the package once installed, beside it in a checkout."""
+    package = Path(__file__).parent
+    installed = package / "data" / name
+    return installed if installed.is_dir() else package.parent / name
+
+
+def home() -> Path:
+    return absolute(os.environ.get("CORTEXD_HOME") or platformdirs.user_data_path("cortexd"))
+
+
+def absolute(path: str | os.PathLike[str]) -> Path:
+    # Unlike their pathlib twins, these two do not raise on an unknown user or a loop of links.
+    return Path(os.path.realpath(os.path.expanduser(path)))
+
+
+def make_private(folder: Path) -> None:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
+def replace(path: Path, data: bytes, mode: int = 0o666) -> None:
+    """Write so that a reader sees the old file or the new one. An existing file keeps its mode.
+
+    The caller must be the only writer of `path`: the fixed temporary name is what keeps a killed
+    process from leaving litter behind.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{path.name}.cortexd-tmp")
+    temporary.unlink(missing_ok=True)
+    try:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            if path.exists():
+                temporary.chmod(stat.S_IMODE(path.stat().st_mode))
+            file.write(data)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Says what signals mean: pure rules that turn events into threads, decisions, waits and mood."""

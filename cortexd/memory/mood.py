@@ -1,0 +1,19 @@
+"""The mood of a session: mainly the person's, weighted to the last turns."""
+
+from cortexd.memory.turn import Turn
+from cortexd.model.signals import Act, Analysis
+
+_KEPT_PER_TURN = 0.6
+_ASSISTANT_WEIGHT = 0.15
+_NOTICEABLE = 0.3
+
+
+def feel(turn: Turn, analysis: Analysis) -> str:
+    """Update the session's mood and return it."""
+    kept, weight = (_KEPT_PER_TURN, 1.0) if turn.by_person else (1.0, _ASSISTANT_WEIGHT)
+    scores = {mood: round(score * kept, 3) for mood, score in turn.dialogue.moods.items() if score > 0.05}
+    for mood in dict.fromkeys(s.signals[Act.MOOD].label for s in analysis.sentences if Act.MOOD in s.signals):
+        scores[mood] = scores.pop(mood, 0) + weight
+    turn.dialogue.moods = scores
+    strongest = max(reversed(scores), key=scores.__getitem__, default="")
+    return strongest if strongest and scores[strongest] >= _NOTICEABLE else "neutral"

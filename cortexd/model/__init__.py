@@ -1,0 +1,1 @@
+"""Plain typed data: events, the signals found in them, and the items that memory keeps."""

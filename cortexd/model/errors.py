@@ -1,0 +1,17 @@
+"""Errors whose message is fit to show a user: one line that names the cause."""
+
+
+class CortexError(Exception):
+    """Base of every error that cortexd raises on purpose."""
+
+
+class SettingsError(CortexError):
+    """A setting or a pattern pack is wrong."""
+
+
+class RecordError(CortexError):
+    """One input record is unusable. The message never quotes conversation text."""
+
+
+class StoreError(CortexError):
+    """The store cannot be opened or written. Nothing of the failed batch was stored."""

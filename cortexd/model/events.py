@@ -1,0 +1,127 @@
+"""What the journal holds, and the batches in which it arrives."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+DEFAULT_AGENT = "main"
+USER = "user"
+ASSISTANT = "assistant"
+PROBLEMS_NAMED = 100
+
+
+class EventType(StrEnum):
+    MESSAGE = "message"
+    TOOL = "tool"
+    RUN_END = "run_end"
+    SESSION_START = "session_start"
+    SESSION_END = "session_end"
+    BEFORE_COMPACTION = "before_compaction"
+    AFTER_COMPACTION = "after_compaction"
+    RESET = "reset"
+    # The rest are made by cortexd and are not accepted from outside.
+    SNAPSHOT = "snapshot"
+    IMPORT = "import"
+    NARRATION = "narration"
+    """The session's last message, stored as a reply, turned out to precede a tool call."""
+
+
+@dataclass(slots=True)
+class Event:
+    type: EventType = EventType.MESSAGE
+    role: str = ""
+    sender: str = ""
+    text: str = ""
+    session: str = ""
+    agent: str = ""
+    id: str = ""
+    """Unique within the session."""
+    host_id: str = ""
+    """Unique anywhere: the same turn carries it on every route from its host."""
+    stated_at: int | None = None
+    """The time that the record itself gave."""
+    at: int = 0
+    """The time that counts: `stated_at`, filled in or clamped once on arrival."""
+    narration: bool | None = False
+    """None while only the next record can tell."""
+    chat: str = "direct"
+    channel: str = ""
+    room: str = ""
+    """Names a group chat across its sessions."""
+    cwd: str = ""
+    owner: bool | None = None
+    data: dict[str, Any] = field(default_factory=dict)
+    feed: str = ""
+    """The route it came by. One turn can arrive once on each."""
+    position: int = 0
+    """Grows through one reading of a source; tells a repeated line from a redelivered one."""
+
+    @property
+    def audience(self) -> str:
+        """Who heard it: a group's name, or "" for the agent's owner alone."""
+        return (self.room or self.session) if self.chat == "group" else ""
+
+    @property
+    def speaker(self) -> str:
+        return self.sender or self.role
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    place: str
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.cause}"
+
+
+@dataclass(frozen=True, slots=True)
+class Cursor:
+    """How far a source was read. Of the copies in several agents' stores, the highest `turn` holds."""
+
+    name: str
+    turn: int
+    state: dict[str, Any]
+
+
+@dataclass(slots=True)
+class Batch:
+    """What one read of a source gave. It is stored whole or not at all."""
+
+    source: str
+    reading: str
+    """Changes whenever the source is read again from its start."""
+    rereadable: bool = True
+    """False where a second reading brings new events, not the old ones again."""
+    events: list[Event] = field(default_factory=list)
+    cursor: Cursor | None = None
+    keeper: str = ""
+    """The agent whose store takes the cursor if there are no events."""
+    recognised: int = 0
+    skipped: int = 0
+    rejected: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+
+    def tally(self, stored: int) -> "Tally":
+        messages = sum(event.type is EventType.MESSAGE for event in self.events)
+        problems = [str(problem) for problem in (self.rejected + self.warnings)[:PROBLEMS_NAMED]]
+        return Tally(stored, messages - stored, self.skipped, len(self.rejected), problems)
+
+
+@dataclass(slots=True)
+class Tally:
+    messages: int = 0
+    """Newly stored."""
+    duplicates: int = 0
+    skipped: int = 0
+    """Records that hold no conversation: tool output, heartbeats, bookkeeping."""
+    rejected: int = 0
+    problems: list[str] = field(default_factory=list)
+    """The place and cause of the first rejections and warnings."""
+
+    def add(self, other: "Tally") -> None:
+        self.messages += other.messages
+        self.duplicates += other.duplicates
+        self.skipped += other.skipped
+        self.rejected += other.rejected
+        self.problems += other.problems[: PROBLEMS_NAMED - len(self.problems)]

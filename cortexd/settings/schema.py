@@ -1,0 +1,140 @@
+"""Every setting with its default. docs/configuration.md explains them."""
+
+from datetime import UTC, tzinfo
+from functools import cached_property
+from pathlib import Path, PurePath
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, field_validator
+
+
+def _one_or_many(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+Strings = Annotated[list[str], BeforeValidator(_one_or_many)]
+Count = Annotated[int, Field(ge=0, le=1_000_000)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class CustomPatterns(Section):
+    mode: Literal["extend", "override"] = "extend"
+    decision: Strings = []
+    close: Strings = []
+    wait: Strings = []
+    topic: Strings = []
+
+
+class Patterns(Section):
+    language: Strings = ["both"]
+    custom: CustomPatterns = Field(default_factory=CustomPatterns)
+    directory: Path | None = None
+
+
+class ThreadTracker(Section):
+    enabled: bool = True
+    prune_days: Count = 7
+    max_threads: Count = 50
+
+
+class DecisionTracker(Section):
+    enabled: bool = True
+    max_decisions: Count = 100
+    dedupe_window_hours: Count = 24
+
+
+class BootContext(Section):
+    enabled: bool = True
+    path: str = "BOOTSTRAP.md"
+    max_chars: int = Field(16000, ge=200)
+    on_session_start: bool = True
+    max_threads_in_boot: Count = 7
+    max_decisions_in_boot: Count = 10
+    decision_recency_days: Count = 14
+
+    @field_validator("path")
+    @classmethod
+    def _inside_the_workspace(cls, path: str) -> str:
+        parts = PurePath(path).parts
+        if not parts or PurePath(path).is_absolute() or ".." in parts or parts[0] == ".cortexd":
+            raise ValueError("must be a relative path inside the workspace")
+        return path
+
+
+class PreCompaction(Section):
+    enabled: bool = True
+    max_snapshot_messages: Count = 15
+
+
+class Narrative(Section):
+    enabled: bool = True
+
+
+class Llm(Section):
+    enabled: bool = False
+    endpoint: str = "http://localhost:11434/v1"
+    model: str = "mistral:7b"
+    api_key: SecretStr = SecretStr("")
+    timeout_ms: int = Field(15000, gt=0)
+    batch_size: int = Field(3, gt=0)
+
+
+class Watch(Section):
+    paths: Strings = []
+
+
+class Nats(Section):
+    url: SecretStr = SecretStr("")
+    subjects: Strings = Field(["cortex.events.>", "openclaw.events.>"], min_length=1)
+    stream: str = Field("cortex-events", pattern=r"^[\w-]+$")
+    durable: str = Field("cortexd", pattern=r"^[\w-]+$")
+    token: SecretStr = SecretStr("")
+    user: str = ""
+    password: SecretStr = SecretStr("")
+    creds: Path | None = None
+    tls_ca: Path | None = None
+    tls_cert: Path | None = None
+    tls_key: Path | None = None
+
+
+class Agent(Section):
+    workspace: Path
+
+
+class Settings(Section):
+    enabled: bool = True
+    workspace: Path | None = None
+    timezone: str = ""
+    patterns: Patterns = Field(default_factory=Patterns)
+    thread_tracker: ThreadTracker = Field(default_factory=ThreadTracker)
+    decision_tracker: DecisionTracker = Field(default_factory=DecisionTracker)
+    boot_context: BootContext = Field(default_factory=BootContext)
+    pre_compaction: PreCompaction = Field(default_factory=PreCompaction)
+    narrative: Narrative = Field(default_factory=Narrative)
+    llm: Llm = Field(default_factory=Llm)
+    watch: Watch = Field(default_factory=Watch)
+    nats: Nats = Field(default_factory=Nats)
+    agents: dict[str, Agent] = {}
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        try:
+            return name and ZoneInfo(name).key
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise ValueError(f"{name!r} is no time zone; use a name such as Europe/Berlin") from None
+
+    @cached_property
+    def zone(self) -> tzinfo:
+        if self.timezone:
+            return ZoneInfo(self.timezone)
+        import tzlocal
+
+        try:
+            return tzlocal.get_localzone()
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            return UTC

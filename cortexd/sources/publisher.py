@@ -1,0 +1,83 @@
+"""Sends events to NATS as a gateway would."""
+
+import asyncio
+import json
+import logging
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from nats.aio.client import Client
+
+from cortexd.agents.places import folder_name, is_default
+from cortexd.formats import native
+from cortexd.model.errors import CortexError
+from cortexd.model.events import DEFAULT_AGENT, Batch, Event, EventType
+from cortexd.settings.schema import Nats
+from cortexd.sources import nats_link
+from cortexd.text.digest import digest
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class Publisher:
+    settings: Nats
+    agent: str
+    """For events that name none."""
+    from_file: bool
+    published: int = 0
+    skipped: int = 0
+    rejected: int = 0
+    _occurrences: Counter[bytes] = field(default_factory=Counter)
+
+    async def send(self, batches: Iterator[Batch]) -> None:
+        """Returns once the server has everything. Raises CortexError."""
+        client = await nats_link.connect(self.settings)
+        try:
+            try:
+                stored = bool(await nats_link.find_stream(client, f"{nats_link.OWN_PREFIX}>", self.settings))
+            except nats_link.NoStreamError as reason:
+                stored = False
+                log.warning("%s, so only a daemon that is listening now gets these events", reason)
+            while batch := await asyncio.to_thread(next, batches, None):
+                await self._send(client, batch, stored)
+            await client.flush()
+        except CortexError:
+            raise
+        except nats_link.FAULTS as error:
+            raise CortexError(f"NATS failed after {self.published} events: {nats_link.describe(error)}") from None
+        finally:
+            await nats_link.close(client)
+
+    async def _send(self, client: Client, batch: Batch, stored: bool) -> None:
+        self.skipped += batch.skipped
+        self.rejected += len(batch.rejected)
+        for problem in batch.rejected + batch.warnings:
+            log.warning("%s", problem)
+        publish = client.jetstream().publish if stored else client.publish
+        for event, following in zip(batch.events, [*batch.events[1:], None], strict=False):
+            if event.type is EventType.NARRATION:
+                continue
+            event.narration = event.narration or (following is not None and following.type is EventType.NARRATION)
+            event.agent = self.agent if is_default(event.agent) else event.agent
+            event.id = event.id or self._name(event)
+            body = json.dumps(native.write(event), ensure_ascii=False).encode()
+            if len(body) > client.max_payload:
+                self.rejected += 1
+                log.warning(
+                    "event %d is larger than the server's limit of %d bytes",
+                    event.position,
+                    client.max_payload,
+                )
+                continue
+            await publish(nats_link.OWN_PREFIX + folder_name(event.agent or DEFAULT_AGENT), body)
+            self.published += 1
+
+    def _name(self, event: Event) -> str:
+        """An id that makes sending the same file twice harmless. An undated line on stdin is always new."""
+        if not self.from_file and event.stated_at is None:
+            return ""
+        content = digest(event.type, event.session, event.role, event.sender, event.text, event.stated_at)
+        self._occurrences[content] += 1
+        return f"{content.hex()}-{self._occurrences[content]}"

@@ -1,0 +1,106 @@
+"""Opens a store, migrates it, and runs transactions on it."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from cortexd.model.errors import StoreError
+from cortexd.store.schema import APPLICATION_ID, MIGRATIONS
+
+_BUSY_SECONDS = 30
+
+
+class Database:
+    def __init__(self, path: Path | None) -> None:
+        """With no path the store is in memory. One that cannot be written is opened for reading."""
+        self.path = path
+        with self._translated():
+            self.connection = self._connect()
+            try:
+                self._migrate()
+                self.connection.execute("pragma synchronous = full")
+                self.connection.execute("pragma cache_size = -8000")
+            except BaseException:
+                self.connection.close()
+                raise
+            self._inode = path.stat().st_ino if path else 0
+
+    @contextmanager
+    def transaction(self, *, write: bool) -> Iterator[None]:
+        """Raises StoreError, after rolling everything back."""
+        with self._translated():
+            self.connection.execute("begin immediate" if write else "begin")
+            try:
+                yield
+                self.connection.commit()
+            finally:
+                self.connection.rollback()
+
+    def version(self) -> int:
+        """Changes when another connection commits."""
+        return int(self.connection.execute("pragma data_version").fetchone()[0])
+
+    def is_unlinked(self) -> bool:
+        """Whether the file was deleted or replaced, so that further writes would go nowhere."""
+        try:
+            return self.path is not None and self.path.stat().st_ino != self._inode
+        except OSError:
+            return True
+
+    def copy_to(self, path: Path) -> None:
+        with self._translated():
+            path.touch(mode=0o600)
+            with closing(sqlite3.connect(path)) as copy:
+                self.connection.backup(copy)
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def _connect(self) -> sqlite3.Connection:
+        target = ":memory:"
+        if self.path is not None:
+            if not self.path.exists():
+                self.path.touch(mode=0o600)
+            target = self.path.as_uri()
+            if not os.access(self.path.parent, os.W_OK) and not Path(f"{self.path}-wal").exists():
+                target += "?immutable=1"  # SQLite could not make the files that it reads a WAL store through
+        return sqlite3.connect(target, timeout=_BUSY_SECONDS, isolation_level=None, uri=True, check_same_thread=False)
+
+    def _migrate(self) -> None:
+        if self._format() == len(MIGRATIONS):
+            return
+        if self.path is None:
+            self._apply_migrations()
+            return
+        # Switching to WAL does not wait for other connections, as transactions do.
+        with FileLock(self.path.with_name("migrate.lock"), timeout=_BUSY_SECONDS):
+            self.connection.execute("pragma journal_mode = wal")
+            self._apply_migrations()
+
+    def _apply_migrations(self) -> None:
+        for number in range(self._format(), len(MIGRATIONS)):
+            record = f"pragma user_version = {number + 1}; pragma application_id = {APPLICATION_ID};"
+            self.connection.executescript(f"begin immediate; {MIGRATIONS[number]} {record} commit;")
+
+    def _format(self) -> int:
+        version, application, tables = self.connection.execute(
+            "select *, (select count(*) from sqlite_schema) from pragma_user_version, pragma_application_id"
+        ).fetchone()
+        if tables and application != APPLICATION_ID:
+            raise StoreError(f"{self.path} is not a cortexd store; move it away")
+        if version > len(MIGRATIONS):
+            raise StoreError(f"{self.path} was written by a newer cortexd (format {version}); upgrade to use it")
+        return int(version)
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            damaged = getattr(error, "sqlite_errorname", "") in ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+            advice = "; move it away to start again from the sources" if damaged else ""
+            raise StoreError(f"{self.path}: {getattr(error, 'strerror', None) or error}{advice}") from error

@@ -1,0 +1,142 @@
+"""The append-only record of events, and the rule that each is in it once.
+
+An event's identity is its host's id; else its own id within its session; else its content and how
+often that has occurred in this reading of its source. A message with an unknown identity may still be
+a known turn that has come by another route. It is then paired with it, one to one.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from typing import Any
+
+from cortexd.model.events import Batch, Cursor, Event, EventType
+from cortexd.model.times import MINUTE
+from cortexd.text.digest import digest
+
+SAME_TURN_WITHIN = 2 * MINUTE
+_BLANK = Event()
+_CONTEXT = ("id", "host_id", "stated_at", "narration", "chat", "channel", "room", "cwd", "owner", "data")
+_COLUMNS = "seq, type, at, session, role, sender, text, feed, context"
+_encode = json.JSONEncoder(separators=(",", ":")).encode
+
+
+class Journal:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._db = connection
+
+    def append(self, batch: Batch, events: list[Event]) -> Iterator[tuple[int, Event]]:
+        """Store those of `events` that are new, and yield them with their positions."""
+        source = self._source(batch)
+        self._db.executemany("insert or ignore into feed values (?)", {(event.feed,) for event in events})
+        feeds = [name for (name,) in self._db.execute("select name from feed order by name")]
+        for event in events:
+            key = self._identity(event, batch, source)
+            known = "select 1 from journal where key = ?1 union all select 1 from echo where key = ?1"
+            if self._db.execute(known, (key,)).fetchone():
+                continue
+            gist, moment = None, event.stated_at or event.at
+            if event.type is EventType.MESSAGE:
+                gist = int.from_bytes(digest(event.role, *event.text.split())[:7])
+                if twin := self._twin(event, gist, source, feeds):
+                    self._db.execute("insert into echo values (?, ?, ?, ?)", (key, twin, event.feed, source))
+                    continue
+            context = {name: value for name in _CONTEXT if (value := getattr(event, name)) != getattr(_BLANK, name)}
+            said = (event.type.value, event.at, event.session, event.role, event.sender, event.text)
+            row = (key, *said, _encode(context), gist, event.feed, source, moment)
+            seq = self._db.execute("insert into journal values (null, ?,?,?,?,?,?,?,?,?,?,?,?)", row).lastrowid
+            yield seq or 0, event
+
+    def after(self, seq: int, limit: int) -> list[tuple[int, Event]]:
+        rows = self._db.execute(f"select {_COLUMNS} from journal where seq > ? order by seq limit ?", (seq, limit))
+        return [(row[0], _event(row)) for row in rows]
+
+    def last_messages(self, session: str, before: int, limit: int) -> list[Event]:
+        """What was said in a session up to a position, oldest first and without narration."""
+        rows = self._db.execute(
+            f"select {_COLUMNS} from journal where session = ? and seq < ? and type in ('message', 'narration')"
+            " order by seq desc",
+            (session, before),
+        )
+        found: list[Event] = []
+        marked = False
+        for event in map(_event, rows):
+            if len(found) == limit:
+                break
+            if event.type is EventType.MESSAGE and not event.narration and not (marked and event.narration is None):
+                found.append(event)
+            marked = event.type is EventType.NARRATION
+        rows.close()
+        return found[::-1]
+
+    def has_imports(self) -> bool:
+        return self._db.execute("select 1 from feed where name = 'import'").fetchone() is not None
+
+    def cursors(self) -> list[Cursor]:
+        return [Cursor(name, turn, json.loads(state)) for name, turn, state in self._db.execute("select * from cursor")]
+
+    def save_cursor(self, cursor: Cursor) -> None:
+        self._db.execute("replace into cursor values (?, ?, ?)", (cursor.name, cursor.turn, _encode(cursor.state)))
+
+    def _source(self, batch: Batch) -> int:
+        row = self._db.execute("select id, reading from source where name = ?", (batch.source,)).fetchone()
+        if row is None:
+            added = self._db.execute("insert into source values (null, ?, ?)", (batch.source, batch.reading))
+            return added.lastrowid or 0
+        if row[1] != batch.reading:
+            self._db.execute("update source set reading = ? where id = ?", (batch.reading, row[0]))
+            self._db.execute("delete from occurrence where source = ?", (row[0],))
+        return int(row[0])
+
+    def _identity(self, event: Event, batch: Batch, source: int) -> bytes:
+        if event.host_id:
+            return digest("host", event.type, event.host_id)
+        if event.id:
+            return digest("id", event.type, event.session, event.id)
+        if event.stated_at is None and not batch.rereadable:
+            return digest("place", batch.source, batch.reading, event.position)
+        # Whole seconds, so that the same file with its times spelt more coarsely is still the same.
+        second = event.stated_at and event.stated_at // 1000
+        content = digest(event.type, event.session, event.role, event.sender, event.text, second, *event.data.values())
+        position, nth = self._db.execute(
+            "select position, nth from occurrence where source = ? and digest = ? and position <= ?"
+            " order by position desc limit 1",
+            (source, content, event.position),
+        ).fetchone() or (None, 0)
+        if position != event.position:
+            nth += 1
+            self._db.execute("insert into occurrence values (?, ?, ?, ?)", (source, content, event.position, nth))
+        return digest("nth", content.hex(), nth)
+
+    def _twin(self, event: Event, gist: int, source: int, feeds: list[str]) -> int | None:
+        moment = event.stated_at or event.at
+        for feed in feeds:
+            if feed != event.feed:
+                query, values = _ON_ANOTHER_FEED, (gist, feed, moment, event.feed)
+            elif event.stated_at:
+                query, values = _IN_ANOTHER_SOURCE, (gist, feed, moment, source)  # type: ignore[assignment]
+            else:
+                continue
+            if row := self._db.execute(query, values).fetchone():
+                return int(row[0])
+        return None
+
+
+_ON_ANOTHER_FEED = f"""
+    select seq from journal where gist = ?1 and feed = ?2
+    and moment between ?3 - {SAME_TURN_WITHIN} and ?3 + {SAME_TURN_WITHIN}
+    and not exists (select 1 from echo where echo.seq = journal.seq and echo.feed = ?4)
+    order by moment limit 1"""
+
+# A copied or forked transcript: the same words at the same millisecond. Two ranges in place of
+# `!=` let the index step over a flood of repeats in the source itself.
+_IN_ANOTHER_SOURCE = " union all ".join(
+    f"""select seq from journal where gist = ?1 and feed = ?2 and moment = ?3 and source {side} ?4
+    and not exists (select 1 from echo where echo.seq = journal.seq and echo.source = ?4)"""
+    for side in "<>"
+)
+
+
+def _event(row: tuple[Any, ...]) -> Event:
+    _, kind, at, session, role, sender, text, feed, context = row
+    return Event(EventType(kind), role, sender, text, session, at=at, feed=feed, **json.loads(context))

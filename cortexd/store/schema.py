@@ -1,0 +1,67 @@
+"""The store's format. A released step is never edited: a change is a new step at the end."""
+
+APPLICATION_ID = 0x43545844  # "CTXD"
+
+MIGRATIONS = (
+    """
+    -- The truth. `key` is the event's identity; `gist`, `feed`, `source` and `moment` find the same
+    -- turn when it comes by another route.
+    create table journal (
+        seq integer primary key autoincrement,
+        key blob not null unique,
+        type text not null,
+        at integer not null,
+        session text not null,
+        role text not null,
+        sender text not null,
+        text text not null,
+        context text not null,
+        gist integer,
+        feed text not null,
+        source integer not null,
+        moment integer not null
+    ) strict;
+    create index journal_by_session on journal (session);
+    create index journal_by_gist on journal (gist, feed, moment, source) where gist is not null;
+
+    -- Further identities of a journal entry: the routes by which it came again.
+    create table echo (
+        key blob primary key, seq integer not null, feed text not null, source integer not null
+    ) strict, without rowid;
+    create index echo_by_seq on echo (seq);
+    create table feed (name text primary key) strict, without rowid;
+
+    -- How often each line without an id has occurred in a source's current reading.
+    create table source (id integer primary key, name text not null unique, reading text not null) strict;
+    create table occurrence (
+        source integer not null, digest blob not null, position integer not null, nth integer not null,
+        primary key (source, digest, position)
+    ) strict, without rowid;
+
+    create table cursor (name text primary key, turn integer not null, state text not null) strict;
+
+    -- Ids outlive the items that bear them, so that none is ever reused.
+    create table anchor (
+        seq integer not null, kind text not null, position integer not null, id text not null unique,
+        primary key (seq, kind, position)
+    ) strict, without rowid;
+    create table counter (name text primary key, value integer not null) strict, without rowid;
+
+    -- Derived: `rebuild` empties these three.
+    create table item (
+        written integer primary key autoincrement,
+        id text not null unique,
+        kind text not null,
+        status text not null,
+        rank integer not null,
+        created integer not null,
+        updated integer not null,
+        body text not null
+    ) strict;
+    create index item_by_kind on item (kind);
+    create index item_by_update on item (kind, status, updated, rank);
+    create index item_by_creation on item (kind, created);
+    create table dialogue (session text primary key, body text not null) strict;
+    create table overview (only integer primary key check (only = 1), body text not null) strict;
+    """,
+)

@@ -1,0 +1,35 @@
+"""Folding: one spelling for all the ways a word gets typed."""
+
+import unicodedata
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping
+from itertools import accumulate
+
+_TYPOGRAPHY = {"’": "'", "‘": "'", "´": "'", "ʼ": "'", "`": "'", "–": "-", "—": "-", "İ": "i", "\ufe0f": ""}
+
+
+class Folder:
+    """Lower-cases, straightens punctuation and applies the packs' spellings, such as ä to ae."""
+
+    def __init__(self, spellings: Mapping[str, str]) -> None:
+        both_cases = {k.upper(): v for k, v in spellings.items() if len(k.upper()) == 1} | dict(spellings)
+        self._table = str.maketrans(_TYPOGRAPHY | both_cases)
+
+    def fold(self, text: str) -> str:
+        return self.respell(text).lower()
+
+    def respell(self, text: str) -> str:
+        """Fold all but the case, as a regex needs: `\\W` is not `\\w`."""
+        return text if text.isascii() and "`" not in text else text.translate(self._table)
+
+    def span(self, text: str, start: int, end: int) -> tuple[int, int]:
+        """Which part of `text` folds to `fold(text)[start:end]`."""
+        if start == end or text.isascii():
+            return start, end
+        ends = list(accumulate(len(self._table.get(ord(character), character)) for character in text))
+        return bisect_right(ends, start), bisect_left(ends, end) + 1
+
+
+def compose(text: str) -> str:
+    """Join letters with their accents: macOS may write ü as two characters."""
+    return unicodedata.normalize("NFC", text)

@@ -1,0 +1,123 @@
+"""Finds the sentences that a speaker wrote in their own voice.
+
+Code blocks, block quotes, tables and pasted logs are not prose. Inline code and quotations stay in
+their sentence, so that it reads whole, but are masked, so that no pattern fires inside them.
+"""
+
+import re
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
+
+HEAD_CHARS = 6000
+TAIL_CHARS = 2000
+SENTENCE_CHARS = 500
+
+FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})[^`\n]*$.*?(?:^[ \t]*\1[`~]*[ \t]*$|\Z)|```.*?(?:```|\Z)", re.M | re.S)
+_LONG_QUOTE = re.compile(r'^"""(?:.*?)(?:"""|\Z)|(?<!\S)["“„](?=\w)[^"“”„]{1,2000}["”“](?!\w)', re.M | re.S)
+_LIST_MARK = re.compile(r"\s*(?:[-*•+]\s+(?:\[[ xX]\]\s+)?)?(?:\*\*)?(?:\(?(\d\d?|[A-Da-d])[.)](?:\*\*)?\s+)?")
+_HEADING = re.compile(r"#{1,6}\s+")
+_EMPHASIS = re.compile(r"\*\*|(?<![\w*])\*(?=\w)|(?<=[\w.!?])\*(?![\w*])")
+_LINK = re.compile(r"!?\[([^\[\]]{1,200})\]\([^()\s]{1,500}\)")
+_MASKED = re.compile(
+    r"""`[^`]{1,300}`(?!\w) | "[^"]{1,400}" | [“„][^“”„"]{1,400}[”“"] | [«»][^«»]{1,400}[«»]
+    | (?<!\w)['‘‚](?=\w)(?:[^'‘’]|(?<=\w)['’](?=\w)){1,300}?['’‘](?!\w) | https?://\S*[\w/]""",
+    re.X,
+)
+_MACHINE_LINE = re.compile(
+    r"""(?:\t|[ ]{4})\s*(?![-*•+]\s|\d\d?[.)]\s)\S
+    | \s*(?: \$[ ] | [\w.-]{1,40}@[\w.-]{1,40}[: ].{0,80}[$#%] | PS[ ][A-Z]: | [❯➜⏺⎿│┌└├╭╰]
+        | \[?(?:\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{2}[ ]+\d\d?[ ])\d\d:\d\d | \[?\d\d:\d\d:\d\d
+        | \[?(?:TRACE|DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL|FAIL(?:ED)?|PASS(?:ED)?)(?:[\]:]|[ ]+[\w./-]+[:(\[])
+        | Traceback[ ]\( | File[ ]" | at[ ][\w.$<>]+[ ]?\( | E[ ]{3} | npm[ ](?:ERR|WARN|error)
+        | [\w.]{0,80}(?:Error|Exception)(?:[ ]\[?\w+\]?)?: | (?:error|fatal|panic|warning)(?:\[\w+\]|[ ]TS\d+)?:
+        | [\w./\\-]{1,200}\.\w{1,4}[:(]\d+[:,] | /[\w./-]{1,200}:[ ]
+        | diff[ ]--git | @@[ ] | [-+=_]{3} | [{}] | \[[{"] | "[\w-]{1,60}":[ ] | </?[a-z][\w-]*[ >] | //[ ] )""",
+    re.X,
+)
+_STOP = re.compile(r"[.!?…]+[)\]]*\s+|[。！？]+\s*")
+
+
+@dataclass(slots=True)
+class Span:
+    """A sentence as it stands in the message."""
+
+    text: str
+    masked: str
+    """As long as `text`, with code, quotations and links replaced by underscores."""
+    line: int
+    label: str = ""
+    """The number or letter of the list entry that it is part of; "-" under a bullet."""
+    heading: bool = False
+
+
+@dataclass(slots=True)
+class Prose:
+    spans: list[Span]
+    pasted: list[str]
+    """Lines of code, logs and errors."""
+
+
+def read_prose(text: str, abbreviations: Container[str], ordinal_leads: Container[str]) -> Prose:
+    prose = Prose([], [])
+
+    def set_aside(block: re.Match[str]) -> str:
+        prose.pasted += block[0][:HEAD_CHARS].strip("`~\n").splitlines()
+        return "\n" if "\n" in block[0] else " "
+
+    if "```" in text or "~~~" in text:
+        text = FENCE.sub(set_aside, text)
+    if len(text) > HEAD_CHARS + TAIL_CHARS:
+        text = f"{text[:HEAD_CHARS]}\n{text[-TAIL_CHARS:]}"
+    if "\n" in text:
+        text = _LONG_QUOTE.sub(lambda m: '"…"' if "\n" in m[0] else m[0], text)
+    for number, line in enumerate(text.splitlines()):
+        stripped = line.strip()
+        if not stripped or stripped[0] in ">|":
+            continue
+        if _MACHINE_LINE.match(line):
+            prose.pasted.append(stripped)
+        else:
+            prose.spans += _read_line(stripped, number, abbreviations, ordinal_leads)
+    return prose
+
+
+def _read_line(line: str, number: int, abbreviations: Container[str], leads: Container[str]) -> Iterator[Span]:
+    heading = _HEADING.match(line)
+    mark = _LIST_MARK.match(line, heading.end() if heading else 0)
+    assert mark is not None  # every part of it is optional
+    label = (mark[1] or ("-" if mark[0].strip("*") else "")).lower()
+    line = line[mark.end() :]
+    if "*" in line:
+        line = _EMPHASIS.sub("", line)
+    if "](" in line:
+        line = _LINK.sub(r"\1", line)
+    line = " ".join(line.split())
+    masked = _MASKED.sub(lambda m: "_" * len(m[0]), line)
+    start = 0
+    for end in (*_sentence_ends(masked, abbreviations, leads), len(line)):
+        while start < end:
+            cut = end if end - start <= SENTENCE_CHARS else _breathing_point(masked, start)
+            if sentence := line[start:cut].rstrip():
+                yield Span(sentence, masked[start : start + len(sentence)], number, label, bool(heading))
+            start = cut
+
+
+def _sentence_ends(line: str, abbreviations: Container[str], ordinal_leads: Container[str]) -> Iterator[int]:
+    for stop in _STOP.finditer(line):
+        if stop[0] == ". ":
+            before, word = ["", "", *line[max(stop.start() - 30, 0) : stop.start()].lower().split()][-2:]
+            word = word.lstrip("(")
+            if word in abbreviations or (word.replace(".", "").isdigit() and before in ordinal_leads):
+                continue
+            if len(word) == 1 and word.isdigit() and not line[stop.end() : stop.end() + 1].isupper():
+                continue
+        yield stop.end()
+
+
+def _breathing_point(line: str, start: int) -> int:
+    """Where to break dictated text that has no full stops."""
+    limit = start + SENTENCE_CHARS
+    for gap in (", ", " "):
+        if (found := line.rfind(gap, start + SENTENCE_CHARS // 2, limit)) >= 0:
+            return found + len(gap)
+    return limit

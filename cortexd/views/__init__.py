@@ -1,0 +1,1 @@
+"""Pure renderers of memory, and the one writer of workspace files."""

@@ -1,0 +1,128 @@
+"""The briefing: sections of whole entries, fitted to a budget.
+
+Nothing in it depends on the minute at which it is rendered. A ticking clock would defeat the host's
+prompt cache.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from cortexd.model.items import PRIORITIES, Item
+from cortexd.model.times import DAY, HOUR, from_datetime, to_datetime
+from cortexd.views import lines
+from cortexd.views.escape import markdown
+from cortexd.views.state import State
+
+_MODES = ((6, "night"), (12, "morning"), (18, "afternoon"), (22, "evening"), (24, "night"))
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    heading: str
+    text: str
+    importance: float
+    """Over budget, the lowest goes first."""
+
+
+def render_briefing(state: State, budget: int, sections: Sequence[str]) -> str:
+    entries = [entry for name in sections for entry in SECTIONS[name](state)]
+    ranked = sorted(range(len(entries)), key=lambda index: (entries[index].importance, -index))
+    for dropped in range(len(entries) + 1):
+        text = _layout([entries[index] for index in sorted(ranked[dropped:])], dropped)
+        if len(text) <= budget:
+            break
+    return text
+
+
+def _layout(entries: list[Entry], dropped: int) -> str:
+    headings = dict.fromkeys(entry.heading for entry in entries)
+    blocks = [lines.section(heading, [e.text for e in entries if e.heading == heading]) for heading in headings]
+    note = f"{_counted(dropped, 'entry', 'entries')} left out to fit the size limit." if dropped else ""
+    return lines.document("Context Briefing", [*blocks, note])
+
+
+def _state(state: State) -> list[Entry]:
+    last, hour = state.overview.last_event_at, to_datetime(state.as_of, state.zone).hour
+    facts = [
+        (
+            f"Last event: {lines.moment(last, state.zone)} ({_age(state)})" if last else "No conversation yet",
+            99,
+        ),
+        (f"Time of day: {next(mode for end, mode in _MODES if hour < end)}", 45),
+        (f"Last mood: {state.overview.mood}", 46),
+        *((f"Warning: {markdown(warning)}", 100) for warning in state.warnings),
+    ]
+    return [Entry("State", f"- {text}", importance) for text, importance in facts]
+
+
+def _age(state: State) -> str:
+    """Measured from the last full hour, so that it changes only on the hour."""
+    hour = to_datetime(state.as_of, state.zone).replace(minute=0, second=0, microsecond=0)
+    at_most = from_datetime(hour) + HOUR - state.overview.last_event_at
+    for limit, words in ((2 * HOUR, "under 2 hours"), (6 * HOUR, "under 6 hours"), (DAY, "under a day")):
+        if at_most <= limit:
+            return f"{words} ago"
+    return f"about {_counted(round(at_most / DAY), 'day', 'days')} ago"
+
+
+def _snapshot(state: State) -> list[Entry]:
+    if not state.snapshot_is_hot:
+        return []
+    heading = f"Hot snapshot (taken on {state.overview.snapshot_reason})"
+    shown = [*state.recent_decisions.items, *(wait for thread in state.open_threads for wait in thread.waits)]
+    shown = [item._replace(id=item.thread) if item.kind == "wait" else item for item in shown if len(item.text) > 15]
+    return [
+        # The last exchange is what was in mid-flight; the messages before it are mere context.
+        Entry(heading, lines.message_line(message, state.zone, shown), (55 if age < 2 else 20) - age / 1000)
+        for age, message in zip(range(len(state.snapshot) - 1, -1, -1), state.snapshot, strict=True)
+    ]
+
+
+def _threads(state: State) -> list[Entry]:
+    said = [item.text for item in state.recent_decisions.items]
+    entries = [
+        Entry(
+            "Open threads",
+            lines.thread_entry(thread, state.zone, said),
+            _weight(thread.item, 50) + bool(thread.waits),
+        )
+        for thread in state.open_threads
+    ]
+    counts = ((state.open_count - len(entries), "more open"), (state.dormant_count, "dormant"))
+    if rest := " and ".join(f"{count} {words}" for count, words in counts if count):
+        entries.append(Entry("Open threads", f"- {rest}; `cortexd threads` lists them", 35))
+    return entries
+
+
+def _decisions(state: State) -> list[Entry]:
+    recent, heading = state.recent_decisions, "Recent decisions"
+    entries = [Entry(heading, lines.decision_entry(item, state.zone), _weight(item, 43)) for item in recent.items]
+    if more := recent.total - len(entries):
+        entries.append(Entry(heading, f"- {more} more; `cortexd decisions` lists them", 34))
+    return entries
+
+
+def _narrative(state: State) -> list[Entry]:
+    """Only what the sections above have not said: open threads and decisions have their own."""
+    done, timeline = "Completed in the last 24 hours", "Timeline"
+    return [
+        *(Entry(done, lines.item_line(item, state.zone), 25) for item in state.completed_today.items[:10]),
+        *(Entry(timeline, lines.timeline_line(*note), 10 + n / 1000) for n, note in enumerate(state.timeline)),
+    ]
+
+
+def _weight(item: Item, base: int) -> int:
+    return base + 5 * (PRIORITIES.index(item.priority) - 1)
+
+
+def _counted(count: int, one: str, many: str) -> str:
+    return f"{count} {one if count == 1 else many}"
+
+
+SECTIONS: dict[str, Callable[[State], list[Entry]]] = {
+    "state": _state,
+    "snapshot": _snapshot,
+    "threads": _threads,
+    "decisions": _decisions,
+    "narrative": _narrative,
+}

@@ -1,0 +1,41 @@
+"""Reads the timeline from the headings of the workspace's own daily notes."""
+
+import re
+from datetime import tzinfo
+from pathlib import Path
+
+from cortexd.formats.envelopes import cut_own_blocks
+from cortexd.model.times import DAY, day, to_datetime
+from cortexd.text.decode import decode
+from cortexd.text.phrases import shorten
+from cortexd.text.prose import FENCE
+from cortexd.text.redact import redact
+
+_HEADING = re.compile(r"^ {0,3}#{1,3}[ \t]+(\S.{0,2000})", re.M)
+_CLOCK = re.compile(r"\W{0,2}([01]?\d|2[0-3]):([0-5]\d)\b(?! ?[aApP]\.?[mM])")
+_MAX_BYTES = 1024 * 1024
+_MAX_ENTRIES = 30
+
+
+def note_paths(workspace: Path, as_of: int, zone: tzinfo) -> list[Path]:
+    return [workspace / "memory" / f"{date}.md" for date in sorted({day(as_of - DAY, zone), day(as_of, zone)})]
+
+
+def read_timeline(workspace: Path, as_of: int, zone: tzinfo) -> list[tuple[str, str]]:
+    """Date and heading for the last 24 hours. Yesterday's heading counts unless its time says otherwise."""
+    start = to_datetime(as_of - DAY, zone)
+    timeline = []
+    for path in note_paths(workspace, as_of, zone):
+        try:
+            with path.open("rb") as file:
+                text = decode(file.read(_MAX_BYTES))
+        except OSError:
+            continue
+        for heading in _HEADING.findall(FENCE.sub("", cut_own_blocks("\n".join(text.splitlines())))):
+            clock = _CLOCK.match(heading)
+            too_old = (
+                clock and path.stem == start.date().isoformat() and (int(clock[1]), int(clock[2])) < (start.hour, 0)
+            )
+            if not too_old and (heading := heading.replace(path.stem, "").strip(" \t#:-–—")):
+                timeline.append((path.stem, shorten(redact(heading), 160)))
+    return timeline[-_MAX_ENTRIES:]

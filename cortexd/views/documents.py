@@ -1,0 +1,111 @@
+"""The workspace's files, as text. The JSON keeps every field that the Cortex plugin writes."""
+
+import json
+from datetime import tzinfo
+from typing import Any
+
+from cortexd.model.items import Item
+from cortexd.model.times import day, iso
+from cortexd.settings import Settings
+from cortexd.views import lines
+from cortexd.views.briefing import SECTIONS, render_briefing
+from cortexd.views.state import Shown, State, Thread
+
+FOLDER = "memory/reboot"
+
+
+def render_files(state: State, settings: Settings) -> dict[str, str]:
+    """Each file's text, by its path in the workspace."""
+    files = {}
+    if settings.thread_tracker.enabled:
+        files[f"{FOLDER}/threads.json"] = _threads_file(state)
+    if settings.decision_tracker.enabled:
+        entries = [decision_json(item, state.zone) for item in state.decisions]
+        files[f"{FOLDER}/decisions.json"] = _json_file(state, 1, decisions=entries)
+    if settings.narrative.enabled:
+        files[f"{FOLDER}/narrative.md"] = _narrative(state)
+    if state.snapshot:
+        files[f"{FOLDER}/hot-snapshot.md"] = render_snapshot(state)
+    if settings.boot_context.enabled:
+        files[settings.boot_context.path] = render_bootstrap(state, settings)
+    return files
+
+
+def render_bootstrap(state: State, settings: Settings) -> str:
+    sections = [name for name in SECTIONS if name != "narrative" or settings.narrative.enabled]
+    return render_briefing(state, settings.boot_context.max_chars, sections)
+
+
+def render_snapshot(state: State) -> str:
+    overview = state.overview
+    taken = f"Taken on {overview.snapshot_reason}, {lines.moment(overview.snapshot_at, state.zone)}."
+    messages = [lines.message_line(message, state.zone) for message in state.snapshot]
+    return lines.document("Hot Snapshot", [taken, lines.section("Last messages", messages)])
+
+
+def thread_json(thread: Thread) -> dict[str, Any]:
+    item = thread.item
+    return {
+        "id": item.id,
+        "title": item.text,
+        "status": item.status.value,
+        "priority": item.priority,
+        "summary": item.detail,
+        "decisions": [*item.noted, *(decision.text for decision in thread.decisions)],
+        "waiting_for": "; ".join(wait.text for wait in thread.waits) or None,
+        "mood": item.mood,
+        "last_activity": iso(item.updated),
+        "created": iso(item.created),
+    }
+
+
+def decision_json(item: Item, zone: tzinfo) -> dict[str, Any]:
+    return {
+        "id": item.id,
+        "what": item.text,
+        "date": day(item.created, zone),
+        "why": item.detail,
+        "impact": item.priority,
+        "who": item.who,
+        "extracted_at": iso(item.created),
+        "thread": item.thread or None,
+        "superseded_by": item.superseded_by or None,
+    }
+
+
+def _threads_file(state: State) -> str:
+    overview = state.overview
+    integrity = {
+        "last_event_timestamp": iso(overview.last_event_at) if overview.last_event_at else "",
+        "events_processed": overview.messages,
+        "source": overview.feed or "unknown",
+    }
+    threads = [thread_json(thread) for thread in state.threads]
+    return _json_file(state, 2, threads=threads, session_mood=overview.mood, integrity=integrity)
+
+
+def _json_file(state: State, version: int, **fields: Any) -> str:
+    # `updated` is the time of the last event, so that the same memory is always the same bytes.
+    head = {"generator": "cortexd", "version": version, "updated": iso(state.overview.last_event_at)}
+    return json.dumps(head | fields, ensure_ascii=False, indent=2) + "\n"
+
+
+def _narrative(state: State) -> str:
+    def listed(heading: str, shown: Shown, entries: list[str]) -> str:
+        more = shown.total - len(shown.items)
+        return lines.section(heading, entries + [f"- {more} more"] * bool(more))
+
+    def threads(heading: str, shown: Shown) -> str:
+        known = {thread.item.id: thread for thread in state.threads}
+        found = (known.get(item.id) or Thread(item, [], []) for item in shown.items)
+        return listed(heading, shown, [lines.thread_entry(thread, state.zone, said) for thread in found])
+
+    decided = state.decided_today
+    said = [item.text for item in decided.items]
+    blocks = [
+        threads("Completed", state.completed_today),
+        threads("Open", state.open_today),
+        listed("Decided", decided, [lines.decision_entry(item, state.zone) for item in decided.items]),
+        lines.section("Timeline", [lines.timeline_line(*note) for note in state.timeline]),
+    ]
+    return lines.document("Narrative: the last 24 hours", blocks if any(blocks) else ["Nothing was noted."])

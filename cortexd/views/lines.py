@@ -1,0 +1,73 @@
+"""How an item or a message reads as one entry of a Markdown list."""
+
+from collections.abc import Iterable
+from datetime import tzinfo
+
+from cortexd.model.events import Event
+from cortexd.model.items import Item
+from cortexd.model.times import day, to_datetime
+from cortexd.text.phrases import head_and_tail, shorten
+from cortexd.text.prose import FENCE
+from cortexd.views.escape import markdown
+from cortexd.views.state import Thread
+
+BEGIN = "<!-- cortexd:begin (generated; edits are overwritten) -->"
+END = "<!-- cortexd:end -->"
+_TEXT_CHARS = 400
+
+
+def document(title: str, blocks: Iterable[str]) -> str:
+    """The marks make the file ours to replace, and keep its text from being taken for conversation."""
+    return "\n\n".join([f"{BEGIN}\n# {title}", *filter(None, blocks)]) + f"\n{END}\n"
+
+
+def section(heading: str, lines: list[str]) -> str:
+    return "\n".join([f"## {heading}", *lines]) if lines else ""
+
+
+def moment(at: int, zone: tzinfo) -> str:
+    return to_datetime(at, zone).strftime("%Y-%m-%d %H:%M %Z")
+
+
+def item_line(item: Item, zone: tzinfo, *facts: str) -> str:
+    priority = "" if item.priority == "medium" else item.priority
+    about = ", ".join(filter(None, (day(item.updated, zone), priority, *map(_text, facts))))
+    return f"- [{_text(item.id)}] {_text(item.text)} ({about})"
+
+
+def thread_entry(thread: Thread, zone: tzinfo, said: Iterable[str] = ()) -> str:
+    """`said` is what stands elsewhere in the same file; a summary that repeats it is left out."""
+    item = thread.item
+    lines = [item_line(item, zone, "" if item.mood == "neutral" else item.mood)]
+    others = (item.text, *(wait.text for wait in thread.waits), *said)
+    if item.detail and not any(_repeats(item.detail, other) for other in others):
+        lines.append(f"  - Status: {_text(item.detail)}")
+    lines += [f"  - Waiting for: {_text(wait.text)}" for wait in thread.waits]
+    return "\n".join(lines)
+
+
+def decision_entry(item: Item, zone: tzinfo) -> str:
+    line = item_line(item, zone, item.who)
+    return f"{line}\n  - Why: {_text(item.detail)}" if item.detail and item.detail not in item.text else line
+
+
+def message_line(message: Event, zone: tzinfo, shown: Iterable[Item] = ()) -> str:
+    """A sentence that is among the `shown` items gives way to that item's id."""
+    text = " ".join(FENCE.sub(" [code] ", head_and_tail(message.text, 4000, 4000)).split())
+    for item in shown:
+        text = text.replace(item.text, f"[{item.id}]")
+    clock = to_datetime(message.at, zone).strftime("%H:%M")
+    return f"- {clock} {_text(message.speaker)}: {markdown(head_and_tail(text, 260, 140))}"
+
+
+def timeline_line(date: str, heading: str) -> str:
+    return f"- {date}: {markdown(heading)}"
+
+
+def _text(text: str) -> str:
+    return markdown(shorten(text, _TEXT_CHARS))
+
+
+def _repeats(summary: str, other: str) -> bool:
+    summary, other = summary.casefold().rstrip(".!"), other.casefold().rstrip(".!")
+    return summary in other or (other in summary and len(other) > 0.6 * len(summary))

@@ -1,0 +1,109 @@
+"""Everything that the files show, read from the store in one go and as of one moment."""
+
+from dataclasses import dataclass
+from datetime import tzinfo
+
+from cortexd.model.events import Event
+from cortexd.model.items import Item, Kind, Overview, Status
+from cortexd.model.times import DAY, HOUR
+from cortexd.settings import Settings
+from cortexd.store.derived import Derived
+from cortexd.store.journal import Journal
+
+DORMANT_AFTER = 14 * DAY
+HOT_FOR = HOUR
+_STORY_ITEMS = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Thread:
+    item: Item
+    waits: list[Item]
+    decisions: list[Item]
+
+
+@dataclass(frozen=True, slots=True)
+class Shown:
+    """The first few of a longer list."""
+
+    items: list[Item]
+    total: int
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    as_of: int
+    zone: tzinfo
+    overview: Overview
+    warnings: list[str]
+    threads: list[Thread]
+    """For threads.json: open ones first, then those closed of late."""
+    decisions: list[Item]
+    """For decisions.json, oldest first."""
+    open_threads: list[Thread]
+    open_count: int
+    dormant_count: int
+    recent_decisions: Shown
+    completed_today: Shown
+    open_today: Shown
+    decided_today: Shown
+    timeline: list[tuple[str, str]]
+    snapshot: list[Event]
+
+    @property
+    def snapshot_is_hot(self) -> bool:
+        return bool(self.snapshot) and self.as_of - self.overview.snapshot_at < HOT_FOR
+
+
+def with_links(derived: Derived, item: Item) -> Thread:
+    linked = [other for other in map(derived.item, item.links) if other and other.status is Status.OPEN]
+    return Thread(item, *([other for other in linked if other.kind is kind] for kind in (Kind.WAIT, Kind.DECISION)))
+
+
+def listed_threads(derived: Derived, as_of: int, closed_since: int, limit: int) -> list[Thread]:
+    """Open threads by priority and recency, then dormant ones, then those closed of late."""
+    found = derived.active(Kind.THREAD, Status.OPEN, as_of - DORMANT_AFTER, limit, ranked=True)
+    if len(found) < limit:
+        found += derived.active(Kind.THREAD, Status.OPEN, 0, limit)[len(found) :]
+    found += derived.active(Kind.THREAD, Status.CLOSED, closed_since, limit - len(found))
+    return [with_links(derived, item) for item in found]
+
+
+def read_state(
+    journal: Journal,
+    derived: Derived,
+    settings: Settings,
+    as_of: int,
+    warnings: list[str],
+    timeline: list[tuple[str, str]],
+) -> State:
+    boot, tracker, overview = settings.boot_context, settings.thread_tracker, derived.overview()
+    tracked = {Kind.THREAD: tracker.enabled, Kind.DECISION: settings.decision_tracker.enabled}
+
+    def shown(kind: Kind, status: Status, period: int, limit: int, *, ranked: bool = False) -> Shown:
+        if not tracked[kind]:
+            return Shown([], 0)
+        items = derived.active(kind, status, as_of - period, limit, ranked=ranked)
+        return Shown(items, derived.count(kind, status, as_of - period))
+
+    awake = shown(Kind.THREAD, Status.OPEN, DORMANT_AFTER, boot.max_threads_in_boot, ranked=True)
+    snapshot_size = settings.pre_compaction.max_snapshot_messages * settings.pre_compaction.enabled
+    return State(
+        as_of=as_of,
+        zone=settings.zone,
+        overview=overview,
+        warnings=warnings,
+        threads=listed_threads(derived, as_of, as_of - tracker.prune_days * DAY, tracker.max_threads),
+        decisions=derived.newest(Kind.DECISION, settings.decision_tracker.max_decisions)[::-1],
+        open_threads=[with_links(derived, item) for item in awake.items],
+        open_count=awake.total,
+        dormant_count=shown(Kind.THREAD, Status.OPEN, as_of, 0).total - awake.total,
+        recent_decisions=shown(
+            Kind.DECISION, Status.OPEN, boot.decision_recency_days * DAY, boot.max_decisions_in_boot
+        ),
+        completed_today=shown(Kind.THREAD, Status.CLOSED, DAY, _STORY_ITEMS),
+        open_today=shown(Kind.THREAD, Status.OPEN, DAY, _STORY_ITEMS, ranked=True),
+        decided_today=shown(Kind.DECISION, Status.OPEN, DAY, _STORY_ITEMS),
+        timeline=timeline,
+        snapshot=journal.last_messages(overview.snapshot_session, overview.snapshot_seq, snapshot_size),
+    )
