@@ -7,7 +7,7 @@ demo: .venv/.run
 	$(BIN)/cortexd demo
 
 test: .venv/.test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=2
 
 lint: .venv/.lint .venv/.test
 	$(BIN)/ruff check .

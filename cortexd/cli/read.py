@@ -82,8 +82,8 @@ def explain(
     from cortexd.text.redact import redact
 
     detector = Detector(load_settings(config).patterns)
-    sentences = detector.analyse(redact(compose(text)), ASSISTANT if assistant else USER).sentences
-    found = [(sentence.text, [*sentence.signals.values(), *sentence.vetoed]) for sentence in sentences]
+    sentences = detector.analyse(redact(compose(text)), ASSISTANT if assistant else USER, thorough=True).sentences
+    found = [(sentence.text, sentence.trace) for sentence in sentences]
     if as_json:
         print_json([{"text": said, "signals": [asdict(signal) for signal in signals]} for said, signals in found])
         return

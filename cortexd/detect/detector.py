@@ -38,20 +38,28 @@ class Detector:
         except KeyError as error:
             raise SettingsError(f"a pack names an unknown stemmer: {error}") from None
         patterns, vetoes = self._compile(packs, settings)
-        self._vetoes = {act: [veto for veto in vetoes if act in veto.acts] for act in Act}
+        # Every language's vetoes hold, since people mix languages; a pattern's own are asked first.
+        self._vetoes = {
+            pattern.id: sorted(
+                (veto for veto in vetoes if pattern.act in veto.acts),
+                key=lambda veto, code=pattern.id.partition(".")[0]: not veto.id.startswith(f"{code}."),  # type: ignore[misc]
+            )
+            for pattern in patterns
+        }
         self._prefilters = {
             role: _Prefilter([pattern for pattern in patterns if pattern.speaker in ("any", role)])
             for role in (USER, ASSISTANT)
         }
 
-    def analyse(self, text: str, role: str) -> Analysis:
+    def analyse(self, text: str, role: str, *, thorough: bool = False) -> Analysis:
+        """If `thorough`, patterns run even for an act that is already found, to fill the sentences' traces."""
         prose = read_prose(text, self._abbreviations, self._ordinal_leads)
         prefilter, sentences = self._prefilters[role], []
         for index, span in enumerate(prose.spans):
             sentence = Sentence(span.text, index, span.line, span.label, span.heading)
             folded = self._folder.fold(span.masked)
             for pattern in prefilter.candidates(folded):
-                if pattern.act not in sentence.signals:
+                if thorough or pattern.act not in sentence.signals:
                     try:
                         self._run(pattern, folded, span.masked, sentence)
                     except TimeoutError:
@@ -63,18 +71,18 @@ class Detector:
         match = pattern.regex.search(folded, timeout=pattern.timeout)
         while match:
             start, end = match.span("cue" if pattern.triggers and match["cue"] else 0)
-            veto = self._veto(pattern.act, f"{folded[:start]}{CUE_START}{folded[start:end]}{CUE_END}{folded[end:]}")
+            veto = self._veto(pattern, f"{folded[:start]}{CUE_START}{folded[start:end]}{CUE_END}{folded[end:]}")
             first, last = self._folder.span(masked, *_subject_span(match))
             signal = Signal(pattern.act, pattern.id, match[0], sentence.text[first:last].strip(), pattern.label, veto)
+            sentence.trace.append(signal)
             if not veto:
-                sentence.signals[pattern.act] = signal
+                sentence.signals.setdefault(pattern.act, signal)
                 return
-            sentence.vetoed.append(signal)
             resume = max(end, match.start() + 1)
             match = pattern.regex.search(folded, resume, timeout=pattern.timeout) if resume < len(folded) else None
 
-    def _veto(self, act: Act, marked: str) -> str:
-        for veto in self._vetoes[act]:
+    def _veto(self, pattern: Pattern, marked: str) -> str:
+        for veto in self._vetoes[pattern.id]:
             if veto.regex.search(marked, timeout=veto.timeout):
                 return veto.id
         return ""

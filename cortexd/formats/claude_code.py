@@ -12,7 +12,7 @@ _NOT_TYPED = re.compile(
     r"|\[Request interrupted by user|Stop hook feedback|Operation stopped by hook|Implement the following plan"
     r"|This session is being continued from a previous|Caveat: The messages below|The user wants to clarify"
 )
-_INJECTED = re.compile(r"<(system-reminder|ide_\w+)>.*?(?:</\1>|\Z)|\[Image[ :][^\]\n]{0,300}\]", re.S)
+_INJECTED = re.compile(r"(?<!`)<(system-reminder|ide_\w+)>.*?(?:</\1>|\Z)|\[Image[ :][^\]\n]{0,300}\]", re.S)
 _COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*?)(?:</command-args>|\Z)", re.S)
 _ANSWER = re.compile(r'"([^"]{1,1000})"="(.{1,4000}?)"(?=, "|\.|\s|$)', re.S)
 _BOOKKEEPING = ("summary", "file-history-snapshot")
@@ -60,7 +60,7 @@ def _assistant(message: Fields, context: Context) -> list[Event]:
         return []
     calls = [block for block in message.children("content") if block.word("type") == "tool_use"]
     marks = [mark for call in calls for mark in context.call(call.text("id"), call.text("name"))]
-    if text := message.prose("content"):
+    if text := _INJECTED.sub("", message.prose("content")):
         # Each block of a reply is a line of its own, mostly without the reason why the reply stopped.
         narration = True if calls else {"tool_use": True, "end_turn": False}.get(message.word("stopreason"))
         return [Event(role=ASSISTANT, text=text, narration=narration)]

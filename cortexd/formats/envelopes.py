@@ -12,7 +12,7 @@ from cortexd.model.errors import RecordError
 from cortexd.text.digest import short_digest
 
 _OWN_BLOCK = re.compile(
-    r"<!-- cortexd:begin\b.*?(?:<!-- cortexd:end -->|\Z)|<(cortexd(?:[-_]\w+)?)[\s>].*?(?:</\1>|\Z)", re.S
+    r"(?<!`)<!-- cortexd:begin\b.*?(?:<!-- cortexd:end -->|\Z)|(?<!`)<(cortexd(?:[-_]\w+)?)[\s>].*?(?:</\1>|\Z)", re.S
 )
 _METADATA = re.compile(
     r"^([^\n]{0,120}(?:\(untrusted[^\n]{0,60}\):|⟦openclaw:ctx⟧:?))[ \t]*\n```json\n(.*?)(?:\n```[ \t]*$|\Z)",
@@ -33,7 +33,8 @@ _WRAPPER_LINE = re.compile(
     re.M,
 )
 _ATTACHED = re.compile(
-    r"<file name=.*?(?:</file>|\Z)|^Untrusted context \(.*|<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>.*?(?:<<<END_\w+>>>|\Z)"
+    r"^<file name=.*?(?:</file>|\Z)|^Untrusted context \(.*"
+    r"|<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>.*?(?:<<<END_\w+>>>|\Z)"
     r"|^\[Chat messages since your last reply.*?(?:^\[Current message[^\]\n]*\]|\Z)"
     r"|^\[Replying to .*?(?:\[/Replying\]|\Z)",
     re.M | re.S,
@@ -46,7 +47,8 @@ _MACHINE_PROMPT = re.compile(
 _RESET = re.compile(r"A new session was started|/(?:new|reset)(?:@\w+)?$")
 _COMMAND = re.compile(r"/[a-z][\w:-]*(?:@\w+)?$|/(?:compact|model|think|verbose|reasoning|queue|status) ")
 _REPLY_WRAPPER = re.compile(
-    r"<(think|thinking)>.*?(?:</\1>|\Z)|</?final>|\[\[ ?(?:reply_to|audio_as_voice)[^\]\n]{0,200}\]\]|^MEDIA:\S+$",
+    r"(?<!`)<(think|thinking)>.*?(?:</\1>|\Z)|</?final>"
+    r"|\[\[ ?(?:reply_to|audio_as_voice)[^\]\n]{0,200}\]\]|^MEDIA:\S+$",
     re.M | re.S,
 )
 _NO_REPLY = re.compile(

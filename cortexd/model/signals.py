@@ -36,7 +36,8 @@ class Sentence:
     heading: bool
     signals: dict[Act, Signal] = field(default_factory=dict)
     """For each act, the first pattern that fired."""
-    vetoed: list[Signal] = field(default_factory=list)
+    trace: list[Signal] = field(default_factory=list)
+    """Every match that was found, vetoed or not."""
 
 
 @dataclass(slots=True)

@@ -12,6 +12,7 @@ from cortexd.sources.tail import Mark, Tail
 from cortexd.text.digest import short_digest
 
 WATCH, REPLAY = "watch", "replay"
+_BACKUPS = ("~", ".bak", ".orig", ".tmp")
 
 
 def session_name(path: str, generation: int = 0) -> str:
@@ -41,7 +42,7 @@ class Shelf:
         else:
             if at_path and not at_path.starts_like(file.path) and (moved := self.moved_to(at_path)):
                 if not file.status.st_size:
-                    return []  # too early to tell a rotation from an editor that keeps a backup
+                    return []  # too early to tell a rotation from a rewrite that keeps the old file
                 rotated, at_path = self.move(at_path, moved), None
             tail = self._renamed(file) or at_path or self._new(file)
         tail.mark.named, tail.mark.agent = (
@@ -52,11 +53,11 @@ class Shelf:
         return [rotated, tail] if rotated else [tail]
 
     def moved_to(self, tail: Tail) -> str | None:
-        """The name that a tail's file now has in the same folder."""
+        """The name that a tail's file now has in the same folder. An editor's backup does not count."""
         try:
             with os.scandir(Path(tail.mark.path).parent) as entries:
                 same = (entry.path for entry in entries if entry.inode() == tail.mark.inode and entry.is_file())
-                return next((path for path in same if tail.starts_like(path)), None)
+                return next((path for path in same if not path.endswith(_BACKUPS) and tail.starts_like(path)), None)
         except OSError:
             return None
 

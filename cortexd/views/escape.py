@@ -3,6 +3,7 @@
 import re
 
 _CONTROL = re.compile("\x1b\\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_FENCE = re.compile("`{3,}")
 _TAG = re.compile(r"<(?=[A-Za-z/!?])")
 
 
@@ -13,4 +14,4 @@ def terminal(text: str) -> str:
 
 def markdown(text: str) -> str:
     """For the middle of a line: it can start no heading, tag, comment, link or image."""
-    return _TAG.sub("&lt;", terminal(text)).replace("](", "]\\(").replace("```", "`")
+    return _FENCE.sub("`", _TAG.sub("&lt;", terminal(text))).replace("](", "]\\(")

@@ -1,0 +1,55 @@
+from tests.processes import cortexd_json
+from tests.talk import append, at, script, stored
+
+
+def test_an_id_is_unique_within_its_session(cortex):
+    message = {"id": "m1", "content": "Hello", "session": "a"}
+    tally = cortex.ingest([message, message, message | {"session": "b"}])
+    assert (tally.messages, tally.duplicates) == (2, 1)
+
+
+def test_with_neither_id_nor_time_an_event_is_new(cortex):
+    assert [cortex.ingest([{"content": "ok"}] * 2).messages for _ in range(2)] == [2, 2]
+
+
+def test_with_a_time_it_is_known_again(cortex):
+    assert [cortex.ingest([{"content": "ok", "timestamp": at()}] * n).messages for n in (2, 2, 3)] == [2, 0, 1]
+
+
+def test_ok_three_times_is_three_messages_however_often_it_is_read(tmp_path, workspace):
+    append(tmp_path / "chat.jsonl", "ok", "ok", "ok")
+    assert [cortexd_json("replay", "chat.jsonl", "-w", workspace)["messages"] for _ in range(2)] == [3, 0]
+    (tmp_path / "chat.jsonl").rename(tmp_path / "renamed.jsonl")
+    append(tmp_path / "renamed.jsonl", "ok")
+    assert cortexd_json("replay", "renamed.jsonl", "-w", workspace)["messages"] == 1
+
+
+def test_a_turn_over_two_routes_is_paired_one_to_one(cortex, tmp_path, workspace):
+    cortex.ingest(script("ok", "ok", session="gateway"))
+    late = [{"content": "ok", "timestamp": at(seconds=seconds)} for seconds in (3, 63, 70, 600)]
+    append(tmp_path / "chat.jsonl", *late)
+    assert [cortexd_json("replay", "chat.jsonl", "-w", workspace)["messages"] for _ in range(2)] == [2, 0]
+
+
+def test_the_hosts_id_pairs_turns_however_far_apart(cortex):
+    key = "77ee1b34-0000-4000-8000-000000000000"
+    envelope = {
+        "ts": at(),
+        "session": "agent:main:main",
+        "type": "msg.in",
+        "payload": {"content": "Hi", "metadata": {"messageId": key}},
+    }
+    entry = {
+        "type": "message",
+        "timestamp": at(hours=1),
+        "message": {"role": "user", "content": "Hi", "idempotencyKey": f"{key}:user"},
+    }
+    assert cortex.ingest([envelope, entry]).messages == 1
+
+
+def test_a_copied_transcript_adds_nothing_but_a_parallel_one_does(tmp_path, workspace):
+    append(tmp_path / "a.jsonl", *script("yes"))
+    append(tmp_path / "copy.jsonl", *script("yes"))
+    append(tmp_path / "parallel.jsonl", {"content": "yes", "timestamp": at(seconds=5)})
+    cortexd_json("replay", "a.jsonl", "copy.jsonl", "parallel.jsonl", "-w", workspace)
+    assert stored(workspace) == ["yes", "yes"]

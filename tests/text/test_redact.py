@@ -1,0 +1,64 @@
+import pytest
+
+from cortexd.text.redact import redact, secret_patterns
+
+BODY = "Qx7" * 14
+PEM = "-----BEGIN RSA {0}-----\n{1}\n{1}\n".format("PRIVATE KEY", BODY)
+SECRETS = {
+    "private-key": [(f"{PEM}-----END RSA PRIVATE KEY-----", BODY), (PEM, BODY)],
+    "provider-key": [
+        (f"use {prefix}{BODY} here", BODY) for prefix in ("sk-", "sk-ant-api03-", "sk_live_", "AIza", "hf_")
+    ],
+    "forge-token": [(f"{prefix}{BODY}", BODY) for prefix in ("ghp_", "github_pat_", "glpat-", "npm_")],
+    "cloud-key": [("id " + "AKIA" + "Q7" * 8, "Q7Q7")],
+    "chat-token": [("xox" + f"b-123-{BODY}", BODY), (f"bot123456789:AA{BODY}", BODY)],
+    "jwt": [(f"eyJ{BODY}.eyJ{BODY}.{BODY}", BODY)],
+    "authorization": [(f"Bearer {BODY}", BODY), ('"Authorization": "Basic dXNlcjpwdw=="', "dXNlcjpwdw")],
+    "url-password": [
+        ("postgres://app:tr0ub@dor/x@db.example.org:5432/app", "dor/x"),
+        ("redis://:opensesame@localhost", "opensesame"),
+        ("nats://opensesame@127.0.0.1:4222", "opensesame"),
+    ],
+    "labelled-password": [
+        ("password: opensesame", "opensesame"),
+        ("**Passwort:** opensesame", "opensesame"),
+        ('{"password": "open sesame now"}', "sesame"),
+        ("DB_PASSWORD=opensesame", "opensesame"),
+        ("mysql --password opensesame", "opensesame"),
+    ],
+    "password-in-prose": [
+        ("the password is hunter22", "hunter22"),
+        ("Das Passwort für den Router lautet Som3r!2026", "Som3r"),
+        ("password for the staging db: hunter22", "hunter22"),
+    ],
+    "labelled-key": [("API_KEY=abcd1234efgh", "abcd1234"), ("client_secret: 'zz9-plural-z-alpha'", "plural")],
+}
+
+
+def test_every_pattern_has_an_example():
+    assert SECRETS.keys() == secret_patterns().keys()
+
+
+@pytest.mark.parametrize(("name", "text", "secret"), [(name, *case) for name in SECRETS for case in SECRETS[name]])
+def test_a_secret_is_removed(name, text, secret):
+    assert secret_patterns()[name][1].search(text)
+    cleaned = redact(f"before {text}\n\nafter")
+    assert secret not in cleaned
+    assert cleaned.startswith("before ")
+    assert cleaned.endswith("after")
+    assert redact(cleaned) == cleaned
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The password reset mail is late and the password is wrong.",
+        "See https://example.org:8443/docs and write to mara@example.org",
+        "max_tokens: 4096, and the token is expired",
+        "task-runner-configuration uses sk-learn",
+        "The bearer of bad news",
+        "commit 26c7da5a79759b6286d8e34be5776108a6d6f82b",
+    ],
+)
+def test_ordinary_text_stays(text):
+    assert redact(text) == text
