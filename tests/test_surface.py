@@ -1,0 +1,98 @@
+"""Pins what has been promised to stay, and checks that the docs name all of it."""
+
+import inspect
+import re
+from pathlib import Path
+
+import pytest
+import typer
+
+from cortexd import Cortex
+from cortexd.cli import app
+from cortexd.settings.layers import setting_names
+from tests.processes import cortexd_json
+from tests.talk import append, json_file, script
+
+ROOT = Path(__file__).parents[1]
+COMMANDS = typer.main.get_command(app).commands
+SELECT = "--workspace -w --agent --config"
+FLAGS = {
+    "demo": "--interactive -i",
+    "run": f"{SELECT} --watch --nats",
+    "replay": f"{SELECT} --json",
+    "publish": "--nats --agent --config --json",
+    "status": f"{SELECT} --json",
+    "brief": f"{SELECT} --json --as-of",
+    "threads": f"{SELECT} --json --as-of --all",
+    "decisions": f"{SELECT} --json --all",
+    "explain": "--assistant --config --json",
+    "snapshot": f"{SELECT} --json",
+    "rebuild": f"{SELECT} --json",
+}
+METHODS = {
+    "__init__": "workspace config",
+    "ingest": "records",
+    "brief": "as_of",
+    "threads": "history as_of",
+    "decisions": "history",
+    "snapshot": "",
+    "rebuild": "",
+}
+FIELDS = {
+    "threads": "generator version updated threads session_mood integrity last_event_timestamp events_processed source"
+    " id title status priority summary decisions waiting_for mood last_activity created",
+    "decisions": "generator version updated decisions id what date why impact who extracted_at thread superseded_by",
+    "replay": "messages duplicates skipped rejected problems workspaces",
+    "status": "workspace store messages open_threads decisions last_event daemon running pid sources agents main warnings",
+}
+
+
+def doc(name):
+    return (ROOT / "docs" / f"{name}.md").read_text()
+
+
+def keys(value):
+    if isinstance(value, dict):
+        return set(value).union(*map(keys, value.values()))
+    return set().union(*map(keys, value)) if isinstance(value, list) else set()
+
+
+def test_commands_and_flags():
+    found = {name: {o for p in command.params for o in p.opts if o[0] == "-"} for name, command in COMMANDS.items()}
+    assert found == {name: set(flags.split()) for name, flags in FLAGS.items()}
+    for name, flags in found.items():
+        assert COMMANDS[name].help
+        assert f"`cortexd {name}" in doc("commands")
+        assert [flag for flag in flags if flag.startswith("--") and f"`{flag}" not in doc("commands")] == []
+
+
+def test_the_library():
+    public = {name: m for name, m in vars(Cortex).items() if not name.startswith("_") or name == "__init__"}
+    assert {name: " ".join(list(inspect.signature(m).parameters)[1:]) for name, m in public.items()} == METHODS
+    assert [name for name in public if f"`{name.replace('__init__', 'Cortex')}(" not in doc("commands")] == []
+
+
+def test_json_fields(tmp_path, workspace):
+    append(tmp_path / "chat.jsonl", *script("Back to the invoice export.", "We decided to stream the rows."))
+    found = {
+        "replay": cortexd_json("replay", "chat.jsonl", "-w", workspace),
+        "status": cortexd_json("status", "-w", workspace),
+    }
+    found |= {name: json_file(workspace, name) for name in FIELDS if name not in found}
+    assert {name: keys(value) for name, value in found.items()} == {name: set(f.split()) for name, f in FIELDS.items()}
+    assert [key for key in keys(list(found.values())) if f"`{key}`" not in doc("files") + doc("commands")] == []
+
+
+def test_the_docs_name_every_setting_and_no_other():
+    names = {".".join(name) for name in setting_names()}
+    documented = set(re.findall(r"`([\w.<>]+)`", doc("configuration")))
+    assert names <= documented
+    sections = tuple(name.partition(".")[0] + "." for name in names)
+    assert {name for name in documented if name.startswith(sections)} - {"narrative.md"} <= names
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda p: p.stem)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\(([\w/.-]*)#?([\w-]*)\)", page.read_text()):
+        text = (page.parent / target if target else page).read_text()
+        assert not anchor or anchor in [h.lower().replace(" ", "-") for h in re.findall(r"^#+ (.*)", text, re.M)]
