@@ -43,7 +43,8 @@ FIELDS = {
     " id title status priority summary decisions waiting_for mood last_activity created",
     "decisions": "generator version updated decisions id what date why impact who extracted_at thread superseded_by",
     "replay": "messages duplicates skipped rejected problems workspaces",
-    "status": "workspace store messages open_threads decisions last_event daemon running pid sources agents main warnings",
+    "status": "workspace store messages open_threads decisions last_event daemon running pid sources"
+    " agents main warnings",
 }
 
 

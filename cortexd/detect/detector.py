@@ -38,14 +38,7 @@ class Detector:
         except KeyError as error:
             raise SettingsError(f"a pack names an unknown stemmer: {error}") from None
         patterns, vetoes = self._compile(packs, settings)
-        # Every language's vetoes hold, since people mix languages; a pattern's own are asked first.
-        self._vetoes = {
-            pattern.id: sorted(
-                (veto for veto in vetoes if pattern.act in veto.acts),
-                key=lambda veto, code=pattern.id.partition(".")[0]: not veto.id.startswith(f"{code}."),  # type: ignore[misc]
-            )
-            for pattern in patterns
-        }
+        self._vetoes = {pattern.id: _vetoes_for(pattern, vetoes) for pattern in patterns}
         self._prefilters = {
             role: _Prefilter([pattern for pattern in patterns if pattern.speaker in ("any", role)])
             for role in (USER, ASSISTANT)
@@ -131,6 +124,12 @@ class _Prefilter:
     def _triggered_by(self, word: str) -> tuple[int, ...]:
         partial = (number for core, shape, number in self._partial if core in word and fnmatchcase(word, shape))
         return (*self._whole.get(word, ()), *partial)
+
+
+def _vetoes_for(pattern: Pattern, vetoes: list[Veto]) -> list[Veto]:
+    """Every language's vetoes hold, since people mix languages. The pattern's own are asked first."""
+    language = pattern.id.partition(".")[0] + "."
+    return sorted((v for v in vetoes if pattern.act in v.acts), key=lambda veto: not veto.id.startswith(language))
 
 
 def _subject_span(match: regex.Match[str]) -> tuple[int, int]:

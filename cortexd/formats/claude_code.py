@@ -60,7 +60,7 @@ def _assistant(message: Fields, context: Context) -> list[Event]:
         return []
     calls = [block for block in message.children("content") if block.word("type") == "tool_use"]
     marks = [mark for call in calls for mark in context.call(call.text("id"), call.text("name"))]
-    if text := _INJECTED.sub("", message.prose("content")):
+    if text := message.prose("content"):
         # Each block of a reply is a line of its own, mostly without the reason why the reply stopped.
         narration = True if calls else {"tool_use": True, "end_turn": False}.get(message.word("stopreason"))
         return [Event(role=ASSISTANT, text=text, narration=narration)]
