@@ -17,11 +17,11 @@ from cortexd.formats.reader import Reader
 from cortexd.model import times
 from cortexd.model.errors import CortexError
 from cortexd.model.events import Batch, Event, EventType, Tally
-from cortexd.model.items import Kind
+from cortexd.model.items import Item, Kind
 from cortexd.settings import Settings, load_settings
 from cortexd.text.timestamps import parse_timestamp
 from cortexd.views import documents
-from cortexd.views.state import listed_threads
+from cortexd.views.state import listed_commitments, listed_threads
 from cortexd.workspace import Workspace
 
 _BATCH_RECORDS = 1000
@@ -80,12 +80,19 @@ class Cortex:
 
     def decisions(self, *, history: bool = False) -> list[dict[str, Any]]:
         """Decisions in force, oldest first and shaped as in decisions.json; with `history`, replaced ones too."""
-        workspace = self._workspace()
+        return [documents.decision_json(item, self._settings.zone) for item in self._in_force(Kind.DECISION, history)]
+
+    def commitments(self, *, history: bool = False, as_of: datetime | str | None = None) -> list[dict[str, Any]]:
+        """Open and overdue commitments, oldest first, as in commitments.json; with `history`, kept ones too."""
+        workspace, moment = self._workspace(), self._moment(as_of)
         with workspace.reading():
-            items = workspace.derived.newest(Kind.DECISION)[::-1]
-        return [
-            documents.decision_json(item, self._settings.zone) for item in items if history or not item.superseded_by
-        ]
+            items = listed_commitments(workspace.derived, 0, _ALL)
+        found = (documents.commitment_json(item, moment, self._settings.zone) for item in items)
+        return [entry for entry in found if history or entry["status"] != "done"]
+
+    def rules(self, *, history: bool = False) -> list[dict[str, Any]]:
+        """Rules in force, oldest first and shaped as in rules.json; with `history`, replaced ones too."""
+        return [documents.rule_json(item) for item in self._in_force(Kind.RULE, history)]
 
     def snapshot(self) -> str:
         """Take a hot snapshot of the latest session, update the files, and return its text."""
@@ -108,6 +115,11 @@ class Cortex:
 
     def _workspace(self) -> Workspace:
         return self._roster.workspace(self._roster.default, create=False)
+
+    def _in_force(self, kind: Kind, history: bool) -> list[Item]:
+        workspace = self._workspace()
+        with workspace.reading():
+            return [item for item in reversed(workspace.derived.newest(kind)) if history or not item.superseded_by]
 
     def _require_memory(self) -> None:
         if self._workspace().folder is None:

@@ -97,6 +97,8 @@ class Workspace:
     def _open(self) -> None:
         self._database = Database(self.folder and self.folder / location.DATABASE)
         self.journal, self.derived = Journal(self._database.connection), Derived(self._database.connection)
+        with self.reading():
+            self.store_id = self.journal.store_id()
         self._memory: Memory | None = None
         self._version = -1
 

@@ -4,7 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from types import TracebackType
 from typing import Self
@@ -47,6 +47,7 @@ class Roster:
         self._detector: Detector | None = None
         self._open: dict[Path, Workspace] = {}
         self._rendered: dict[Path, _Rendered] = {}
+        self._fed: dict[str, dict[str, int]] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -105,10 +106,13 @@ class Roster:
             shares[places[event.agent]].append(event)
         if not shares and batch.cursor:
             shares[self._place(batch.keeper)] = []
-        stored = 0
+        stored, fed = 0, self._fed.setdefault(batch.cursor.name, {}) if batch.cursor else {}
         for number, (path, events) in enumerate(shares.items(), 1):
             try:
-                stored += self.workspace(path).commit(batch, events, batch.cursor if number == len(shares) else None)
+                workspace = self.workspace(path)
+                fed |= {agent: workspace.store_id for agent, place in places.items() if place == path}
+                cursor = replace(batch.cursor, fed=fed) if batch.cursor and number == len(shares) else None
+                stored += workspace.commit(batch, events, cursor)
             except StoreError:
                 self._drop(path)
                 raise
@@ -117,15 +121,24 @@ class Roster:
         return batch.tally(stored)
 
     def cursors(self) -> dict[str, Cursor]:
-        found = []
+        found: list[Cursor] = []
+        stores: dict[Path, int | None] = {}
         for path in self.known().values():
             try:
                 workspace = self.workspace(path)
                 with workspace.reading():
                     found += workspace.journal.cursors()
+                stores[path] = workspace.store_id
             except StoreError as error:
                 log.warning("%s", error)
-        return {cursor.name: cursor for cursor in sorted(found, key=lambda cursor: cursor.turn)}
+                stores[path] = None
+        latest = {cursor.name: cursor for cursor in sorted(found, key=lambda cursor: cursor.turn)}
+        for name, cursor in latest.items():
+            if any(stores.get(self._place(agent), 0) not in (store, None) for agent, store in cursor.fed.items()):
+                latest[name], self._fed[name] = replace(cursor, is_void=True), {}
+            else:
+                self._fed[name] = cursor.fed
+        return latest
 
     def render(self, as_of: int | None, warnings: Sequence[str] = ()) -> None:
         """Write the files of every changed workspace. An obstacle is logged once, until it goes away."""

@@ -25,6 +25,8 @@ for command in (
     read.brief,
     read.threads,
     read.decisions,
+    read.commitments,
+    read.rules,
     read.explain,
     keep.snapshot,
     keep.rebuild,

@@ -1,12 +1,12 @@
-"""Commands that only look: brief, threads, decisions, explain."""
+"""Commands that only look: brief, threads, decisions, commitments, rules, explain."""
 
-from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from cortexd.cli.options import Agent, AsOf, Config, Json, Workspace, open_cortex, print_json
 from cortexd.model.events import ASSISTANT, USER
+from cortexd.model.signals import Signal
 from cortexd.views.escape import terminal
 
 History = Annotated[bool, typer.Option("--all", help="Include the whole history.")]
@@ -39,14 +39,7 @@ def threads(
     """List open threads, and those closed of late."""
     with open_cortex(workspace, agent, config) as cortex:
         found = cortex.threads(history=history, as_of=as_of)
-    if as_json:
-        print_json(found)
-        return
-    for thread in found:
-        head = f"{thread['id']:<5} {thread['status']:<6} {thread['priority']:<8} {thread['last_activity'][:10]}"
-        _show(head, thread["title"], {"status": thread["summary"], "waiting for": thread["waiting_for"]})
-    if not found:
-        print("No threads.")
+    _list(found, as_json, "threads", "{status:<6} {priority:<8} {last_activity:.10}  {title}", "summary", "waiting_for")
 
 
 def decisions(
@@ -59,14 +52,34 @@ def decisions(
     """List the decisions in force."""
     with open_cortex(workspace, agent, config) as cortex:
         found = cortex.decisions(history=history)
-    if as_json:
-        print_json(found)
-        return
-    for decision in found:
-        head = f"{decision['id']:<5} {decision['impact']:<8} {decision['date']}"
-        _show(head, decision["what"], {"why": decision["why"], "replaced by": decision["superseded_by"]})
-    if not found:
-        print("No decisions.")
+    _list(found, as_json, "decisions", "{impact:<8} {date}  {what}", "why", "superseded_by")
+
+
+def commitments(
+    history: History = False,
+    workspace: Workspace = None,
+    agent: Agent = None,
+    config: Config = None,
+    as_of: AsOf = None,
+    as_json: Json = False,
+) -> None:
+    """List open and overdue commitments."""
+    with open_cortex(workspace, agent, config) as cortex:
+        found = cortex.commitments(history=history, as_of=as_of)
+    _list(found, as_json, "commitments", "{status:<7} {created:.10}  {who}: {what}", "due")
+
+
+def rules(
+    history: History = False,
+    workspace: Workspace = None,
+    agent: Agent = None,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """List the rules in force."""
+    with open_cortex(workspace, agent, config) as cortex:
+        found = cortex.rules(history=history)
+    _list(found, as_json, "rules", "{kind:<10} {created:.10}  {what}", "superseded_by")
 
 
 def explain(
@@ -85,7 +98,7 @@ def explain(
     sentences = detector.analyse(redact(compose(text)), ASSISTANT if assistant else USER, thorough=True).sentences
     found = [(sentence.text, sentence.trace) for sentence in sentences]
     if as_json:
-        print_json([{"text": said, "signals": [asdict(signal) for signal in signals]} for said, signals in found])
+        print_json([{"text": said, "signals": [_public(signal) for signal in signals]} for said, signals in found])
         return
     for said, signals in found:
         print(terminal(said))
@@ -103,8 +116,18 @@ def explain(
         print("There is no prose here: code, quotations and logs are not analysed.")
 
 
-def _show(head: str, text: str, details: dict[str, str | None]) -> None:
-    print(f"{head if head.isprintable() else terminal(head)}  {terminal(text)}")
-    for label, detail in details.items():
-        if detail:
-            print(f"      {label}: {terminal(detail)}")
+def _public(signal: Signal) -> dict[str, str]:
+    return {key: getattr(signal, key) for key in ("act", "pattern", "matched", "subject", "label", "vetoed_by")}
+
+
+def _list(entries: list[dict[str, Any]], as_json: bool, noun: str, layout: str, *details: str) -> None:
+    if as_json:
+        print_json(entries)
+        return
+    for entry in entries:
+        safe = {key: terminal(value) for key, value in entry.items() if isinstance(value, str)}
+        print(f"{safe['id']:<5} {layout.format_map(safe)}")
+        for key in filter(safe.get, details):
+            print(f"      {key.replace('_', ' ')}: {safe[key]}")
+    if not entries:
+        print(f"No {noun}.")

@@ -7,6 +7,7 @@ is part of the regex, a prefilter built from it can never hide a match.
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 import regex
 
@@ -24,31 +25,42 @@ _LINE_BREAK = re.compile(r"\s*\n\s*")
 _TIMEOUT_SECONDS = 0.05
 
 
+@dataclass(frozen=True)
+class Expression:
+    """Compiled when it is first needed: most patterns never are in a short run."""
+
+    source: str
+    trusted: bool
+
+    @cached_property
+    def search(self) -> Callable[..., regex.Match[str] | None]:
+        if self.trusted:
+            return regex.compile(self.source).search
+        return partial(regex.compile(self.source, regex.IGNORECASE).search, timeout=_TIMEOUT_SECONDS)
+
+
 @dataclass(frozen=True, slots=True)
 class Pattern:
     id: str
     act: Act
     label: str
     speaker: str
-    regex: regex.Pattern[str]
+    regex: Expression
     triggers: frozenset[str]
     """Words of which a sentence needs one. Empty if the regex has no cue and must always run."""
-    timeout: float | None
 
 
 @dataclass(frozen=True, slots=True)
 class Veto:
     id: str
     acts: frozenset[Act]
-    regex: regex.Pattern[str]
-    timeout: float | None
+    regex: Expression
 
 
 class Compiler:
     def __init__(self, pack: Pack, fragments: dict[str, str], folder: Folder, is_common: Callable[[str], bool]) -> None:
         self._pack, self._folder, self._is_common = pack, folder, is_common
         self._fragments = {"cue": f"{CUE_START}[^{CUE_END}]*{CUE_END}"} | fragments
-        self._timeout = None if pack.trusted else _TIMEOUT_SECONDS
 
     def patterns(self, spec: PatternSpec) -> list[Pattern]:
         found = []
@@ -61,13 +73,13 @@ class Compiler:
             compiled = self._compile(f"{before}(?P<cue>{cue}){rest[1]}" if rest else before, spec.id)
             triggers = frozenset(self._trigger(p.replace("'", gap)) for p in phrases for gap in ("'", ""))
             name = f"{self._pack.code}.{spec.id}"
-            found.append(Pattern(name, spec.act, spec.label, spec.speaker, compiled, triggers, self._timeout))
+            found.append(Pattern(name, spec.act, spec.label, spec.speaker, compiled, triggers))
         return found
 
     def veto(self, spec: VetoSpec) -> Veto:
         source = "|".join(f"(?:{self._expand(source, spec.id)})" for source in spec.regex)
         name = f"{self._pack.code}.{spec.id}"
-        return Veto(name, frozenset(spec.acts), self._compile(source, spec.id), self._timeout)
+        return Veto(name, frozenset(spec.acts), self._compile(source, spec.id))
 
     def _expand(self, source: str, name: str) -> str:
         for _ in range(10):
@@ -79,13 +91,15 @@ class Compiler:
                 raise SettingsError(f"{self._pack.origin}: {name}: there is no fragment {missing}") from None
         raise SettingsError(f"{self._pack.origin}: {name}: a fragment contains itself")
 
-    def _compile(self, source: str, name: str) -> regex.Pattern[str]:
-        # People leave apostrophes out. One that is escaped, as \', stays required.
-        source = re.sub(r"(?<=[a-z)])'(?=[a-z(])", "'?", source)
+    def _compile(self, source: str, name: str) -> Expression:
+        # People leave apostrophes out.
+        expression = Expression(re.sub(r"(?<=[a-z)])'(?=[a-z(])", "'?", source), self._pack.trusted)
         try:
-            return regex.compile(source, 0 if self._pack.trusted else regex.IGNORECASE)
+            if not expression.trusted:
+                expression.search("")
         except regex.error as error:
             raise SettingsError(f"{self._pack.origin}: {name}: bad regex: {error}") from None
+        return expression
 
     def _trigger(self, phrase: str) -> str:
         """The word of a phrase that is likely to be rarest."""

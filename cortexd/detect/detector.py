@@ -14,7 +14,7 @@ from cortexd.model.events import ASSISTANT, USER
 from cortexd.model.signals import Act, Analysis, Sentence, Signal
 from cortexd.settings.schema import Patterns
 from cortexd.text.fold import Folder
-from cortexd.text.lexicon import Lexicon
+from cortexd.text.lexicon import Language, Lexicon
 from cortexd.text.prose import read_prose
 
 log = logging.getLogger(__name__)
@@ -27,14 +27,9 @@ class Detector:
         """Raises SettingsError, naming the pack and pattern at fault."""
         packs = load_packs(settings)
         self._folder = Folder({letter: other for pack in packs for letter, other in pack.spellings.items()})
-        words = {
-            name: [word for pack in packs for word in getattr(pack.words, name).split()]
-            for name in ("stop", "vague", "abbreviations", "ordinal_leads")
-        }
-        self._abbreviations, self._ordinal_leads = set(words["abbreviations"]), set(words["ordinal_leads"])
+        languages = [Language(pack.stemmer, pack.words.model_dump(), pack.synonyms) for pack in packs]
         try:
-            stemmers = dict.fromkeys(pack.stemmer for pack in packs if pack.stemmer)
-            self.lexicon = Lexicon(self._folder, stemmers, words["stop"], words["vague"])
+            self.lexicon = Lexicon(self._folder, languages)
         except KeyError as error:
             raise SettingsError(f"a pack names an unknown stemmer: {error}") from None
         patterns, vetoes = self._compile(packs, settings)
@@ -46,43 +41,51 @@ class Detector:
 
     def analyse(self, text: str, role: str, *, thorough: bool = False) -> Analysis:
         """If `thorough`, patterns run even for an act that is already found, to fill the sentences' traces."""
-        prose = read_prose(text, self._abbreviations, self._ordinal_leads)
+        lexicon = self.lexicon
+        prose = read_prose(text, lexicon.abbreviations, lexicon.ordinal_leads)
         prefilter, sentences = self._prefilters[role], []
         for index, span in enumerate(prose.spans):
-            sentence = Sentence(span.text, index, span.line, span.label, span.heading)
+            sentence = Sentence(span.text, index, span.line, span.label, span.heading, lexicon.terms(span.text))
             folded = self._folder.fold(span.masked)
             for pattern in prefilter.candidates(folded):
                 if thorough or pattern.act not in sentence.signals:
                     try:
-                        self._run(pattern, folded, span.masked, sentence)
+                        if match := pattern.regex.search(folded):
+                            self._weigh(pattern, match, span.masked, sentence)
                     except TimeoutError:
                         _report_slow(pattern.id)
             sentences.append(sentence)
-        return Analysis(sentences, prose.pasted)
+        if role == USER and prose.error:
+            pasted = Signal(Act.FAULT, "pasted-error", prose.error, label="pasted")
+            terms = lexicon.terms(prose.error)
+            sentences.append(Sentence(prose.error, len(sentences), -1, "", False, terms, {Act.FAULT: pasted}, [pasted]))
+        return Analysis(sentences, prose.rows)
 
-    def _run(self, pattern: Pattern, folded: str, masked: str, sentence: Sentence) -> None:
-        match = pattern.regex.search(folded, timeout=pattern.timeout)
+    def _weigh(self, pattern: Pattern, match: regex.Match[str] | None, masked: str, sentence: Sentence) -> None:
+        """Take the first of a pattern's matches that no veto stops."""
         while match:
+            folded = match.string
             start, end = match.span("cue" if pattern.triggers and match["cue"] else 0)
             veto = self._veto(pattern, f"{folded[:start]}{CUE_START}{folded[start:end]}{CUE_END}{folded[end:]}")
-            first, last = self._folder.span(masked, *_subject_span(match))
-            signal = Signal(pattern.act, pattern.id, match[0], sentence.text[first:last].strip(), pattern.label, veto)
+            subject = sentence.text[slice(*self._folder.span(masked, *_subject_span(match)))].strip()
+            place = self._folder.span(masked, start, end)[0]
+            signal = Signal(pattern.act, pattern.id, match[0], subject, pattern.label, veto, place)
             sentence.trace.append(signal)
             if not veto:
                 sentence.signals.setdefault(pattern.act, signal)
                 return
             resume = max(end, match.start() + 1)
-            match = pattern.regex.search(folded, resume, timeout=pattern.timeout) if resume < len(folded) else None
+            match = pattern.regex.search(folded, resume) if resume < len(folded) else None
 
     def _veto(self, pattern: Pattern, marked: str) -> str:
         for veto in self._vetoes[pattern.id]:
-            if veto.regex.search(marked, timeout=veto.timeout):
+            if veto.regex.search(marked):
                 return veto.id
         return ""
 
     def _compile(self, packs: list[Pack], settings: Patterns) -> tuple[list[Pattern], list[Veto]]:
         custom = [
-            PatternSpec(id=f"{act}-{number}", act=act, regex=[source])
+            PatternSpec(id=f"{act}-{number}", act=act, label="explicit" if act is Act.WAIT else "", regex=[source])
             for act in _CUSTOM_ACTS
             for number, source in enumerate(getattr(settings.custom, act), 1)
         ]

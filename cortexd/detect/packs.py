@@ -12,10 +12,11 @@ from cortexd.model.errors import SettingsError
 from cortexd.model.items import MOODS, PRIORITIES
 from cortexd.model.signals import Act
 from cortexd.settings.schema import Patterns, Strings
+from cortexd.text.dates import DUE_LABELS
 from cortexd.text.decode import decode
 
 _CODE = re.compile(r"[a-z]{2,3}(?:-\w+)?")
-_LABELS = {Act.MOOD: MOODS, Act.IMPACT: PRIORITIES}
+_LABELS = {Act.MOOD: MOODS, Act.IMPACT: PRIORITIES, Act.DUE: DUE_LABELS}
 
 
 class _Table(BaseModel):
@@ -53,6 +54,10 @@ class Words(_Table):
     vague: str = ""
     abbreviations: str = ""
     ordinal_leads: str = ""
+    alternatives: str = ""
+    weekdays: str = ""
+    months: str = ""
+    numbers: str = ""
 
 
 class Pack(_Table):
@@ -63,6 +68,7 @@ class Pack(_Table):
     stemmer: str = ""
     spellings: dict[str, str] = {}
     words: Words = Words()
+    synonyms: dict[str, str] = {}
     fragments: dict[str, str] = {}
     pattern: list[PatternSpec] = []
     veto: list[VetoSpec] = []

@@ -9,7 +9,7 @@ from cortexd.text.digest import short_digest
 
 
 def is_conversation(record: Fields) -> bool:
-    return isinstance(record.get("messages"), list)
+    return "content" not in record and bool(record.children("messages"))
 
 
 def parts(record: Fields) -> list[Fields]:
@@ -18,6 +18,7 @@ def parts(record: Fields) -> list[Fields]:
     history, found = "", []
     for message in record.children("messages"):
         if message.word("role") in ("system", "developer"):
+            found.append(message)
             continue
         history = short_digest(history, message.word("role"), message.prose("content"), message.get("toolcalls"))
         shared.setdefault("session", f"chat-{history}")

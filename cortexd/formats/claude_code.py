@@ -2,17 +2,20 @@
 
 import re
 
+from cortexd.formats import native
 from cortexd.formats.context import Context
 from cortexd.formats.fields import Fields
 from cortexd.model.events import ASSISTANT, USER, Event, EventType
 from cortexd.text.digest import short_digest
+from cortexd.text.spans import cut_spans
 
 _NOT_TYPED = re.compile(
     r"<(?:local-command-|bash-|task-notification|user-prompt-submit-hook|teammate-message)"
     r"|\[Request interrupted by user|Stop hook feedback|Operation stopped by hook|Implement the following plan"
     r"|This session is being continued from a previous|Caveat: The messages below|The user wants to clarify"
 )
-_INJECTED = re.compile(r"(?<!`)<(system-reminder|ide_\w+)>.*?(?:</\1>|\Z)|\[Image[ :][^\]\n]{0,300}\]", re.S)
+_INJECTED = re.compile(r"(?<!`)<(?:system-reminder|ide_\w+)>"), re.compile(r"</(?:system-reminder|ide_\w+)>")
+_IMAGE = re.compile(r"\[Image[ :][^\]\n]{0,300}\]")
 _COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*?)(?:</command-args>|\Z)", re.S)
 _ANSWER = re.compile(r'"([^"]{1,1000})"="(.{1,4000}?)"(?=, "|\.|\s|$)', re.S)
 _BOOKKEEPING = ("summary", "file-history-snapshot")
@@ -25,8 +28,7 @@ def recognises(record: Fields, context: Context) -> bool:
         return bool(record.child("message"))
     if kind in ("queue-operation", *_BOOKKEEPING):
         return True
-    is_ours = kind in ("", "message_received", "message_sent") or kind in set(EventType)
-    return "sessionid" in record and not is_ours
+    return "sessionid" in record and kind not in ("", "message") and not native.recognises(record, context)
 
 
 def read(record: Fields, context: Context) -> list[Event]:
@@ -86,7 +88,7 @@ def _words_in_result(output: str) -> list[Event]:
 
 
 def _typed(text: str) -> list[Event]:
-    text = _INJECTED.sub("", text).strip()
+    text = _IMAGE.sub("", cut_spans(text, *_INJECTED)).strip()
     if text.startswith(("<command-name>", "<command-message>")):
         arguments = _COMMAND_ARGUMENTS.search(text)
         # A word or two is a switch, such as a model's name; more is the person talking.

@@ -10,10 +10,14 @@ from dataclasses import dataclass
 from cortexd.formats.fields import Fields, read_fields
 from cortexd.model.errors import RecordError
 from cortexd.text.digest import short_digest
+from cortexd.text.spans import cut_spans
 
-_OWN_BLOCK = re.compile(
-    r"(?<!`)<!-- cortexd:begin\b.*?(?:<!-- cortexd:end -->|\Z)|(?<!`)<(cortexd(?:[-_]\w+)?)[\s>].*?(?:</\1>|\Z)", re.S
+_OWN_BLOCKS = (
+    (re.compile(r"(?<!`)<!-- cortexd:begin\b"), re.compile("<!-- cortexd:end -->")),
+    (re.compile(r"(?<!`)<cortexd(?:[-_]\w+)?[\s>]"), re.compile(r"</cortexd(?:[-_]\w+)?>")),
 )
+_THINKING = re.compile("(?<!`)<think(?:ing)?>"), re.compile("</think(?:ing)?>")
+_QUOTED_REPLY = re.compile(r"(?m)^\[Replying to [^\]\n]{0,200}\]\n"), re.compile(r"\[/Replying\]")
 _METADATA = re.compile(
     r"^([^\n]{0,120}(?:\(untrusted[^\n]{0,60}\):|⟦openclaw:ctx⟧:?))[ \t]*\n```json\n(.*?)(?:\n```[ \t]*$|\Z)",
     re.M | re.S,
@@ -35,19 +39,19 @@ _WRAPPER_LINE = re.compile(
 _ATTACHED = re.compile(
     r"^<file name=.*?(?:</file>|\Z)|^Untrusted context \(.*"
     r"|<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>.*?(?:<<<END_\w+>>>|\Z)"
-    r"|^\[Chat messages since your last reply.*?(?:^\[Current message[^\]\n]*\]|\Z)"
-    r"|^\[Replying to .*?(?:\[/Replying\]|\Z)",
+    r"|^\[Chat messages since your last reply.*?(?:^\[Current message[^\]\n]*\]|\Z)",
     re.M | re.S,
 )
+_NEW_SESSION = r"A new session was started(?: via /|\.|$)"
 _MACHINE_PROMPT = re.compile(
     r"Read HEARTBEAT\.md|\[OpenClaw heartbeat|\[cron:|A scheduled reminder has been triggered"
     r"|\[Subagent Context\]|\[System Message\]|OpenClaw runtime context|Pre-compaction memory flush"
-    r"|A new session was started|An async command you ran earlier|A (?:background|subagent) task \""
+    rf"|{_NEW_SESSION}|An async command you ran earlier|A (?:background|subagent) task \""
 )
-_RESET = re.compile(r"A new session was started|/(?:new|reset)(?:@\w+)?$")
-_COMMAND = re.compile(r"/[a-z][\w:-]*(?:@\w+)?$|/(?:compact|model|think|verbose|reasoning|queue|status) ")
+_RESET = re.compile(rf"{_NEW_SESSION}|/(?:new|reset)(?:@\w+)?$")
+_COMMAND = re.compile(r"/[a-z][\w:-]*(?:@\w+)?$|/compact |/(?:model|think|verbose|reasoning|queue|status) \S+$")
 _REPLY_WRAPPER = re.compile(
-    r"(?<!`)<(think|thinking)>.*?(?:</\1>|\Z)|</?final>"
+    r"</?final>"
     r"|\[\[ ?(?:reply_to|audio_as_voice)[^\]\n]{0,200}\]\]|^MEDIA:\S+$",
     re.M | re.S,
 )
@@ -70,7 +74,9 @@ class Prompt:
 
 
 def cut_own_blocks(text: str) -> str:
-    return _OWN_BLOCK.sub("", text) if "cortexd" in text else text
+    for marks in _OWN_BLOCKS if "cortexd" in text else ():
+        text = cut_spans(text, *marks)
+    return text
 
 
 def unwrap_prompt(text: str) -> Prompt:
@@ -84,7 +90,7 @@ def unwrap_prompt(text: str) -> Prompt:
         text = _METADATA.sub(take_metadata, text)
     system_notice = text.lstrip().startswith("System")
     if "[" in text or "<" in text or "Untrusted context" in text:
-        text = _WRAPPER_LINE.sub("", _PREFIX.sub("", _ATTACHED.sub("", text)))
+        text = _WRAPPER_LINE.sub("", _PREFIX.sub("", _ATTACHED.sub("", cut_spans(text, *_QUOTED_REPLY))))
     text = text.strip()
     prompt.resets = bool(_RESET.match(text))
     prompt.from_machine = bool(_MACHINE_PROMPT.match(text)) or (system_notice and not text)
@@ -95,7 +101,7 @@ def unwrap_prompt(text: str) -> Prompt:
 
 def unwrap_reply(text: str) -> str:
     if "<" in text or "[[" in text or "MEDIA:" in text:
-        text = _REPLY_WRAPPER.sub("", text)
+        text = _REPLY_WRAPPER.sub("", cut_spans(text, *_THINKING))
     text = text.strip()
     if _NO_REPLY.match(text) or text.rstrip("*`.").endswith("HEARTBEAT_OK"):
         return ""

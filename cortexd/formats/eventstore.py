@@ -7,6 +7,7 @@ from cortexd.formats.openclaw import host_id, within_session
 from cortexd.model.events import ASSISTANT, DEFAULT_AGENT, USER, Event, EventType
 from cortexd.text.digest import short_digest
 
+SENDING_FEED = "eventstore-sending"
 _ROLES = {
     "msg.in": USER,
     "msg.out": ASSISTANT,
@@ -40,7 +41,7 @@ def read(record: Fields, context: Context) -> list[Event]:
     call = record.child("scope").text("toolcallid")
     event.id = record.text("id") and short_digest(record.text("id"), kind, record.text("ts"), call, event.text)
     # One reply may be published both before and after delivery; as two feeds, the pair counts once.
-    event.feed = "eventstore-sending" if kind == "msg.sending" else "eventstore"
+    event.feed = SENDING_FEED if kind == "msg.sending" else "eventstore"
     event.channel = payload.text("channel")
     # The plugin takes the main agent's name from the wrong end of its session key.
     event.agent = DEFAULT_AGENT if record.text("agent") in ("agent", "unknown") else record.text("agent")

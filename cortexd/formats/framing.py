@@ -11,7 +11,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from cortexd.text.decode import sniff_encoding
+from cortexd.text.decode import UNDECODED, mend, sniff_encoding
 
 MAX_RECORD_BYTES = 16 * 1024 * 1024
 TOO_LARGE = "the record is larger than 16 MiB"
@@ -21,7 +21,8 @@ _CHUNK_BYTES = 256 * 1024
 _BETWEEN = re.compile(r"(?:[\s,\]\ufeff\x00\x1a\x1e]++|\[(?=\s*+[{\]]))*+")
 _LAID_OUT = re.compile(r"\{[ \t\r]*\n|\[\s*\Z|\{[^\n]*(?:,[ \t\r]*\n|[\[{][ \t\r]*\n(?![^ \t]))")
 _FIRST_KEY = re.compile(r'\{ ?"\w{1,40}"')
-_UNDECODED = re.compile("[\udc80-\udcff]")
+_LAST_WORD = re.compile(r"[\w\\.+\[-]{0,12}\s*\Z")
+_INVALID = "the line is not valid JSON"
 _LINE_END = r"[\n\r]"
 _OVERLAP = 256  # kept while skipping, in case the way out straddles two reads
 _decode = json.JSONDecoder().raw_decode
@@ -107,10 +108,19 @@ class Framer:
         return records, at
 
     def _record(self, text: str, at: int, final: bool) -> tuple[Record, int]:
+        # A line is decoded by itself where it can be: an error takes time by its distance from the start.
+        is_line = text[at - 1 : at] == "\n" or not at
+        line_end = text.find("\n", at) + 1 if is_line else 0
+        if line_end - at > MAX_RECORD_BYTES:
+            return self._refuse(text, at, TOO_LARGE)
+        alone = line_end and not (
+            text[max(line_end - 80, at) : line_end].rstrip()[-1:] in ",[{" and _LAID_OUT.match(text, at)
+        )
         try:
-            value, end = _decode(text, at)
+            value, end = _decode(text[at:line_end]) if alone else _decode(text, at)
+            end += at if alone else 0
         except json.JSONDecodeError as error:
-            return self._refuse(text, at, self._fault(text, at, error, final))
+            return self._refuse(text, at, _INVALID if alone else self._fault(text, at, error, final))
         except RecursionError:
             return self._refuse(text, at, TOO_DEEP)
         except ValueError:
@@ -118,20 +128,21 @@ class Framer:
         if text[at] != "{" and text[end : end + 1] not in (",", "]"):
             return self._refuse(text, at, "the line is not a JSON object")
         raw = text[at:end]
-        if not raw.isascii() and self.place.encoding == "utf-8" and _UNDECODED.search(raw):
-            value = json.loads(_as_windows_1252(raw))
+        if not raw.isascii() and self.place.encoding == "utf-8" and UNDECODED.search(raw):
+            value = json.loads(mend(raw))
         if len(raw) > MAX_RECORD_BYTES // 4 and len(raw.encode("utf-8", "replace")) > MAX_RECORD_BYTES:
             return Record(self.place.line, fault=TOO_LARGE), end
         return Record(self.place.line, value), end
 
     def _fault(self, text: str, at: int, error: json.JSONDecodeError, final: bool) -> str:
-        on_last_line = text.find("\n", error.pos) < 0
-        if not on_last_line or (text.find("\n", at) >= 0 and not _LAID_OUT.match(text, at)):
-            return "the line is not valid JSON"
+        # The decoder points at the start of a string or a word that the text ends in.
+        ran_out = error.msg.startswith("Unterminated") or _LAST_WORD.match(text, error.pos)
+        if not ran_out or (text.find("\n", at) >= 0 and not _LAID_OUT.match(text, at)):
+            return _INVALID
         if len(text) - at > MAX_RECORD_BYTES:
             return TOO_LARGE
         if final:
-            return "the line is not valid JSON, or is cut short"
+            return f"{_INVALID}, or is cut short"
         raise _UnfinishedError
 
     def _refuse(self, text: str, at: int, fault: str) -> tuple[Record, int]:
@@ -146,7 +157,3 @@ class Framer:
         else:
             self.place.skip_to = _LINE_END
         return Record(self.place.line, fault=fault), at + 1
-
-
-def _as_windows_1252(text: str) -> str:
-    return _UNDECODED.sub(lambda m: bytes([ord(m[0]) - 0xDC00]).decode("cp1252", "replace"), text)

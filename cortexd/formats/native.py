@@ -32,7 +32,6 @@ def read(record: Fields, context: Context) -> list[Event]:
     for event in events:
         event.id = record.text("id") or event.id
         event.session = record.text("session", "sessionid")
-        event.agent = record.text("agent")
         event.channel = record.text("channel")
         event.cwd = record.text("cwd")
         event.chat = record.word("chat") or "direct"

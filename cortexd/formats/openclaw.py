@@ -37,7 +37,7 @@ def read(record: Fields, context: Context) -> list[Event]:
         events = [] if kind in _BOOKKEEPING else _message(record.child("message"), context)
     for event in events:
         event.id = record.text("id", "messageid") or event.id
-    return within_session(record.text("sessionkey"), events)
+    return within_session(record.text("sessionkey", "session"), events)
 
 
 def _message(message: Fields, context: Context) -> list[Event]:

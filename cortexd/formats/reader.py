@@ -81,6 +81,7 @@ class Reader:
             raise RecordError(f"the record is in no known format: {cause}")
         events = []
         for event in _FORMATS[name][1](record, context):
+            event.agent = event.agent or record.text("agent")
             self._locate(event, name)
             events += self._clean(event) if event.type is EventType.MESSAGE else [event]
         for event in events:
@@ -92,9 +93,10 @@ class Reader:
     def _locate(self, event: Event, format_name: str) -> None:
         from_host = format_name not in ("event", "eventstore")
         event.session = _name(event.session or (from_host and self.context.session) or self.session)
-        event.cwd = _name(event.cwd or (self.context.cwd if from_host else ""))
+        cwd = event.cwd or (self.context.cwd if from_host else "")
+        event.cwd = _name(cwd)
         if self.project_agent and format_name in _PER_PROJECT:
-            event.agent = self.project_agent(event.cwd)
+            event.agent = self.project_agent(_storable(cwd))
         event.agent = _name(event.agent.strip() or self.agent)
         event.id, event.channel = event.id and _name(event.id), _name(event.channel)
         event.feed = event.feed or ("transcript" if from_host else self.transport)

@@ -1,26 +1,188 @@
-"""Records decisions, once each."""
+"""Decisions. Most are replies, whose content is on the table; a few say outright what they settle."""
 
-from cortexd.memory import threads
-from cortexd.memory.turn import TEXT_CHARS, Turn, impact
-from cortexd.model.items import Kind
+from dataclasses import dataclass
+
+from cortexd.memory import evidence, matching, offers
+from cortexd.memory.dialogue import Offer
+from cortexd.memory.scorer import LIKELY, OUTRIGHT, Question
+from cortexd.memory.turn import Turn, higher, impact, made_by
+from cortexd.model.items import Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
-from cortexd.text.phrases import shorten
+from cortexd.model.times import HOUR
+
+NEGATIVE = "negative"
+_STANDS_ALONE = 3
+"""Terms that a sentence needs to be understood without what it answers."""
 
 
-def record(turn: Turn, sentence: Sentence, dedupe_window: int) -> None:
-    terms = turn.lexicon.terms(sentence.text)
-    if not terms:
+@dataclass(frozen=True, slots=True)
+class Choice:
+    what: str
+    confidence: float
+    offer: Offer | None = None
+
+
+def find(turn: Turn, features: dict[int, list[str]], openers: dict[int, float]) -> dict[int, Choice]:
+    """What a person's message settles, by sentence: all that it says outright, or else its likeliest reply."""
+    if answers := _numbered_answers(turn):
+        return answers
+    certain, weighed = {}, {}
+    for sentence in turn.sentences:
+        if sentence.index not in features or sentence.sort_of(Act.FAULT) == "pasted":
+            continue
+        what, offer, how = _compose(turn, sentence)
+        if not what:
+            continue
+        if (how == "picked" and not sentence.does(Act.QUESTION, Act.DEFER, Act.REJECT)) or _is_outright(turn, sentence):
+            certain[sentence.index] = Choice(what, OUTRIGHT, offer)
+        elif not sentence.does(Act.QUESTION) and not sentence.text.endswith("?"):
+            found = [*features[sentence.index], how, *_on_the_table(turn, sentence)]
+            confidence = turn.judge(Question.DECIDES, found + ["opens"] * (sentence.index in openers), what)
+            weighed[sentence.index] = Choice(what, confidence, offer)
+    best = max(weighed, key=lambda index: weighed[index].confidence, default=None)
+    return certain or ({best: weighed[best]} if best is not None and weighed[best].confidence >= LIKELY else {})
+
+
+def hear_assistant(turn: Turn, sentence: Sentence) -> None:
+    """It may report a decision; but what it says after the person has decided is an echo."""
+    if sentence.does(Act.DECISION) and sentence.terms and not turn.dialogue.decided:
+        known = turn.notes.sharing(Kind.DECISION, sentence.terms, turn.event.audience)
+        if not any(2 * len(set(sentence.terms) & set(item.terms)) > len(sentence.terms) for item in known):
+            record(turn, sentence, Choice(sentence.text, 0.7))
+
+
+def record(turn: Turn, sentence: Sentence, choice: Choice) -> None:
+    lexicon, thread = turn.lexicon, matching.concerned(turn, sentence.terms)
+    terms, assign = lexicon.terms(choice.what), sentence.signals.get(Act.ASSIGN)
+    subject = lexicon.terms(assign.subject) if assign else ()
+    marks = (NEGATIVE,) if sentence.does(Act.NEGATION) and not choice.offer else ()
+    known = turn.notes.sharing(Kind.DECISION, terms, turn.event.audience, 8)
+    known = [item for item in known if item.status is Status.OPEN]
+    reason = _reason(turn, sentence, choice)
+    if same := next((item for item in known if _restates(turn, terms, marks, item)), None):
+        turn.notes.put(same._replace(sources=(*same.sources[:11], turn.seq), detail=same.detail or reason))
         return
-    for known in turn.notes.sharing(Kind.DECISION, terms, turn.event.audience):
-        if set(terms) <= set(known.terms) and turn.event.at - known.updated < dedupe_window:
-            return
-    thread, reason = threads.concerned(turn, sentence), sentence.signals.get(Act.REASON)
-    turn.create(
+    passed_over = (offer.text for offer in turn.dialogue.offers if offer is not choice.offer)
+    what = choice.what if len(terms) >= 2 or thread is None or sentence.does(Act.DECISION) else f"{thread.text}: {choice.what}"
+    decision = turn.create(
         Kind.DECISION,
         sentence.index,
-        shorten(sentence.text, TEXT_CHARS),
-        sentence.signals[Act.DECISION].pattern,
-        detail=reason.subject if reason else "",
-        priority=impact(sentence),
+        what,
+        made_by(sentence, Act.DECISION, Act.PICK, Act.ACCEPT, Act.ASSIGN, Act.REVERSE, Act.CHOOSE),
+        terms=terms,
+        subject=subject,
+        context=tuple(term for term in lexicon.terms(" ".join(passed_over)) if term not in terms)[:30],
+        marks=marks,
+        detail=reason,
+        confidence=choice.confidence,
+        priority=higher(impact(sentence), "high" if thread and thread.priority == "critical" else "medium"),
         thread=thread.id if thread else "",
     )
+    if turn.by_person and (old := _replaced(turn, sentence, decision, known)):
+        turn.update(old, status=Status.SUPERSEDED, superseded_by=decision.id)
+
+
+def _is_outright(turn: Turn, sentence: Sentence) -> bool:
+    if sentence.does(Act.DECISION):
+        return bool(sentence.terms)
+    if not sentence.does(Act.ASSIGN) or sentence.does(
+        Act.WAIT, Act.FAULT, Act.QUESTION, Act.THANKS, Act.RULE, Act.PROMISE
+    ):
+        return False
+    return 0 < len(turn.lexicon.terms(sentence.signals[Act.ASSIGN].subject)) < len(sentence.terms) < 5
+
+
+def _numbered_answers(turn: Turn) -> dict[int, Choice]:
+    """ "1. yes 2. no", or a lone "b. c is too much"."""
+    heads = list({s.label: s for s in reversed(turn.sentences) if s.label.strip("-")}.values())
+    found = {}
+    for sentence in heads:
+        offer = offers.by_label(turn.dialogue.offers, sentence.label)
+        if offer is None or (len(heads) == 1 and (sentence.index or sentence.does(Act.QUESTION))):
+            continue
+        if len(heads) == 1 or (sentence.does(Act.ACCEPT) and not sentence.terms):
+            found[sentence.index] = Choice(offer.text, OUTRIGHT, offer)
+        elif (sentence.terms or sentence.does(Act.PICK)) and not sentence.does(Act.REJECT, Act.QUESTION, Act.DEFER):
+            found[sentence.index] = Choice(f"{offer.text}: {sentence.text}", 0.7, offer)
+    return found
+
+
+def _compose(turn: Turn, sentence: Sentence) -> tuple[str, Offer | None, str]:
+    """What the sentence would decide, worded to stand alone; the offer behind it; and how it took that."""
+    if offer := offers.picked(turn, sentence):
+        return offer.text, offer, "picked"
+    offer, score = offers.echoed(turn, sentence)
+    agrees = sentence.sort_of(Act.ACCEPT) == "strong" or (sentence.does(Act.ACCEPT) and not sentence.terms)
+    agrees = agrees and not offer and len(sentence.terms) < _STANDS_ALONE and not sentence.does(Act.NEGATION, Act.REJECT)
+    if agrees and (proposed := offers.proposal(turn)):
+        said = f" ({sentence.text.rstrip('.!')})" if len(sentence.terms) > 1 else ""
+        return proposed.text + said, proposed, f"accepted:{proposed.sort}"
+    if not sentence.terms:
+        return "", None, ""
+    is_short = len(sentence.terms) <= _STANDS_ALONE and not sentence.does(Act.DECISION)
+    if offer and is_short and not sentence.does(Act.NEGATION, Act.REJECT):
+        covered = score > len(sentence.terms) - 0.5
+        return (
+            offer.text if covered and len(sentence.terms) < 2 else f"{sentence.text.rstrip('.!')} ({offer.text})",
+            offer,
+            "echoed",
+        )
+    return sentence.text, None, "own_words"
+
+
+def _on_the_table(turn: Turn, sentence: Sentence) -> list[str]:
+    """An act means something else when it answers a proposal, and a linear model must be told so."""
+    proposed = any(not offer.age and offer.sort != "listed" for offer in turn.dialogue.offers)
+    return [f"on_table.{act}" for act in evidence.acts([sentence])] if proposed else []
+
+
+def _reason(turn: Turn, sentence: Sentence, choice: Choice) -> str:
+    for near in turn.sentences[sentence.index : sentence.index + 2]:
+        if reason := near.signals.get(Act.REASON):
+            return reason.subject
+    # What follows a bare pick is why it was picked: "option 2, we have had enough of workarounds".
+    rest = sentence.text.partition(", ")[2]
+    return rest if sentence.does(Act.PICK) and choice.offer and len(turn.lexicon.terms(rest)) > 0 else ""
+
+
+def _restates(turn: Turn, terms: tuple[str, ...], marks: tuple[str, ...], known: Item) -> bool:
+    if marks != known.marks:
+        return False
+    is_recent = abs(turn.event.at - known.updated) < turn.settings.decision_tracker.dedupe_window_hours * HOUR
+    new = [term for term in terms if term not in known.terms]
+    if not new:
+        return len(terms) > 1 or is_recent or len(known.terms) == 1
+    changes = turn.does(Act.REVERSE) or any(character.isdigit() for term in new for character in term)
+    return is_recent and not changes and len(new) < len(terms) / 3
+
+
+def _replaced(turn: Turn, sentence: Sentence, new: Item, similar: list[Item]) -> Item | None:
+    """The decision on the same subject that this one reverses."""
+    thread = turn.notes.get(new.thread)
+    beside = [item for item in (turn.notes.linked(thread, Kind.DECISION) if thread else []) if item.id != new.id]
+    said = tuple(dict.fromkeys(term for other in turn.sentences for term in other.terms))
+    best, best_confidence = None, LIKELY - 0.001
+    for old in {item.id: item for item in (*beside[:-4:-1], *similar)}.values():
+        if old.sources[0] == turn.seq or turn.is_older_than(old):
+            continue
+        common = set(old.terms) & set(new.terms)
+        if old.subject and new.subject and not set(old.subject) & set(new.subject):
+            continue
+        if (old.subject and old.subject == new.subject) or (
+            old.marks != new.marks and common == set(new.terms) == set(old.terms)
+        ):
+            return old
+        turned_to = matching.shared(turn.lexicon, new.terms, old.context)
+        mentioned = matching.shared(turn.lexicon, said, old.terms)
+        reverses = turn.does(Act.REVERSE)
+        if not ((reverses or mentioned or turned_to) if old in beside else (reverses and mentioned >= 1.5)):
+            continue
+        features = [*evidence.acts([sentence]), *(f"message.{act}" for act in evidence.acts(turn.sentences))]
+        features += evidence.grade("mentioned", mentioned, 0.5, 1.5) + evidence.grade("turned_to", turned_to, 0.5, 1.5)
+        features += evidence.grade("distance", turn.seq - old.sources[0], 3, 5, 9)
+        features += ["same_thread"] * (old in beside) + ["latest"] * (old in beside[-1:])
+        features += ["both_numbers"] * all(any(c.isdigit() for c in item.text) for item in (old, new))
+        features += [f"reply.{act}" for act in evidence.reply_acts(turn.reply)] if turn.reply else []
+        if (confidence := turn.judge(Question.REPLACES, features, old.text)) > best_confidence:
+            best, best_confidence = old, confidence
+    return best

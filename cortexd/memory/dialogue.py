@@ -1,19 +1,67 @@
 """What one session has on its mind."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from cortexd.model.items import Item
+
+
+class Offer(NamedTuple):
+    """Something on the table, which a reply can accept or pick."""
+
+    label: str
+    """Its number or letter, if it has one."""
+    text: str
+    sort: str
+    """recommendation, question, option; or listed, if it merely stood in a list or a table."""
+    age: int = 0
+    """Replies since it was made."""
+
+
+@dataclass(slots=True)
+class Before:
+    """How things stood before a message, kept for as long as the next one could change its meaning."""
+
+    seq: int
+    dialogue: "Dialogue"
+    items: list[Item]
 
 
 @dataclass(slots=True)
 class Dialogue:
     """Its values are replaced, never changed in place, so that a shallow copy can restore it."""
 
-    focus: str = ""
-    """The thread under discussion."""
+    recent: list[str] = field(default_factory=list)
+    """The session's threads. The first is the one under discussion."""
+    turns_on_it: int = 0
+    offers: list[Offer] = field(default_factory=list)
+    heard: list[str] = field(default_factory=list)
+    """What the assistant's last reply did."""
+    heard_terms: list[str] = field(default_factory=list)
+    decided: bool = False
+    """Whether the person's last turn settled something."""
     moods: dict[str, float] = field(default_factory=dict)
-    spoken: bool = False
-    undo: dict[str, Any] | None = None
-    """How things stood before the last message, while that may still prove to be narration."""
+    last_role: str = ""
+    last_at: int = 0
+    before: Before | None = None
+
+    @property
+    def focus(self) -> str:
+        return self.recent[0] if self.recent else ""
+
+    def copy(self) -> "Dialogue":
+        return replace(self, before=None)
 
     def to_json(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+        fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        if before := self.before:
+            fields["before"] = [before.seq, before.dialogue.to_json(), [item._asdict() for item in before.items]]
+        return fields
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Dialogue":
+        dialogue = replace(cls(**fields), offers=[Offer(*offer) for offer in fields.get("offers", ())])
+        if fields.get("before"):
+            seq, earlier, items = fields["before"]
+            dialogue.before = Before(seq, cls.from_json(earlier), list(map(Item.from_json, items)))
+        return dialogue

@@ -7,14 +7,12 @@ from cortexd.memory.turn import Turn
 from cortexd.model.items import MOODS, PRIORITIES, Item, Kind, Status
 from cortexd.text.timestamps import parse_timestamp
 
-_KINDS = {"threads": Kind.THREAD, "decisions": Kind.DECISION}
+_KINDS = {"threads": Kind.THREAD, "decisions": Kind.DECISION, "commitments": Kind.COMMITMENT}
 
 
 def adopt(turn: Turn) -> None:
     entry: dict[str, Any] = turn.event.data["entry"]
-    kind = _KINDS.get(turn.event.data["list"])
-    if kind is None:
-        return
+    kind = _KINDS[turn.event.data["list"]]
 
     def text(*keys: str) -> str:
         return next((entry[key] for key in keys if entry.get(key) and isinstance(entry[key], str)), "")
@@ -30,10 +28,11 @@ def adopt(turn: Turn) -> None:
         made_by="import",
         sources=(turn.seq,),
         status=Status.CLOSED if text("status") in ("closed", "done") else Status.OPEN,
-        detail=text("summary", "why"),
+        detail=text("summary", "why", "source_message"),
         priority=level if (level := text("priority", "impact")) in PRIORITIES else "medium",
         mood=text("mood") if text("mood") in MOODS else "neutral",
         terms=turn.lexicon.terms(title),
+        subject=turn.lexicon.terms(title) if kind is Kind.THREAD else (),
         noted=tuple(d for d in entry["decisions"] if isinstance(d, str))
         if isinstance(entry.get("decisions"), list)
         else (),

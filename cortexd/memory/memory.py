@@ -1,13 +1,22 @@
-"""Applies journal events, one after another. The result depends on nothing but their order."""
+"""Applies journal events, one after another. The result depends on nothing but their order.
+
+What a message meant often shows only in the next one: the assistant's reply tells a request from small
+talk, and a tool call tells that a reply was narration. Waiting for that would delay the briefing. So a
+message counts at once, and what it changed is kept; the next event may take that back, or hear it again.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from cortexd.detect.detector import Detector
-from cortexd.memory import decisions, imports, mood, threads
-from cortexd.memory.dialogue import Dialogue
+from cortexd.memory import imports, listening, threads
+from cortexd.memory.dialogue import Before, Dialogue
 from cortexd.memory.notes import Archive, Notes
+from cortexd.memory.scorer import Scorer
 from cortexd.memory.turn import Turn
-from cortexd.model.events import Event, EventType
-from cortexd.model.items import MOODS, Item, Overview
-from cortexd.model.signals import Act
+from cortexd.model.events import ASSISTANT, USER, Event, EventType
+from cortexd.model.items import MOODS, Overview
+from cortexd.model.signals import Analysis
 from cortexd.model.times import HOUR
 from cortexd.settings import Settings
 
@@ -21,82 +30,116 @@ _SNAPSHOT_REASONS = {
 
 
 class Memory:
-    def __init__(self, archive: Archive, overview: Overview, detector: Detector, settings: Settings) -> None:
+    def __init__(
+        self, archive: Archive, overview: Overview, detector: Detector, settings: Settings, scorer: Scorer | None = None
+    ) -> None:
         self.notes = Notes(archive)
         self.overview = overview
         self.dialogues: dict[str, Dialogue] = {}
         """Those in use since the last commit."""
-        self._detector = detector
-        self._dedupe_window = settings.decision_tracker.dedupe_window_hours * HOUR
+        self._detector, self._settings, self._scorer = detector, settings, scorer or Scorer()
+        self._last_prompt: Turn | None = None
 
     def apply(self, seq: int, event: Event) -> None:
-        turn = Turn(seq, event, self._dialogue(event.session), self.notes, self._detector.lexicon)
         if event.type is EventType.MESSAGE:
-            self._message(turn)
+            self._message(seq, event)
         elif event.type is EventType.NARRATION:
-            self._take_back(turn)
+            if self._dialogue(event.session).last_role != USER and self._take_back(event.session):
+                self.dialogues[event.session].last_role = ASSISTANT
         elif event.type is EventType.IMPORT:
-            imports.adopt(turn)
+            imports.adopt(self._turn(seq, event))
             if not self.overview.messages and event.data["mood"] in MOODS:
                 self.overview.mood = event.data["mood"]
         elif event.type in _SNAPSHOT_REASONS:
-            self._mark_snapshot(turn)
+            self._mark_snapshot(self._turn(seq, event))
         if event.type is not EventType.SNAPSHOT and event.at >= self.overview.last_event_at:
             self.overview.last_event_at, self.overview.feed = event.at, event.feed
 
-    def _message(self, turn: Turn) -> None:
-        event, dialogue, overview = turn.event, turn.dialogue, self.overview
-        dialogue.undo, dialogue.spoken = None, True
+    def _message(self, seq: int, event: Event) -> None:
+        overview, dialogue = self.overview, self._dialogue(event.session)
+        is_answer = event.role != USER and dialogue.last_role == USER
+        analysis = self._detector.analyse(event.text, event.role) if is_answer or not event.narration else None
+        if is_answer and (before := self._take_back(event.session)):
+            self._hear_person(self._prompt(before.seq, analysis))
+        turn = self._turn(seq, event, analysis)
+        if event.role == USER:
+            self._leave_last_session(turn)
+            with self._revocably(turn):
+                felt = self._hear_person(turn)
+            self._last_prompt = turn
+            overview.mood = felt if event.at >= overview.last_message_at else overview.mood
+        else:
+            with self._revocably(turn):
+                if not event.narration:
+                    listening.hear_assistant(turn)
+                _note_speaker(turn)
+            if event.narration is not None:
+                turn.dialogue.before = None
         overview.messages += 1
-        is_newest = event.at >= overview.last_message_at
-        if is_newest:
+        if event.at >= overview.last_message_at:
             overview.last_message_at, overview.session = event.at, event.session
-        if event.narration:
-            return
-        # Holding such a message back would delay every final reply; so it counts, and can be taken back.
-        before = dialogue.to_json() if event.narration is None else None
-        self.notes.undo = {} if before else None
-        felt = self._understand(turn)
-        if is_newest and turn.by_person:
-            overview.mood = felt
-        if self.notes.undo is not None:
-            items = [item._asdict() for item in self.notes.undo.values()]
-            dialogue.undo, self.notes.undo = {"seq": turn.seq, "dialogue": before, "items": items}, None
 
-    def _understand(self, turn: Turn) -> str:
-        analysis = self._detector.analyse(turn.event.text, turn.event.role)
-        for sentence in analysis.sentences:
-            if topic := sentence.signals.get(Act.TOPIC):
-                threads.turn_to(turn, sentence, topic)
-            if Act.DECISION in sentence.signals:
-                decisions.record(turn, sentence, self._dedupe_window)
-            if Act.WAIT in sentence.signals:
-                threads.wait(turn, sentence)
-            elif Act.CLOSE in sentence.signals:
-                threads.close(turn, sentence)
-        felt = mood.feel(turn, analysis)
-        if (thread := turn.focus) and turn.by_person and thread.mood != felt:
-            turn.update(thread, mood=felt)
+    def _hear_person(self, turn: Turn) -> str:
+        felt = listening.hear_person(turn)
+        _note_speaker(turn)
         return felt
 
-    def _take_back(self, turn: Turn) -> None:
-        if undo := turn.dialogue.undo:
-            for before in map(Item.from_json, undo["items"]):
-                # What another session has built on since then stays.
-                if (item := self.notes.get(before.id)) and item.sources[-1] == undo["seq"]:
-                    self.notes.put(before)
-            self.dialogues[turn.event.session] = Dialogue(**undo["dialogue"])
+    def _leave_last_session(self, turn: Turn) -> None:
+        """To come back hours later in another session is to have moved on, too."""
+        overview = self.overview
+        if (
+            turn.event.session != overview.session
+            and overview.messages
+            and turn.event.at - overview.last_message_at > HOUR
+        ):
+            left = self.notes.get(self._dialogue(overview.session).focus)
+            if left and left.audience == turn.event.audience:
+                threads.consider_finished(turn, left, leaving=True)
+
+    def _prompt(self, seq: int, reply: Analysis | None) -> Turn:
+        last = self._last_prompt
+        event = last.event if last and last.seq == seq else self.notes.archive.event(seq)
+        analysis = last.analysis if last and last.seq == seq else self._detector.analyse(event.text, USER)
+        turn = self._turn(seq, event, analysis)
+        turn.reply = reply
+        return turn
+
+    @contextmanager
+    def _revocably(self, turn: Turn) -> Iterator[None]:
+        dialogue, self.notes.undo = turn.dialogue.copy(), {}
+        yield
+        turn.dialogue.before, self.notes.undo = Before(turn.seq, dialogue, list(self.notes.undo.values())), None
+
+    def _take_back(self, session: str) -> Before | None:
+        """Undo the session's last message, unless another session has built on it since."""
+        before = self.dialogues[session].before
+        if before is None:
+            return None
+        if any((item := self.notes.get(old.id)) and item.sources[-1] != before.seq for old in before.items):
+            return None
+        for old in before.items:
+            self.notes.put(old)
+        self.dialogues[session] = before.dialogue
+        return before
+
+    def _turn(self, seq: int, event: Event, analysis: Analysis | None = None) -> Turn:
+        tools = self.notes, self._detector.lexicon, self._scorer, self._settings
+        return Turn(seq, event, self._dialogue(event.session), *tools, analysis or Analysis([], []))
 
     def _mark_snapshot(self, turn: Turn) -> None:
         event, overview = turn.event, self.overview
         # Hosts name a session one way in its messages and another in its life-cycle events.
         follows_talk = event.type is EventType.SNAPSHOT or abs(event.at - overview.last_message_at) < HOUR
-        session = event.session if turn.dialogue.spoken else overview.session if follows_talk else ""
+        session = event.session if turn.dialogue.last_role else overview.session if follows_talk else ""
         if session and event.at >= overview.snapshot_at:
             overview.snapshot_seq, overview.snapshot_at = turn.seq, event.at
             overview.snapshot_session, overview.snapshot_reason = session, _SNAPSHOT_REASONS[event.type]
 
     def _dialogue(self, session: str) -> Dialogue:
         if session not in self.dialogues:
-            self.dialogues[session] = Dialogue(**self.notes.archive.dialogue(session) or {})
+            self.dialogues[session] = Dialogue.from_json(self.notes.archive.dialogue(session) or {})
         return self.dialogues[session]
+
+
+def _note_speaker(turn: Turn) -> None:
+    turn.dialogue.last_role, turn.dialogue.last_at = turn.event.role, max(turn.event.at, turn.dialogue.last_at)

@@ -5,10 +5,12 @@ with history. Which ones those are follows from the order of writes alone; a fre
 therefore behaves exactly like one that has been running, and batch boundaries leave no trace.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import chain, islice
 from typing import Any, Protocol
 
+from cortexd.model.events import Event
 from cortexd.model.items import Item, Kind, Status
 
 WITHIN_REACH = 500
@@ -23,6 +25,8 @@ class Archive(Protocol):
         """Oldest first."""
 
     def dialogue(self, session: str) -> dict[str, Any] | None: ...
+
+    def event(self, seq: int) -> Event: ...
 
     def name(self, kind: Kind, seq: int, position: int, wish: str = "") -> str:
         """The id that belongs to this place in the journal."""
@@ -54,16 +58,22 @@ class Notes:
         items = map(self.get, thread.links)
         return [item for item in items if item and item.kind is kind and item.status is Status.OPEN]
 
-    def sharing(self, kind: Kind, terms: Iterable[str], audience: str) -> list[Item]:
-        """Items with any of `terms`, newest first. What one audience said never meets another's."""
+    def sharing(self, kind: Kind, terms: Iterable[str], audience: str, limit: int = 20) -> list[Item]:
+        """The items with most of `terms`; of equals, the newest. What one audience said never meets another's."""
         index, reach = self._by_term[kind], self._reach[kind]
-        ids = {item_id for term in terms for item_id in index.get(term, ())}
-        found = [item for item_id in ids if (item := reach[item_id]).audience == audience]
-        return sorted(found, key=lambda item: (item.updated, item.sources[-1], item.id), reverse=True)
+        counts = Counter(chain.from_iterable(index[term] for term in terms if term in index))
+        ranked = sorted(((count, reach[key].sources[-1], key) for key, count in counts.items()), reverse=True)
+        return list(islice((item for *_, key in ranked if (item := reach[key]).audience == audience), limit))
+
+    def frequency(self, kind: Kind, term: str) -> int:
+        return len(self._by_term[kind].get(term, ()))
+
+    def latest(self, kind: Kind, limit: int) -> list[Item]:
+        return list(islice(reversed(self._reach[kind].values()), limit))
 
     def put(self, item: Item) -> Item:
         if self.undo is not None and item.id not in self.undo:
-            self.undo[item.id] = self.get(item.id) or item._replace(status=Status.RETRACTED, terms=())
+            self.undo[item.id] = self.get(item.id) or item._replace(status=Status.RETRACTED, terms=(), subject=())
         self.changed.pop(item.id, None)
         self.changed[item.id] = item
         self._index(item)

@@ -1,56 +1,174 @@
-"""Opens, finds and closes threads."""
+"""The life of a thread.
 
-from cortexd.memory.turn import TEXT_CHARS, Turn, higher, impact
+A thread is open, claimed (the assistant says it is done) or closed. Only a person closes one: by saying
+so, by dropping it, or by moving on from a claim. Old history that arrives late moves nothing.
+"""
+
+from enum import Enum, auto
+
+from cortexd.memory import evidence, matching
+from cortexd.memory.scorer import LIKELY, OUTRIGHT, Question
+from cortexd.memory.turn import TEXT_CHARS, Turn, higher, impact, made_by
 from cortexd.model.items import Item, Kind, Status
-from cortexd.model.signals import Act, Sentence, Signal
+from cortexd.model.signals import Act, Sentence
 from cortexd.text.phrases import shorten
 
-
-def named_in(turn: Turn, text: str) -> Item | None:
-    terms = set(turn.lexicon.terms(text))
-
-    def fit(thread: Item) -> float:
-        shared = len(terms.intersection(thread.terms))
-        return (
-            shared / min(len(terms), len(thread.terms)) if shared > 1 or len(thread.terms) < 3 or len(terms) < 2 else 0
-        )
-
-    best = max(turn.notes.sharing(Kind.THREAD, terms, turn.event.audience), key=fit, default=None)
-    return best if best and fit(best) >= 0.5 else None
+CLAIMED = "claimed"
+_RECENT_THREADS = 8
+_TERMS_KEPT = 30
+_CONTEXT_KEPT = 70
 
 
-def concerned(turn: Turn, sentence: Sentence) -> Item | None:
-    """The thread that a sentence names, or else the one under discussion."""
-    return named_in(turn, sentence.text) or turn.focus
+class Cause(Enum):
+    CLAIM = auto()
+    MORE_WORK = auto()
+    RELAPSE = auto()
+    """It is broken again, taken up again by name, or blocked."""
+    CONFIRMED = auto()
+    """Or dropped."""
+    MOVED_ON = auto()
 
 
-def turn_to(turn: Turn, sentence: Sentence, signal: Signal) -> Item | None:
-    title = turn.lexicon.title(signal.subject or sentence.text)
-    if not title:
-        return None
-    if thread := named_in(turn, title):
-        status = thread.status if turn.is_older_than(thread) else Status.OPEN
-        thread = turn.update(thread, status=status, priority=higher(thread.priority, impact(sentence)))
-    else:
-        thread = turn.create(Kind.THREAD, sentence.index, title, signal.pattern, priority=impact(sentence))
-    turn.dialogue.focus = thread.id
-    return thread
+_TRANSITIONS = {
+    ("open", Cause.CLAIM): CLAIMED,
+    ("open", Cause.CONFIRMED): "closed",
+    (CLAIMED, Cause.MORE_WORK): "open",
+    (CLAIMED, Cause.RELAPSE): "open",
+    (CLAIMED, Cause.CONFIRMED): "closed",
+    (CLAIMED, Cause.MOVED_ON): "closed",
+    ("closed", Cause.RELAPSE): "open",
+}
 
 
-def close(turn: Turn, sentence: Sentence) -> None:
-    thread = concerned(turn, sentence)
-    if thread and thread.status is Status.OPEN and not turn.is_older_than(thread):
+def advance(turn: Turn, thread: Item, cause: Cause, summary: str = "") -> Item:
+    thread = turn.notes.get(thread.id) or thread
+    stage = _TRANSITIONS.get((CLAIMED if CLAIMED in thread.marks else thread.status.value, cause))
+    if stage is None or turn.is_older_than(thread):
+        return thread
+    if stage == "closed":
         for wait in turn.notes.linked(thread, Kind.WAIT):
             turn.update(wait, status=Status.CLOSED)
-        turn.update(thread, status=Status.CLOSED, detail=shorten(sentence.text, TEXT_CHARS))
+    return turn.update(
+        thread,
+        status=Status.CLOSED if stage == "closed" else Status.OPEN,
+        marks=(*(mark for mark in thread.marks if mark != CLAIMED), *[CLAIMED] * (stage == CLAIMED)),
+        detail=shorten(summary, TEXT_CHARS) or thread.detail,
+        next_step="" if stage == "closed" else thread.next_step,
+    )
 
 
-def wait(turn: Turn, sentence: Sentence) -> None:
-    signal = sentence.signals[Act.WAIT]
-    thread = concerned(turn, sentence)
-    if thread is None or thread.status is not Status.OPEN:
-        thread = turn_to(turn, sentence, signal)
-    text = shorten(signal.subject or sentence.text, TEXT_CHARS).rstrip(".!")
-    terms = set(turn.lexicon.terms(text))
-    if thread and terms and not any(terms & set(known.terms) for known in turn.notes.linked(thread, Kind.WAIT)):
-        turn.create(Kind.WAIT, sentence.index, text, signal.pattern, thread=thread.id)
+def title_for(turn: Turn, sentence: Sentence) -> str:
+    topic = sentence.signals.get(Act.TOPIC)
+    return turn.lexicon.title((topic and topic.subject) or sentence.text)
+
+
+def find_openers(turn: Turn, features: dict[int, list[str]]) -> dict[int, float]:
+    """The sentences that start a piece of work: the likeliest, and another only if it changes the subject."""
+    scored = {
+        sentence.index: turn.judge(Question.OPENS, features[sentence.index], title)
+        for sentence in turn.sentences
+        if sentence.index in features and not sentence.does(Act.TOPIC) and (title := title_for(turn, sentence))
+    }
+    likely = [index for index, confidence in scored.items() if confidence >= LIKELY]
+    topic = next((sentence.index for sentence in turn.sentences if sentence.does(Act.TOPIC)), None)
+    first = max(likely, key=scored.__getitem__, default=None) if topic is None else topic
+    return {i: scored[i] for i in likely if i == first or (turn.sentences[i].does(Act.SHIFT) and i > (first or 0))}
+
+
+def follow(turn: Turn, sentence: Sentence, opens: float | None) -> None:
+    """Move the focus to the thread that a person's sentence opens or returns to, if it does either."""
+    if sentence.does(Act.TOPIC) and (title := title_for(turn, sentence)):
+        terms, focus = turn.lexicon.terms(title), turn.focus
+        enough = min(0.4 * len(terms) + 0.1, 1.2)
+        known = matching.named_in(turn, terms, enough)
+        known = known or (focus if focus and matching.fit(turn, terms, focus) >= enough else None)
+        turn_to(turn, advance(turn, known, Cause.RELAPSE) if known else start(turn, sentence, title, OUTRIGHT))
+    elif opens:
+        turn_to(turn, start(turn, sentence, title_for(turn, sentence), opens))
+    elif not sentence.does(Act.CLOSE, Act.DROP) and (known := matching.named_in(turn, sentence.terms, 0.9 if sentence.index else 0.65)):
+        turn_to(turn, known)
+
+
+def start(turn: Turn, sentence: Sentence, title: str, confidence: float) -> Item:
+    origin = [f"origin.{act}" for act in evidence.acts([sentence]) if act.startswith(("fault", "request", "question"))]
+    rest = turn.event.text if len(turn.sentences) < 3 and "\n" not in turn.event.text else sentence.text
+    return turn.create(
+        Kind.THREAD,
+        sentence.index,
+        title,
+        made_by(sentence, Act.TOPIC, Act.FAULT, Act.REQUEST, Act.QUESTION, Act.WAIT),
+        subject=turn.lexicon.terms(title),
+        priority=impact(sentence),
+        confidence=confidence,
+        marks=tuple(origin),
+        detail=shorten(rest, TEXT_CHARS) if len(rest) > 2 * len(title) + 20 else "",
+    )
+
+
+def turn_to(turn: Turn, thread: Item) -> None:
+    dialogue = turn.dialogue
+    if thread.id != dialogue.focus:
+        if left := turn.focus:
+            consider_finished(turn, left, leaving=True)
+        dialogue.recent = [thread.id, *(other for other in dialogue.recent if other != thread.id)][:_RECENT_THREADS]
+        dialogue.turns_on_it = 0
+
+
+def consider_finished(turn: Turn, thread: Item, *, leaving: bool) -> None:
+    """People seldom confirm a claim. Whether moving on, or a thank-you, amounts to that is weighed."""
+    if CLAIMED not in thread.marks or any(turn.notes.linked(thread, kind) for kind in (Kind.WAIT, Kind.COMMITMENT)):
+        return
+    features = [*thread.marks, *(f"now.{act}" for act in evidence.acts(turn.sentences[:1])), *["leaving"] * leaving]
+    features += evidence.grade("decisions", len(turn.notes.linked(thread, Kind.DECISION)), 1, 2)
+    if turn.judge(Question.FINISHED, features, thread.text) >= LIKELY:
+        advance(turn, thread, Cause.MOVED_ON)
+
+
+def hear_verdict(turn: Turn, sentence: Sentence) -> None:
+    """A person says that work is done, dropped or broken again, or asks for more."""
+    if sentence.does(Act.REOPEN) or (sentence.does(Act.FAULT) and not sentence.does(Act.CLOSE, Act.RULE)):
+        if thread := turn.focus:
+            related = sentence.does(Act.REOPEN) or matching.fit(turn, sentence.terms, thread) >= 0.4
+            if related and thread.sources[0] != turn.seq:
+                advance(turn, thread, Cause.RELAPSE, sentence.text)
+    elif sentence.does(Act.CLOSE, Act.DROP) and not sentence.does(Act.WAIT):
+        if (thread := matching.concerned(turn, sentence.terms)) and thread.sources[0] != turn.seq:
+            said = sentence.text if len(sentence.terms) > 1 or sentence.does(Act.DROP) or not thread.detail else ""
+            advance(turn, thread, Cause.CONFIRMED, said)
+    elif sentence.does(Act.REQUEST) and not sentence.does(Act.RULE) and (thread := turn.focus):
+        advance(turn, thread, Cause.MORE_WORK)
+
+
+def absorb(turn: Turn, sentence: Sentence) -> None:
+    """Let the thread in focus learn a person's words for it."""
+    if (thread := turn.focus) and (thread.status is Status.OPEN or thread.sources[-1] == turn.seq):
+        terms = tuple(dict.fromkeys((*thread.terms, *sentence.terms[:8])))
+        if len(terms) > _TERMS_KEPT:
+            terms = (*terms[: _TERMS_KEPT // 2], *terms[-_TERMS_KEPT // 2 :])
+        turn.update(thread, terms=terms, priority=higher(thread.priority, impact(sentence)))
+
+
+def hear_report(turn: Turn, heard: list[str], terms: list[str]) -> None:
+    """The assistant's reply says where the thread in focus stands and what comes next."""
+    thread = turn.focus
+    if thread is None or thread.status is Status.CLOSED or turn.is_older_than(thread):
+        return
+    telling = [s for s in turn.sentences if len(s.terms) > 1 and not s.heading and not s.text.endswith(":")]
+    telling = [s for s in telling if not s.does(Act.NARRATE, Act.NOTED, Act.WAIT, Act.PROMISE)]
+    ahead = [s for s in telling if s.does(Act.PENDING, Act.PROPOSE) or s.text.endswith("?")]
+    stands = [s for s in telling if s not in ahead]
+    state = next((s for s in stands if s.does(Act.CLAIM) and not s.label), stands[0] if stands else None)
+    context = tuple(dict.fromkeys((*thread.context, *terms[:25])))
+    if len(context) > _CONTEXT_KEPT:
+        context = (*context[: _CONTEXT_KEPT // 2], *context[-_CONTEXT_KEPT // 2 :])
+    kept = tuple(mark for mark in thread.marks if mark == CLAIMED or mark.startswith("origin."))
+    is_aside = Act.NOTED in heard and Act.CLAIM not in heard
+    thread = turn.update(
+        thread,
+        context=context,
+        marks=thread.marks if is_aside else (*kept, *(f"last.{act}" for act in heard)),
+        detail=shorten(state.text, TEXT_CHARS) if state and not is_aside else thread.detail,
+        next_step=shorten(turn.with_lead_up(ahead[-1]), TEXT_CHARS) if ahead else "" if state else thread.next_step,
+    )
+    if Act.CLAIM in heard:
+        advance(turn, thread, Cause.CLAIM)

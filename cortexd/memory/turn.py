@@ -1,14 +1,18 @@
 """One message on its way into memory, with everything that the rules need to see."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
 from cortexd.memory.dialogue import Dialogue
 from cortexd.memory.notes import Notes
+from cortexd.memory.scorer import Question, Scorer
 from cortexd.model.events import USER, Event
 from cortexd.model.items import PRIORITIES, Item, Kind
-from cortexd.model.signals import Act, Sentence
+from cortexd.model.signals import Act, Analysis, Sentence
+from cortexd.settings import Settings
 from cortexd.text.lexicon import Lexicon
+from cortexd.text.phrases import shorten
 
 TEXT_CHARS = 240
 _SOURCES_KEPT = 12
@@ -22,6 +26,15 @@ class Turn:
     dialogue: Dialogue
     notes: Notes
     lexicon: Lexicon
+    scorer: Scorer
+    settings: Settings
+    analysis: Analysis = field(default_factory=lambda: Analysis([], []))
+    reply: Analysis | None = None
+    """The assistant's answer to this message, once it is known."""
+
+    @property
+    def sentences(self) -> list[Sentence]:
+        return self.analysis.sentences
 
     @property
     def by_person(self) -> bool:
@@ -32,20 +45,25 @@ class Turn:
         thread = self.notes.get(self.dialogue.focus)
         return thread if thread and thread.audience == self.event.audience else None
 
+    def does(self, *acts: Act) -> bool:
+        return any(sentence.does(*acts) for sentence in self.sentences)
+
+    def judge(self, question: Question, features: Iterable[str], about: str) -> float:
+        return self.scorer.confidence(question, features, about, self.seq)
+
+    def with_lead_up(self, sentence: Sentence) -> str:
+        """The sentence, after the one before it if it cannot stand alone."""
+        earlier = self.sentences[sentence.index - 1] if sentence.index else None
+        leans = len(sentence.terms) < 3 or sentence.does(Act.ANAPHORA)
+        if earlier and earlier.terms and leans and len(earlier.text) + len(sentence.text) < TEXT_CHARS:
+            return f"{earlier.text} {sentence.text}"
+        return sentence.text
+
     def create(self, kind: Kind, position: int, text: str, made_by: str, **fields: Any) -> Item:
-        event, item_id = self.event, self.notes.archive.name(kind, self.seq, position)
+        event, item_id, text = self.event, self.notes.archive.name(kind, self.seq, position), shorten(text, TEXT_CHARS)
         fields.setdefault("terms", self.lexicon.terms(text))
         item = Item(
-            item_id,
-            kind,
-            text,
-            event.at,
-            event.at,
-            event.speaker,
-            made_by,
-            (self.seq,),
-            event.audience,
-            **fields,
+            item_id, kind, text, event.at, event.at, event.speaker, made_by, (self.seq,), event.audience, **fields
         )
         if thread := self.notes.get(item.thread):
             links = (*thread.links[-_LINKS_KEPT:], item.id)
@@ -61,14 +79,19 @@ class Turn:
         return self.notes.put(item._replace(updated=max(item.updated, self.event.at), sources=sources, **fields))
 
     def is_older_than(self, item: Item) -> bool:
-        """Whether this is old history arriving late. Within a session, its own order is what counts."""
-        return self.event.at < item.updated and item.id != self.dialogue.focus
+        """Whether this is old history arriving late. A session's own order outranks its clock."""
+        return max(self.event.at, self.dialogue.last_at) < item.updated
 
 
-def impact(sentence: Sentence) -> str:
-    signal = sentence.signals.get(Act.IMPACT)
-    return signal.label if signal else "medium"
+def impact(*sentences: Sentence) -> str:
+    levels = (sentence.sort_of(Act.IMPACT) or "medium" for sentence in sentences)
+    return max(levels, key=PRIORITIES.index, default="medium")
 
 
 def higher(one: str, other: str) -> str:
     return max(one, other, key=PRIORITIES.index)
+
+
+def made_by(sentence: Sentence, *acts: Act) -> str:
+    """The pattern of the first of `acts` that the sentence does; else it was its place in the dialogue."""
+    return next((sentence.signals[act].pattern for act in acts if act in sentence.signals), "dialogue")

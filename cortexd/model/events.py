@@ -82,6 +82,10 @@ class Cursor:
     name: str
     turn: int
     state: dict[str, Any]
+    fed: dict[str, int] = field(default_factory=dict)
+    """The store that each agent had when the source fed it."""
+    is_void: bool = False
+    """One of those stores is gone or is another now, so the source must be read again."""
 
 
 @dataclass(slots=True)

@@ -12,22 +12,26 @@ class Kind(StrEnum):
     THREAD = "thread"
     DECISION = "decision"
     WAIT = "wait"
+    COMMITMENT = "commitment"
+    RULE = "rule"
 
 
 class Status(StrEnum):
     OPEN = "open"
-    """Of a decision: in force."""
+    """Of a decision or a rule: in force."""
     CLOSED = "closed"
     SUPERSEDED = "superseded"
+    DOUBTFUL = "doubtful"
+    """Not shown unless it is confirmed, as a correction is by being made again."""
     RETRACTED = "retracted"
-    """Found in what then proved to be narration. Never shown."""
+    """Taken back in the light of what came next. Never shown."""
 
 
 class Item(NamedTuple):
     id: str
     kind: Kind
     text: str
-    """A thread's title; otherwise what was decided or is waited for."""
+    """A thread's title; otherwise what was decided, promised, laid down or is waited for."""
     created: int
     updated: int
     who: str
@@ -38,22 +42,31 @@ class Item(NamedTuple):
     audience: str = ""
     status: Status = Status.OPEN
     detail: str = ""
-    """A thread's summary, a decision's reason."""
+    """Where a thread stands; a decision's reason; a rule's kind; the message behind a commitment."""
+    confidence: float = 1.0
     priority: str = "medium"
     mood: str = "neutral"
     terms: tuple[str, ...] = ()
     """Stems by which later messages find it."""
+    context: tuple[str, ...] = ()
+    """Weaker ones: what else was said in a thread, or the options that a decision passed over."""
+    subject: tuple[str, ...] = ()
+    """Those of a thread's title, or of what a decision is expressly for."""
+    marks: tuple[str, ...] = ()
+    """What happened last in a thread; whether a decision or a rule is negative."""
+    next_step: str = ""
+    due: int = 0
     thread: str = ""
     links: tuple[str, ...] = ()
-    """A thread's latest decisions and waits."""
+    """A thread's latest decisions, waits and commitments."""
     noted: tuple[str, ...] = ()
     """The decisions that an imported thread listed, which are plain strings."""
     superseded_by: str = ""
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Item":
-        plain = {key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()}
-        item = cls(**plain)  # type: ignore[arg-type]
+        plain: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
+        item = cls(**plain)
         return item._replace(kind=Kind(item.kind), status=Status(item.status))
 
 

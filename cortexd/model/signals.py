@@ -5,11 +5,41 @@ from enum import StrEnum
 
 
 class Act(StrEnum):
-    DECISION = "decision"
-    CLOSE = "close"
-    WAIT = "wait"
+    """docs/patterns.md says what each one means and which labels it takes."""
+
     TOPIC = "topic"
+    SHIFT = "shift"
+    REQUEST = "request"
+    FAULT = "fault"
+    QUESTION = "question"
+    CHATTER = "chatter"
+    ANAPHORA = "anaphora"
+    NARRATE = "narrate"
+    PROPOSE = "propose"
+    ACCEPT = "accept"
+    REJECT = "reject"
+    PICK = "pick"
+    CHOOSE = "choose"
+    DECISION = "decision"
+    ASSIGN = "assign"
+    REVERSE = "reverse"
+    DEFER = "defer"
     REASON = "reason"
+    NEGATION = "negation"
+    CLAIM = "claim"
+    PENDING = "pending"
+    THANKS = "thanks"
+    CLOSE = "close"
+    DROP = "drop"
+    REOPEN = "reopen"
+    WAIT = "wait"
+    ARRIVE = "arrive"
+    PROMISE = "promise"
+    DUE = "due"
+    KEPT = "kept"
+    RULE = "rule"
+    ONCE = "once"
+    NOTED = "noted"
     MOOD = "mood"
     IMPACT = "impact"
 
@@ -22,8 +52,10 @@ class Signal:
     subject: str = ""
     """What the pattern's `subject` group caught, in the speaker's spelling."""
     label: str = ""
-    """Which mood, or which level of impact."""
+    """Which sort of its act, such as which mood."""
     vetoed_by: str = ""
+    start: int = 0
+    """Where the cue stands in the sentence."""
 
 
 @dataclass(slots=True)
@@ -34,13 +66,22 @@ class Sentence:
     label: str
     """The number or letter of its list entry; "-" under a bullet."""
     heading: bool
+    terms: tuple[str, ...]
     signals: dict[Act, Signal] = field(default_factory=dict)
     """For each act, the first pattern that fired."""
     trace: list[Signal] = field(default_factory=list)
     """Every match that was found, vetoed or not."""
 
+    def does(self, *acts: Act) -> bool:
+        return not self.signals.keys().isdisjoint(acts)
+
+    def sort_of(self, act: Act) -> str | None:
+        """The label of its signal for `act`; None if it has no such signal."""
+        return self.signals[act].label if act in self.signals else None
+
 
 @dataclass(slots=True)
 class Analysis:
     sentences: list[Sentence]
-    pasted: list[str]
+    rows: list[str]
+    """Of its tables, without their heads. They are not analysed, but can be options."""

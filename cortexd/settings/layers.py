@@ -34,6 +34,8 @@ def load_settings(config: Path | None = None, flags: Mapping[Key, Any] | None = 
     for key, value, origin in entries:
         if fault := _fault(key):
             raise SettingsError(f"{origin}: {fault}")
+        if "\\x00" in repr(value):
+            raise SettingsError(f"{origin}: {'.'.join(key)} holds a NUL character")
         branch = tree
         for part in key[:-1]:
             branch = branch.setdefault(part, {})
@@ -105,9 +107,9 @@ def _leaves(tree: Mapping[str, Any], prefix: Key = ()) -> Iterator[tuple[Key, An
 def _plugin_leaves(document: dict[str, Any], path: Path) -> list[tuple[Key, Any]]:
     leaves = list(_leaves(document))
     if "plugins" in document:
-        place = next((p for p in _PLUGIN_PLACES if any(key[: len(p)] == p for key, _ in leaves)), None)
+        place = next((p for p in _PLUGIN_PLACES if any(key[: len(p[:3])] == p[:3] for key, _ in leaves)), None)
         if place is None:
-            raise SettingsError(f"{path}: no settings for openclaw-cortex under plugins")
+            raise SettingsError(f"{path}: no entry for openclaw-cortex under plugins")
         leaves = [(key[len(place) :], value) for key, value in leaves if key[: len(place)] == place != key]
     usable, unused = [], []
     for key, value in leaves:

@@ -80,7 +80,7 @@ class NatsSource:
         # Sequences start again in a stream that was made anew, so its time of creation is part of the place.
         source, reading = f"nats:{name}:{self._subject}", str(stream.created)
         cursor = (await self._sink.cursors()).get(source) or Cursor(source, 0, {})
-        saved = cursor.state if cursor.state.get("reading") == reading else {}
+        saved = cursor.state if cursor.state.get("reading") == reading and not cursor.is_void else {}
         sequence, turn = saved.get("sequence", 0), cursor.turn
         reader = Reader(self._zone, "nats", context=Context(**saved.get("context", {})))
         # Deleting a consumer can delete messages, unless the stream keeps them for their own sake.

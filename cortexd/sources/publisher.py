@@ -11,6 +11,7 @@ from nats.aio.client import Client
 
 from cortexd.agents.places import folder_name, is_default
 from cortexd.formats import native
+from cortexd.formats.eventstore import SENDING_FEED
 from cortexd.model.errors import CortexError
 from cortexd.model.events import DEFAULT_AGENT, Batch, Event, EventType
 from cortexd.settings.schema import Nats
@@ -29,6 +30,7 @@ class Publisher:
     published: int = 0
     skipped: int = 0
     rejected: int = 0
+    _being_sent: Counter[bytes] = field(default_factory=Counter)
     _occurrences: Counter[bytes] = field(default_factory=Counter)
 
     async def send(self, batches: Iterator[Batch]) -> None:
@@ -57,7 +59,7 @@ class Publisher:
             log.warning("%s", problem)
         publish = client.jetstream().publish if stored else client.publish
         for event, following in zip(batch.events, [*batch.events[1:], None], strict=False):
-            if event.type is EventType.NARRATION:
+            if event.type is EventType.NARRATION or self._is_second_copy(event):
                 continue
             event.narration = event.narration or (following is not None and following.type is EventType.NARRATION)
             event.agent = self.agent if is_default(event.agent) else event.agent
@@ -73,6 +75,16 @@ class Publisher:
                 continue
             await publish(nats_link.OWN_PREFIX + folder_name(event.agent or DEFAULT_AGENT), body)
             self.published += 1
+
+    def _is_second_copy(self, event: Event) -> bool:
+        """A capture can hold a reply twice. Our own event cannot say which copy it is, so they are paired here."""
+        key = digest(event.agent, event.role, event.text)
+        if event.feed == SENDING_FEED:
+            self._being_sent[key] += 1
+        elif self._being_sent[key]:
+            self._being_sent[key] -= 1
+            return True
+        return False
 
     def _name(self, event: Event) -> str:
         """An id that makes sending the same file twice harmless. An undated line on stdin is always new."""

@@ -27,7 +27,7 @@ class Shelf:
         ours = (cursor for cursor in cursors.values() if cursor.name.partition(":")[0] in (WATCH, REPLAY))
         for cursor in sorted(ours, key=lambda cursor: cursor.name.startswith(purpose)):
             tail = self._add(Mark.from_json(cursor.state), cursor.turn)
-            if tail.name != cursor.name:
+            if tail.name != cursor.name or cursor.is_void:
                 tail.rewind()
         by_age = sorted(self._by_session.values(), key=lambda tail: tail.mark.modified)
         self._by_path = {tail.mark.path: tail for tail in by_age}
@@ -40,7 +40,7 @@ class Shelf:
         if at_path and at_path.mark.inode == inode:
             tail = at_path
         else:
-            if at_path and not at_path.starts_like(file.path) and (moved := self.moved_to(at_path)):
+            if at_path and not at_path.is_continued_by(file.path) and (moved := self.moved_to(at_path)):
                 if not file.status.st_size:
                     return []  # too early to tell a rotation from a rewrite that keeps the old file
                 rotated, at_path = self.move(at_path, moved), None

@@ -59,26 +59,33 @@ class Tail:
         self.lag = 0
         """Bytes not yet looked at."""
         self.lock = asyncio.Lock()
+        self._rewound = False
         self._seen: tuple[int, int, int] | None = None
 
     def has_changed(self, status: os.stat_result) -> bool:
         mark = self.mark
         all_read = (mark.inode, mark.place.offset, mark.modified)
-        return self.lag > 0 or (self._seen or all_read) != (status.st_ino, status.st_size, status.st_mtime_ns)
+        now = (status.st_ino, status.st_size, status.st_mtime_ns)
+        return self._rewound or self.lag > 0 or (self._seen or all_read) != now
 
     def starts_like(self, path: str) -> bool:
         with Path(path).open("rb") as file:
             return self.mark.head_length > 0 and _digest(file, 0, self.mark.head_length) == self.mark.head
 
+    def is_continued_by(self, path: str) -> bool:
+        """Whether a file holds what was read of this one. Its start alone may be a header that all share."""
+        with Path(path).open("rb") as file:
+            return self.starts_like(path) and _witness(file, self.mark.place.offset) == self.mark.witness
+
     def rewind(self) -> None:
         """Have the next read start from the beginning, and take all of the file for history."""
-        self.mark.witness, self.mark.history_end, self.mark.modified = "", None, 0
+        self._rewound, self.mark.history_end = True, None
 
     def read(self, *, final: bool = False) -> Batch:
         """The next stretch of the file. With `final`, an unfinished last record is rejected. Raises OSError."""
         with Path(self.mark.path).open("rb") as file:
             status = os.fstat(file.fileno())
-            if not self._has_only_grown(file, status):
+            if self._rewound or not self._has_only_grown(file, status):
                 self._start_over(status)
             mark = self.mark
             start, framer = mark.place.offset, Framer(replace(mark.place))
@@ -106,7 +113,7 @@ class Tail:
         return _digest(file, 0, mark.head_length) == mark.head and _witness(file, mark.place.offset) == mark.witness
 
     def _start_over(self, status: os.stat_result) -> None:
-        old = self.mark
+        old, self._rewound = self.mark, False
         self.mark = replace(
             old,
             inode=status.st_ino,

@@ -6,7 +6,9 @@ from dataclasses import asdict
 from typing import Any
 
 from cortexd.memory.memory import Memory
+from cortexd.model.events import Event
 from cortexd.model.items import PRIORITIES, Item, Kind, Overview, Status
+from cortexd.store.journal import Journal
 
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
@@ -23,8 +25,8 @@ class Derived:
 
     def newest(self, kind: Kind, limit: int = -1) -> list[Item]:
         """By creation, newest first, whatever has become of them."""
-        where = "kind = ? and status != 'retracted' order by created desc, length(id) desc, id desc limit ?"
-        return self._items(where, kind, limit)
+        shown = "kind = ? and status not in ('retracted', 'doubtful')"
+        return self._items(f"{shown} order by created desc, length(id) desc, id desc limit ?", kind, limit)
 
     def active(
         self, kind: Kind, status: Status, since: int = 0, limit: int = -1, *, ranked: bool = False
@@ -41,6 +43,9 @@ class Derived:
     def dialogue(self, session: str) -> dict[str, Any] | None:
         row = self._db.execute("select body from dialogue where session = ?", (session,)).fetchone()
         return json.loads(row[0]) if row else None
+
+    def event(self, seq: int) -> Event:
+        return Journal(self._db).after(seq - 1, 1)[0][1]
 
     def overview(self) -> Overview:
         row = self._db.execute("select body from overview").fetchone()

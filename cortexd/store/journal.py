@@ -72,11 +72,16 @@ class Journal:
     def has_imports(self) -> bool:
         return self._db.execute("select 1 from feed where name = 'import'").fetchone() is not None
 
+    def store_id(self) -> int:
+        return int(self._db.execute("select value from counter where name = 'store'").fetchone()[0])
+
     def cursors(self) -> list[Cursor]:
-        return [Cursor(name, turn, json.loads(state)) for name, turn, state in self._db.execute("select * from cursor")]
+        rows = self._db.execute("select * from cursor")
+        return [Cursor(name, turn, json.loads(state), json.loads(fed)) for name, turn, state, fed in rows]
 
     def save_cursor(self, cursor: Cursor) -> None:
-        self._db.execute("replace into cursor values (?, ?, ?)", (cursor.name, cursor.turn, _encode(cursor.state)))
+        row = (cursor.name, cursor.turn, _encode(cursor.state), _encode(cursor.fed))
+        self._db.execute("replace into cursor values (?, ?, ?, ?)", row)
 
     def _source(self, batch: Batch) -> int:
         row = self._db.execute("select id, reading from source where name = ?", (batch.source,)).fetchone()
@@ -92,21 +97,30 @@ class Journal:
         if event.host_id:
             return digest("host", event.type, event.host_id)
         if event.id:
-            return digest("id", event.type, event.session, event.id)
+            key = digest("id", event.type, event.session, event.id)
+            # A file that was started afresh may count its ids from the start again.
+            if event.feed == "file" and self._nth(source, key, event.position) == 1:
+                other = "select 1 from journal where key = ? and text != ?"
+                return digest(key.hex(), event.text) if self._db.execute(other, (key, event.text)).fetchone() else key
+            return key
         if event.stated_at is None and not batch.rereadable:
-            return digest("place", batch.source, batch.reading, event.position)
+            return digest("place", batch.reading, event.position)
         # Whole seconds, so that the same file with its times spelt more coarsely is still the same.
         second = event.stated_at and event.stated_at // 1000
         content = digest(event.type, event.session, event.role, event.sender, event.text, second, *event.data.values())
-        position, nth = self._db.execute(
+        return digest("nth", content.hex(), self._nth(source, content, event.position))
+
+    def _nth(self, source: int, content: bytes, position: int) -> int:
+        """How often `content` has occurred in the source's current reading, up to and at `position`."""
+        last, nth = self._db.execute(
             "select position, nth from occurrence where source = ? and digest = ? and position <= ?"
             " order by position desc limit 1",
-            (source, content, event.position),
+            (source, content, position),
         ).fetchone() or (None, 0)
-        if position != event.position:
+        if last != position:
             nth += 1
-            self._db.execute("insert into occurrence values (?, ?, ?, ?)", (source, content, event.position, nth))
-        return digest("nth", content.hex(), nth)
+            self._db.execute("insert into occurrence values (?, ?, ?, ?)", (source, content, position, nth))
+        return int(nth)
 
     def _twin(self, event: Event, gist: int, source: int, feeds: list[str]) -> int | None:
         moment = event.stated_at or event.at

@@ -38,7 +38,7 @@ MIGRATIONS = (
         primary key (source, digest, position)
     ) strict, without rowid;
 
-    create table cursor (name text primary key, turn integer not null, state text not null) strict;
+    create table cursor (name text primary key, turn integer not null, state text not null, fed text not null) strict;
 
     -- Ids outlive the items that bear them, so that none is ever reused.
     create table anchor (
@@ -46,6 +46,7 @@ MIGRATIONS = (
         primary key (seq, kind, position)
     ) strict, without rowid;
     create table counter (name text primary key, value integer not null) strict, without rowid;
+    insert into counter values ('store', random() >> 12);
 
     -- Derived: `rebuild` empties these three.
     create table item (

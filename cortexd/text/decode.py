@@ -1,7 +1,9 @@
 """Tells how a file was saved from its first bytes."""
 
 import codecs
+import re
 
+UNDECODED = re.compile("[\udc80-\udcff]")
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
     (codecs.BOM_UTF32_BE, "utf-32-be"),
@@ -20,10 +22,13 @@ def sniff_encoding(head: bytes) -> str:
     return unmarked.get(zeros, "utf-8")  # type: ignore[arg-type]
 
 
+def mend(text: str) -> str:
+    """Take the bytes that were not valid UTF-8 for Windows-1252."""
+    return UNDECODED.sub(lambda m: bytes([ord(m[0]) - 0xDC00]).decode("cp1252", "replace"), text)
+
+
 def decode(data: bytes) -> str:
-    """Read a whole text. What is not valid Unicode is taken for Windows-1252."""
-    try:
-        text = data.decode(sniff_encoding(data))
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", "replace")
+    """Read a whole text."""
+    encoding = sniff_encoding(data)
+    text = mend(data.decode(encoding, "surrogateescape" if encoding == "utf-8" else "replace"))
     return text.lstrip("\ufeff")

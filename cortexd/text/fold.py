@@ -5,7 +5,11 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 from itertools import accumulate
 
+import regex
+
 _TYPOGRAPHY = {"’": "'", "‘": "'", "´": "'", "ʼ": "'", "`": "'", "–": "-", "—": "-", "İ": "i", "\ufe0f": ""}
+# Normalising a run of accents takes time by its square, and no script piles up this many.
+_PILED_MARKS = regex.compile(r"\p{M}{30}\K\p{M}+")
 
 
 class Folder:
@@ -32,4 +36,4 @@ class Folder:
 
 def compose(text: str) -> str:
     """Join letters with their accents: macOS may write ü as two characters."""
-    return unicodedata.normalize("NFC", text)
+    return unicodedata.normalize("NFC", _PILED_MARKS.sub("", text))

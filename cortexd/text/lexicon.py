@@ -1,57 +1,127 @@
-"""The packs' knowledge of single words: which ones carry meaning, and their stems."""
+"""The packs' knowledge of single words: which ones carry meaning, their stems, and which are akin."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import lru_cache
 
 import Stemmer
 
 from cortexd.text.fold import Folder
 
-_WORD = re.compile(r"[^\W_]+(?:'[a-z]{1,2}\b)?")
-_CLAUSE_END = re.compile(r"[,;:!?]\s|\s[-–—]\s|\s\(|[.!?…]+$")
-TITLE_WORDS = 8
-TITLE_CHARS = 70
+_WORD = re.compile(r"\d+(?:[.,:]\d+)+|[^\W_]+(?:'[a-z]{1,2}\b)?")
+_LINK = re.compile(r"https?://\S+|['\"]?(?<!\w)(?:~|[A-Z]:)?(?:[/\\][\w.-]+){3,}['\"]?")
+_CLAUSE_END = re.compile(r"[,;:!?.…]$")
+_TITLE_WORDS = 11
+_TITLE_CHARS = 72
+_TITLE_TERMS = 3
+_SHORTEST_PART = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Language:
+    stemmer: str
+    words: dict[str, str]
+    """The pack's word lists by name, each set apart by white space."""
+    synonyms: dict[str, str]
 
 
 class Lexicon:
-    def __init__(self, folder: Folder, stemmers: Iterable[str], stop: Iterable[str], vague: Iterable[str]) -> None:
-        self._folder = folder
-        self._stemmers = [Stemmer.Stemmer(name) for name in stemmers]
-        self._stop = {folder.fold(word).replace("'", "") for word in stop}
-        self._vague = {self._stem(folder.fold(word)) for word in vague}
+    def __init__(self, folder: Folder, languages: list[Language]) -> None:
+        """Raises KeyError for an unknown stemmer."""
+        self._fold = folder.fold
+
+        def listed(name: str, among: Iterable[Language] = languages) -> list[str]:
+            return [word for language in among for word in self._fold(language.words[name]).split()]
+
+        def ordered(name: str, first: int) -> dict[str, int]:
+            places = (place for language in languages for place in enumerate(listed(name, [language]), first))
+            return {word: number for number, spellings in places for word in spellings.split("/")}
+
+        self.abbreviations, self.ordinal_leads = set(listed("abbreviations")), set(listed("ordinal_leads"))
+        self.weekdays, self.months, self.numbers = ordered("weekdays", 0), ordered("months", 1), ordered("numbers", 1)
+        self._alternative = re.compile(rf",? (?:{'|'.join(map(re.escape, listed('alternatives'))) or '/'}) ")
+        self._stop = {word.replace("'", "") for word in listed("stop")}
+        stemmers: dict[str, Callable[[str], str]] = {
+            language.stemmer: Stemmer.Stemmer(language.stemmer).stemWord for language in languages if language.stemmer
+        }
+        self._stemmers = list(stemmers.values())
+        # Each language judges with its own stemmer: by another's, "care" would make "car" vague.
+        self._vague = [
+            (stem, set(map(stem, listed("vague", [language]))))
+            for language in languages
+            for stem in [stemmers.get(language.stemmer, str)]
+        ]
+        self._synonyms = {
+            self._stem(word): self._stem(self._fold(meaning))
+            for language in languages
+            for meaning, words in language.synonyms.items()
+            for word in self._fold(words).split()
+        }
         self._term = lru_cache(maxsize=50_000)(self._find_term)
+        self.parts = lru_cache(maxsize=20_000)(self._find_parts)
+
+    def fold(self, text: str) -> str:
+        return self._fold(text)
 
     def is_stop_word(self, word: str) -> bool:
         return word.replace("'", "") in self._stop
 
     def terms(self, text: str) -> tuple[str, ...]:
         """The stems of the words that say what `text` is about, in order and once each."""
-        found = dict.fromkeys(map(self._term, _WORD.findall(self._folder.fold(text))))
+        found = dict.fromkeys(map(self._term, _WORD.findall(self._fold(_without_links(text)))))
         found.pop("", None)
         return tuple(found)
 
+    def alternatives(self, text: str) -> list[str]:
+        return self._alternative.split(text)
+
     def title(self, phrase: str) -> str:
         """The start of `phrase` as a title, or "" if it names nothing, as "it" or "something" do."""
-        words = _CLAUSE_END.split(phrase, maxsplit=1)[0].split()
-        while words and not self.terms(words[0]):
-            del words[0]
-        del words[TITLE_WORDS:]
-        while words and (len(" ".join(words)) > TITLE_CHARS or not self.terms(words[-1])):
-            del words[-1]
-        return " ".join(words)
+        words: list[str] = []
+        weights: list[int] = []
+        for word in _without_links(phrase).split():
+            weight = len(self.terms(word))
+            if not words and not weight:
+                continue
+            is_break = word in ("-", "–", "—") or word.startswith("(")
+            if len(words) == _TITLE_WORDS or len(" ".join([*words, word])) > _TITLE_CHARS:
+                is_break = True
+            elif sum(weights) < _TITLE_TERMS:
+                is_break = False
+            if is_break:
+                while words and not weights.pop():
+                    words.pop()
+                break
+            words.append(word)
+            weights.append(weight)
+            if _CLAUSE_END.search(word) and sum(weights) >= _TITLE_TERMS:
+                break
+        return " ".join(words).rstrip(",;:!?.… ")
 
     def _find_term(self, word: str) -> str:
         if self.is_stop_word(word) or not 1 < len(word) < 50:
             return ""
-        stem = self._stem(word.partition("'")[0])
-        return "" if stem in self._vague else stem
+        word = word.partition("'")[0]
+        if any(stem(word) in vague for stem, vague in self._vague):
+            return ""
+        stem = self._stem(word)
+        return self._synonyms.get(stem, stem)
+
+    def _find_parts(self, term: str) -> frozenset[str]:
+        """What a term could be a compound of: each start and end that is long enough to be a word."""
+        cuts = range(_SHORTEST_PART, len(term) - 2) if term.isalpha() else ()
+        pieces = {piece for cut in cuts for piece in (term[:cut], term[-cut:])}
+        return frozenset(self._synonyms.get(piece, piece) for piece in pieces)
 
     def _stem(self, word: str) -> str:
         # A word's language is unknown, so every stemmer cuts until none can: then "Migrationen"
         # and "migrations" end alike.
         for _ in range(2):
-            for stemmer in self._stemmers:
-                stem = stemmer.stemWord(word)
-                word = stem if len(stem) >= 3 else word
-        return word
+            for stem in self._stemmers:
+                word = shorter if len(shorter := stem(word)) >= _SHORTEST_PART else word
+        return word[:-1] if len(word) == _SHORTEST_PART and word.endswith("s") and word.isalpha() else word
+
+
+def _without_links(text: str) -> str:
+    return _LINK.sub("", text) if "/" in text or "\\" in text else text

@@ -12,9 +12,11 @@ HEAD_CHARS = 6000
 TAIL_CHARS = 2000
 SENTENCE_CHARS = 500
 
-FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})[^`\n]*$.*?(?:^[ \t]*\1[`~]*[ \t]*$|\Z)|```.*?(?:```|\Z)", re.M | re.S)
+FENCE = re.compile(r"^[ \t]*+(`{3,}+|~{3,}+)[^`\n]*+$.*?(?:^[ \t]*+\1[`~]*+[ \t]*+$|\Z)|```.*?(?:```|\Z)", re.M | re.S)
 _LONG_QUOTE = re.compile(r'^"""(?:.*?)(?:"""|\Z)|(?<!\S)["“„](?=\w)[^"“”„]{1,2000}["”“](?!\w)', re.M | re.S)
-_LIST_MARK = re.compile(r"\s*(?:[-*•+]\s+(?:\[[ xX]\]\s+)?)?(?:\*\*)?(?:\(?(\d\d?|[A-Da-d])[.)](?:\*\*)?\s+)?")
+_LIST_MARK = re.compile(
+    r"\s*(?:[-*•+]\s+(?:\[[ xX]\]\s+)?)?(?:\*\*)?(?:\(?(\d\d?|[A-Da-d])(?:[.)](?:\*\*)?\s+|(?<=\d)[.)](?=[^\W\d])))?"
+)
 _HEADING = re.compile(r"#{1,6}\s+")
 _EMPHASIS = re.compile(r"\*\*|(?<![\w*])\*(?=\w)|(?<=[\w.!?])\*(?![\w*])")
 _LINK = re.compile(r"!?\[([^\[\]]{1,200})\]\([^()\s]{1,500}\)")
@@ -34,6 +36,11 @@ _MACHINE_LINE = re.compile(
         | diff[ ]--git | @@[ ] | [-+=_]{3} | [{}] | \[[{"] | "[\w-]{1,60}":[ ] | </?[a-z][\w-]*[ >] | //[ ] )""",
     re.X,
 )
+_ERROR_LINE = re.compile(
+    r"\b(?:[\w.]{0,60}(?:Error|Exception)|error|ERROR|fatal|FATAL|panic|FAILED)\b[\]: ][^\n]{8,200}"
+)
+_NEXT_ANSWER = re.compile(r"[,;]? (?=[2-9][.)](?: |[^\W\d]))")
+_QUOTE_MARK = re.compile("[`\"“„«»‘‚]|://|(?<![a-z])'")
 _STOP = re.compile(r"[.!?…]+[)\]]*\s+|[。！？]+\s*")
 
 
@@ -53,29 +60,38 @@ class Span:
 @dataclass(slots=True)
 class Prose:
     spans: list[Span]
-    pasted: list[str]
-    """Lines of code, logs and errors."""
+    rows: list[str]
+    """Of tables, without their heads."""
+    error: str = ""
+    """The first line among code and logs that reports an error."""
 
 
 def read_prose(text: str, abbreviations: Container[str], ordinal_leads: Container[str]) -> Prose:
     prose = Prose([], [])
 
-    def set_aside(block: re.Match[str]) -> str:
-        prose.pasted += block[0][:HEAD_CHARS].strip("`~\n").splitlines()
-        return "\n" if "\n" in block[0] else " "
+    def set_aside(pasted: str) -> str:
+        if not prose.error and (error := _ERROR_LINE.search(pasted[:HEAD_CHARS])):
+            prose.error = " ".join(error[0].split())
+        return "\n" if "\n" in pasted else " "
 
     if "```" in text or "~~~" in text:
-        text = FENCE.sub(set_aside, text)
+        text = FENCE.sub(lambda block: set_aside(block[0]), text)
     if len(text) > HEAD_CHARS + TAIL_CHARS:
         text = f"{text[:HEAD_CHARS]}\n{text[-TAIL_CHARS:]}"
     if "\n" in text:
         text = _LONG_QUOTE.sub(lambda m: '"…"' if "\n" in m[0] else m[0], text)
+    if text.startswith("1"):
+        text = _NEXT_ANSWER.sub("\n", text)
+    in_table = False
     for number, line in enumerate(text.splitlines()):
         stripped = line.strip()
+        if stripped.startswith("|") and in_table:
+            prose.rows.append(", ".join(filter(None, (cell.strip(" *") for cell in stripped.split("|")))))
+        in_table = stripped.startswith("|") and (in_table or "---" in stripped)
         if not stripped or stripped[0] in ">|":
             continue
         if _MACHINE_LINE.match(line):
-            prose.pasted.append(stripped)
+            set_aside(stripped)
         else:
             prose.spans += _read_line(stripped, number, abbreviations, ordinal_leads)
     return prose
@@ -85,6 +101,7 @@ def _read_line(line: str, number: int, abbreviations: Container[str], leads: Con
     heading = _HEADING.match(line)
     mark = _LIST_MARK.match(line, heading.end() if heading else 0)
     assert mark is not None  # every part of it is optional
+    emphasised = line.startswith("**") and line.endswith(("**", "**:"))
     label = (mark[1] or ("-" if mark[0].strip("*") else "")).lower()
     line = line[mark.end() :]
     if "*" in line:
@@ -92,13 +109,13 @@ def _read_line(line: str, number: int, abbreviations: Container[str], leads: Con
     if "](" in line:
         line = _LINK.sub(r"\1", line)
     line = " ".join(line.split())
-    masked = _MASKED.sub(lambda m: "_" * len(m[0]), line)
+    masked = _MASKED.sub(lambda m: "_" * len(m[0]), line) if _QUOTE_MARK.search(line) else line
     start = 0
     for end in (*_sentence_ends(masked, abbreviations, leads), len(line)):
         while start < end:
             cut = end if end - start <= SENTENCE_CHARS else _breathing_point(masked, start)
             if sentence := line[start:cut].rstrip():
-                yield Span(sentence, masked[start : start + len(sentence)], number, label, bool(heading))
+                yield Span(sentence, masked[start : start + len(sentence)], number, label, bool(heading) or emphasised)
             start = cut
 
 

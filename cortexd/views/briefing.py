@@ -6,13 +6,16 @@ prompt cache.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
-from cortexd.model.items import PRIORITIES, Item
-from cortexd.model.times import DAY, HOUR, from_datetime, to_datetime
+from cortexd.model.items import PRIORITIES, Item, Status
+from cortexd.model.times import DAY, HOUR, day, from_datetime, to_datetime
 from cortexd.views import lines
 from cortexd.views.escape import markdown
-from cortexd.views.state import State
+from cortexd.views.state import GIVEN_UP_AFTER, State, deadline
 
+_RULES = "Rules"
+_COMMITMENTS_SHOWN = 10
 _MODES = ((6, "night"), (12, "morning"), (18, "afternoon"), (22, "evening"), (24, "night"))
 
 
@@ -26,9 +29,14 @@ class Entry:
 
 def render_briefing(state: State, budget: int, sections: Sequence[str]) -> str:
     entries = [entry for name in sections for entry in SECTIONS[name](state)]
+    # Rules rank highest, and would crowd out everything else if they could have more than a third.
+    rules = sorted((entry for entry in entries if entry.heading == _RULES), key=lambda entry: -entry.importance)
+    sizes = accumulate(len(entry.text) + 1 for entry in rules)
+    too_many = {entry for entry, size in zip(rules, sizes, strict=True) if size + len(f"## {_RULES}") > budget // 3}
+    entries = [entry for entry in entries if entry not in too_many]
     ranked = sorted(range(len(entries)), key=lambda index: (entries[index].importance, -index))
     for dropped in range(len(entries) + 1):
-        text = _layout([entries[index] for index in sorted(ranked[dropped:])], dropped)
+        text = _layout([entries[index] for index in sorted(ranked[dropped:])], dropped + len(too_many))
         if len(text) <= budget:
             break
     return text
@@ -49,7 +57,7 @@ def _state(state: State) -> list[Entry]:
             99,
         ),
         (f"Time of day: {next(mode for end, mode in _MODES if hour < end)}", 45),
-        (f"Last mood: {state.overview.mood}", 46),
+        (f"Last mood: {state.mood}", 46),
         *((f"Warning: {markdown(warning)}", 100) for warning in state.warnings),
     ]
     return [Entry("State", f"- {text}", importance) for text, importance in facts]
@@ -65,11 +73,37 @@ def _age(state: State) -> str:
     return f"about {_counted(round(at_most / DAY), 'day', 'days')} ago"
 
 
+def _rules(state: State) -> list[Entry]:
+    in_force = [rule for rule in state.rules if rule.status is Status.OPEN]
+    return [
+        Entry(_RULES, lines.item_line(rule, state.zone, rule.who), 70 + rule.confidence + number / 1000)
+        for number, rule in enumerate(in_force)
+    ]
+
+
+def _pressing(state: State) -> list[Item]:
+    pending = (item for item in state.commitments if item.status is Status.OPEN)
+    return sorted((item for item in pending if state.as_of - deadline(item) < GIVEN_UP_AFTER), key=deadline)
+
+
+def _commitments(state: State) -> list[Entry]:
+    pressing, entries = _pressing(state), []
+    # If there are too many, those nearest to today are the ones to keep.
+    shown = sorted(pressing, key=lambda item: abs(deadline(item) // DAY - state.as_of // DAY))[:_COMMITMENTS_SHOWN]
+    for item in sorted(shown, key=deadline):
+        due, overdue = item.due and f"due {day(item.due, state.zone)}", state.as_of > deadline(item)
+        line = lines.item_line(item, state.zone, item.who, due or "", "OVERDUE" * overdue)
+        entries.append(Entry("Commitments", line, 62 if overdue or deadline(item) - state.as_of < 2 * DAY else 47))
+    if more := len(pressing) - len(shown):
+        entries.append(Entry("Commitments", f"- {more} more; `cortexd commitments` lists them", 36))
+    return entries
+
+
 def _snapshot(state: State) -> list[Entry]:
     if not state.snapshot_is_hot:
         return []
     heading = f"Hot snapshot (taken on {state.overview.snapshot_reason})"
-    shown = [*state.recent_decisions.items, *(wait for thread in state.open_threads for wait in thread.waits)]
+    shown = [*_in_full(state), *(wait for thread in state.open_threads for wait in thread.waits)]
     shown = [item._replace(id=item.thread) if item.kind == "wait" else item for item in shown if len(item.text) > 15]
     return [
         # The last exchange is what was in mid-flight; the messages before it are mere context.
@@ -79,7 +113,7 @@ def _snapshot(state: State) -> list[Entry]:
 
 
 def _threads(state: State) -> list[Entry]:
-    said = [item.text for item in state.recent_decisions.items]
+    said = [item.text for item in _in_full(state)]
     entries = [
         Entry(
             "Open threads",
@@ -111,6 +145,11 @@ def _narrative(state: State) -> list[Entry]:
     ]
 
 
+def _in_full(state: State) -> list[Item]:
+    """The items that have entries of their own."""
+    return [*state.recent_decisions.items, *_pressing(state), *(r for r in state.rules if r.status is Status.OPEN)]
+
+
 def _weight(item: Item, base: int) -> int:
     return base + 5 * (PRIORITIES.index(item.priority) - 1)
 
@@ -121,6 +160,8 @@ def _counted(count: int, one: str, many: str) -> str:
 
 SECTIONS: dict[str, Callable[[State], list[Entry]]] = {
     "state": _state,
+    "rules": _rules,
+    "commitments": _commitments,
     "snapshot": _snapshot,
     "threads": _threads,
     "decisions": _decisions,

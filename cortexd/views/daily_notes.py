@@ -36,6 +36,6 @@ def read_timeline(workspace: Path, as_of: int, zone: tzinfo) -> list[tuple[str, 
             too_old = (
                 clock and path.stem == start.date().isoformat() and (int(clock[1]), int(clock[2])) < (start.hour, 0)
             )
-            if not too_old and (heading := heading.replace(path.stem, "").strip(" \t#:-–—")):
+            if not too_old and (heading := heading.removeprefix(path.stem).strip(" \t#:-–—")):
                 timeline.append((path.stem, shorten(redact(heading), 160)))
     return timeline[-_MAX_ENTRIES:]

@@ -4,12 +4,12 @@ import json
 from datetime import tzinfo
 from typing import Any
 
-from cortexd.model.items import Item
+from cortexd.model.items import Item, Status
 from cortexd.model.times import day, iso
 from cortexd.settings import Settings
 from cortexd.views import lines
 from cortexd.views.briefing import SECTIONS, render_briefing
-from cortexd.views.state import Shown, State, Thread
+from cortexd.views.state import Shown, State, Thread, deadline
 
 FOLDER = "memory/reboot"
 
@@ -22,6 +22,9 @@ def render_files(state: State, settings: Settings) -> dict[str, str]:
     if settings.decision_tracker.enabled:
         entries = [decision_json(item, state.zone) for item in state.decisions]
         files[f"{FOLDER}/decisions.json"] = _json_file(state, 1, decisions=entries)
+    promised = [commitment_json(item, state.as_of, state.zone) for item in state.commitments]
+    files[f"{FOLDER}/commitments.json"] = _json_file(state, 1, commitments=promised)
+    files[f"{FOLDER}/rules.json"] = _json_file(state, 1, rules=list(map(rule_json, state.rules)))
     if settings.narrative.enabled:
         files[f"{FOLDER}/narrative.md"] = _narrative(state)
     if state.snapshot:
@@ -50,12 +53,13 @@ def thread_json(thread: Thread) -> dict[str, Any]:
         "title": item.text,
         "status": item.status.value,
         "priority": item.priority,
-        "summary": item.detail,
+        "summary": lines.summary(item),
         "decisions": [*item.noted, *(decision.text for decision in thread.decisions)],
         "waiting_for": "; ".join(wait.text for wait in thread.waits) or None,
         "mood": item.mood,
         "last_activity": iso(item.updated),
         "created": iso(item.created),
+        "confidence": item.confidence,
     }
 
 
@@ -70,6 +74,32 @@ def decision_json(item: Item, zone: tzinfo) -> dict[str, Any]:
         "extracted_at": iso(item.created),
         "thread": item.thread or None,
         "superseded_by": item.superseded_by or None,
+        "confidence": item.confidence,
+    }
+
+
+def commitment_json(item: Item, as_of: int, zone: tzinfo) -> dict[str, Any]:
+    return {
+        "id": item.id,
+        "what": item.text,
+        "who": item.who,
+        "status": "done" if item.status is Status.CLOSED else "overdue" if as_of > deadline(item) else "open",
+        "created": iso(item.created),
+        "source_message": item.detail,
+        "due": day(item.due, zone) if item.due else None,
+        "confidence": item.confidence,
+    }
+
+
+def rule_json(item: Item) -> dict[str, Any]:
+    return {
+        "id": item.id,
+        "what": item.text,
+        "kind": item.detail,
+        "who": item.who,
+        "created": iso(item.created),
+        "superseded_by": item.superseded_by or None,
+        "confidence": item.confidence,
     }
 
 
@@ -81,7 +111,7 @@ def _threads_file(state: State) -> str:
         "source": overview.feed or "unknown",
     }
     threads = [thread_json(thread) for thread in state.threads]
-    return _json_file(state, 2, threads=threads, session_mood=overview.mood, integrity=integrity)
+    return _json_file(state, 2, threads=threads, session_mood=state.mood, integrity=integrity)
 
 
 def _json_file(state: State, version: int, **fields: Any) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import tzinfo
 
+from cortexd.memory.threads import CLAIMED
 from cortexd.model.events import Event
 from cortexd.model.items import Item
 from cortexd.model.times import day, to_datetime
@@ -35,13 +36,23 @@ def item_line(item: Item, zone: tzinfo, *facts: str) -> str:
     return f"- [{_text(item.id)}] {_text(item.text)} ({about})"
 
 
+def summary(thread: Item, said: Iterable[str] = ()) -> str:
+    """Where the work stands and what comes next, without what has been `said` elsewhere."""
+    others = (thread.text, *said)
+    stands, ahead = (
+        "" if any(_repeats(part, other) for other in others) else part for part in (thread.detail, thread.next_step)
+    )
+    if stands and CLAIMED in thread.marks:
+        stands = f"The agent reports: {stands}"
+    return " ".join(filter(None, (stands, ahead and f"Next: {ahead}")))
+
+
 def thread_entry(thread: Thread, zone: tzinfo, said: Iterable[str] = ()) -> str:
-    """`said` is what stands elsewhere in the same file; a summary that repeats it is left out."""
+    """`said` is what stands elsewhere in the same file."""
     item = thread.item
     lines = [item_line(item, zone, "" if item.mood == "neutral" else item.mood)]
-    others = (item.text, *(wait.text for wait in thread.waits), *said)
-    if item.detail and not any(_repeats(item.detail, other) for other in others):
-        lines.append(f"  - Status: {_text(item.detail)}")
+    if text := summary(item, (*(wait.text for wait in thread.waits), *said)):
+        lines.append(f"  - {markdown(text)}")
     lines += [f"  - Waiting for: {_text(wait.text)}" for wait in thread.waits]
     return "\n".join(lines)
 

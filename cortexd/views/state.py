@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import tzinfo
 
+from cortexd.memory.mood import FADES_AFTER
 from cortexd.model.events import Event
 from cortexd.model.items import Item, Kind, Overview, Status
 from cortexd.model.times import DAY, HOUR
@@ -12,7 +13,11 @@ from cortexd.store.journal import Journal
 
 DORMANT_AFTER = 14 * DAY
 HOT_FOR = HOUR
+OVERDUE_WITHOUT_A_DATE = 7 * DAY
+GIVEN_UP_AFTER = 14 * DAY
+"""How long an overdue commitment stays in the briefing."""
 _STORY_ITEMS = 30
+_LISTED_ITEMS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +45,10 @@ class State:
     """For threads.json: open ones first, then those closed of late."""
     decisions: list[Item]
     """For decisions.json, oldest first."""
+    commitments: list[Item]
+    """Open ones, and those kept of late; oldest first."""
+    rules: list[Item]
+    """Oldest first, replaced ones included."""
     open_threads: list[Thread]
     open_count: int
     dormant_count: int
@@ -51,8 +60,23 @@ class State:
     snapshot: list[Event]
 
     @property
+    def mood(self) -> str:
+        has_faded = self.overview.messages and self.as_of - self.overview.last_message_at > FADES_AFTER
+        return "neutral" if has_faded else self.overview.mood
+
+    @property
     def snapshot_is_hot(self) -> bool:
         return bool(self.snapshot) and self.as_of - self.overview.snapshot_at < HOT_FOR
+
+
+def deadline(commitment: Item) -> int:
+    return commitment.due or commitment.created + OVERDUE_WITHOUT_A_DATE
+
+
+def listed_commitments(derived: Derived, kept_since: int, limit: int) -> list[Item]:
+    found = derived.active(Kind.COMMITMENT, Status.OPEN, 0, limit)
+    found += derived.active(Kind.COMMITMENT, Status.CLOSED, kept_since, limit - len(found))
+    return sorted(found, key=lambda item: (item.created, item.sources[0]))
 
 
 def with_links(derived: Derived, item: Item) -> Thread:
@@ -95,6 +119,8 @@ def read_state(
         warnings=warnings,
         threads=listed_threads(derived, as_of, as_of - tracker.prune_days * DAY, tracker.max_threads),
         decisions=derived.newest(Kind.DECISION, settings.decision_tracker.max_decisions)[::-1],
+        commitments=listed_commitments(derived, as_of - tracker.prune_days * DAY, _LISTED_ITEMS),
+        rules=derived.newest(Kind.RULE, _LISTED_ITEMS)[::-1],
         open_threads=[with_links(derived, item) for item in awake.items],
         open_count=awake.total,
         dormant_count=shown(Kind.THREAD, Status.OPEN, as_of, 0).total - awake.total,

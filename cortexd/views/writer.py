@@ -76,16 +76,13 @@ def _is_replaceable(path: Path, existing: bytes, made_by_us: bool, imported: boo
     """Whether a file without our mark is the plugin's, or a generated one that was damaged."""
     text = decode(existing)
     if path.suffix != ".json":
-        garbled = (
-            BEGIN.startswith(text)
-            or "\0" in text
-            or existing.decode("utf-8", "replace").count("\ufffd") > len(text) / 5
-        )
-        by_plugin = text.startswith(_PLUGIN_BRIEFING) or (imported and text.startswith(_PLUGIN_HEADINGS))
-        return by_plugin or (made_by_us and (garbled or "cortexd:end" in text))
+        if not made_by_us:
+            return text.startswith(_PLUGIN_BRIEFING) or (imported and text.startswith(_PLUGIN_HEADINGS))
+        is_binary = "\0" in text or existing.decode("utf-8", "replace").count("\ufffd") > len(text) / 5
+        return is_binary or BEGIN.startswith(text) or "cortexd:end" in text
     try:
         document = json.loads(text)
     except (ValueError, RecursionError):
-        return made_by_us or text.lstrip().startswith("{")
+        return made_by_us
     is_reformatted = isinstance(document, dict) and document.get("generator") == "cortexd"
     return is_reformatted or is_plugin_document(document, path.stem) or (made_by_us and not document)

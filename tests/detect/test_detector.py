@@ -101,7 +101,15 @@ def test_a_users_runaway_regex_is_cut_off_and_the_rest_still_runs():
 
 
 @pytest.mark.parametrize(
-    "junk", [base64.b64encode(random.Random(1).randbytes(750_000)).decode(), "A" * 5000, "we " * 300_000], ids=len
+    "junk",
+    [
+        base64.b64encode(random.Random(1).randbytes(750_000)).decode(),
+        "A" * 5000,
+        "~" * 400_000 + "`",
+        "a" + "\u0301" * 200_000 + "\u0316" * 200_000,
+        "we " * 300_000,
+    ],
+    ids=len,
 )
 def test_junk_does_not_hide_the_sentences_around_it(junk, cortex):
     cortex.ingest([{"content": f"We decided on Redis.\n{junk}\nWe decided to drop the cron job."}])

@@ -86,3 +86,8 @@ def test_endless_nesting_is_refused():
 def test_any_junk_leaves_its_neighbours_whole(junk):
     values = [value for _, value in frame(b'{"n": 1}\n' + junk + b'\n{"n": 2}\n')]
     assert (values[0], values[-1]) == ({"n": 1}, {"n": 2})
+
+
+@pytest.mark.parametrize("text", ['[{"n": 1},{"n": oops},{"n": 3}]', '{"n": 1}\r{"n": oops}\r{"n": 3}'])
+def test_a_bad_record_on_a_line_that_never_ends_blocks_nothing(text):
+    assert [record.value for record in Framer().feed(text.encode())] == [{"n": 1}, None, {"n": 3}]

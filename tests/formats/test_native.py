@@ -14,6 +14,8 @@ from tests.talk import NOW, at, read, said
         ({"type": "message_sent", "message": "hi"}, "assistant"),
         ({"type": "message_received", "from": "mara", "content": ["hi"]}, "user"),
         ({"type": "user", "session_id": "s", "content": [{"type": "text", "text": "hi"}, {"type": "image"}]}, "user"),
+        ({"type": "human", "session_id": "s", "content": "hi"}, "user"),
+        ({"content": "hi", "messages": []}, "user"),
         ({"from": "assistant", "content": "hi"}, "assistant"),
     ],
 )
@@ -104,3 +106,7 @@ def test_any_record_is_read_or_refused_and_what_is_read_can_be_stored(records):
     for event in batch.events:
         assert "\ud800" not in event.text + event.session + event.sender + event.id + event.agent + event.host_id
     assert batch.recognised + len(batch.rejected) >= sum(not isinstance(r.get("messages"), list) for r in records)
+
+
+def test_a_record_of_any_format_can_name_its_agent():
+    assert read({"agent": "ops", "message": {"role": "user", "content": "hi"}}).events[0].agent == "ops"

@@ -47,7 +47,16 @@ def test_wrappers_come_off(wrapped):
 
 
 @pytest.mark.parametrize(
-    "text", ["/tmp is full again", "System: Debian 12", "Strip `<think>` tags, then `<cortexd>` too."]
+    "text",
+    [
+        "/tmp is full again",
+        "/status returns 500 now.",
+        "A new session was started for every request.",
+        "[Replying to Mara] Yes.",
+        "Wrap it in a <cortexd> or a <think> tag.",
+        "System: Debian 12",
+        "Strip `<think>` tags, then `<cortexd>` too.",
+    ],
 )
 @pytest.mark.parametrize("role", ["user", "assistant"])
 def test_prose_that_resembles_a_wrapper_stays(role, text):

@@ -113,3 +113,11 @@ def test_kill_9_mid_stream_changes_nothing(source, daemons, workspace, tmp_path)
     )
     assert disturbed == undisturbed
     assert "Datenbankmigration" in disturbed["BOOTSTRAP.md"]
+
+
+def test_a_new_store_gets_the_history_though_another_agent_holds_the_cursor(source, daemons, workspace, home, tmp_path):
+    source.send(jsonl([{"content": "Mine"}, {"agent": "ops", "content": "Theirs"}]))
+    for place in (workspace, tmp_path / "fresh"):
+        daemon = daemons.start(*source.flags, workspace=place)
+        eventually(lambda place=place: [stored(place), stored(home / "agents/ops")], [["Mine"], ["Theirs"]])
+        daemon.stop()

@@ -167,3 +167,15 @@ def test_a_wrong_password_is_reported_and_never_shown(nats, daemons, workspace):
     assert "Authorization Violation" in shown
     assert "opensesame" not in shown
     daemon.stop()
+
+
+def test_overlapping_subjects_and_a_captured_reply_in_two_events_count_once(nats, daemons, workspace, monkeypatch):
+    monkeypatch.setenv("CORTEXD_NATS__SUBJECTS", '["cortex.events.>", "cortex.events.main"]')
+    copies = (
+        {"id": kind, "ts": at(), "type": kind, "payload": {"content": "Hi"}} for kind in ("msg.sending", "msg.out")
+    )
+    cortexd("publish", "--nats", nats.start().url, stdin="\n".join(map(json.dumps, copies)))
+    say(nats, "ok")
+    daemon = daemons.start("--nats", nats.url)
+    eventually(lambda: [source["messages"] + source["duplicates"] for source in daemon.sources()], [2, 2])
+    assert stored(workspace) == ["Hi", "ok"]

@@ -162,3 +162,15 @@ async def test_a_gateway_that_writes_sqlite_is_explained(watching, tmp_path):
     async with watching("oc/agents/*/sessions") as source:
         pass
     assert "openclaw-agent.sqlite" in source.health.note
+
+
+@pytest.mark.parametrize("rotated", ["logs/chat.jsonl.1", "elsewhere.jsonl"])
+async def test_a_new_file_may_share_the_old_ones_header_and_ids(watching, holds, chat, tmp_path, rotated):
+    header = {"role": "system", "content": "x" * 3000}
+    append(chat, header, {"id": 1, "content": "a"})
+    async with watching(chat):
+        await holds("a")
+    chat.rename(tmp_path / rotated)
+    append(chat, header, {"id": 1, "content": "b"}, {"id": 1, "content": "the same id again"})
+    async with watching(chat):
+        await holds("a", "b")

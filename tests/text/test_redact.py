@@ -34,6 +34,20 @@ SECRETS = {
     "labelled-key": [("API_KEY=abcd1234efgh", "abcd1234"), ("client_secret: 'zz9-plural-z-alpha'", "plural")],
 }
 
+SECRETS["private-key"].append((PEM.replace("\n", "\nProc-Type: 4,ENCRYPTED\n\n", 1), BODY))
+SECRETS["forge-token"] += [(f"A=1\\nghp_{BODY}", BODY), (f"\x1b[32mghp_{BODY}", BODY)]
+SECRETS["url-password"].append(("postgres://u:2024#Summer@db/x", "Summer"))
+SECRETS["labelled-password"] += [
+    (text, "opensesame")
+    for text in (
+        "password:\n```\nopensesame\n```",
+        "password: |\n  opensesame",
+        "PASSWORD_PROD=opensesame",
+        "<password>opensesame</password>",
+    )
+]
+SECRETS["labelled-key"] += [("API_KEY=ab!cdEfgh$Tail99", "Tail"), ("SECRET_KEY_BASE=abcdefghijklmnop", "abcdef")]
+
 
 def test_every_pattern_has_an_example():
     assert SECRETS.keys() == secret_patterns().keys()
@@ -55,7 +69,7 @@ def test_a_secret_is_removed(name, text, secret):
         "The password reset mail is late and the password is wrong.",
         "See https://example.org:8443/docs and write to mara@example.org",
         "max_tokens: 4096, and the token is expired",
-        "task-runner-configuration uses sk-learn",
+        "task-runner-configuration uses sk-learn-experiments-2024",
         "The bearer of bad news",
         "commit 26c7da5a79759b6286d8e34be5776108a6d6f82b",
     ],

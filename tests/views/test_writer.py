@@ -54,9 +54,16 @@ def test_a_users_file_is_left_with_one_warning(cortex, workspace, name, caplog):
 
 def test_so_is_one_that_the_user_wrote_over_ours(cortex, workspace):
     cortex.ingest(TALK)
-    put(workspace / "BOOTSTRAP.md", "My own notes.\n")
+    put(workspace / "BOOTSTRAP.md", "# Context Briefing\nMy own notes.\n")
     cortex.ingest(TALK)
-    assert text_of(workspace / "BOOTSTRAP.md") == "My own notes.\n"
+    assert text_of(workspace / "BOOTSTRAP.md") == "# Context Briefing\nMy own notes.\n"
+
+
+def test_a_plugin_file_that_cannot_be_imported_is_not_replaced(cortex, workspace, caplog):
+    put(workspace / "memory/reboot/threads.json", '{"threads": [{"title": "x"},]}')
+    cortex.ingest(TALK)
+    assert text_of(workspace / "memory/reboot/threads.json").endswith(",]}")
+    assert "threads.json" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,93 @@
+"""Commitments: promises that reach past this turn. Whether one is overdue is worked out on reading."""
+
+from datetime import datetime, time
+
+from cortexd.memory import evidence, matching
+from cortexd.memory.scorer import LIKELY, Question
+from cortexd.memory.turn import Turn
+from cortexd.model.items import Item, Kind, Status
+from cortexd.model.signals import Act, Sentence
+from cortexd.model.times import HOUR, from_datetime, to_datetime
+from cortexd.text import dates
+from cortexd.text.phrases import shorten
+
+_LONG_SENTENCE = 120
+_NIGHT = 4 * HOUR
+"""Until then, "tomorrow" still means the day that is about to dawn."""
+
+
+def hear(turn: Turn, sentence: Sentence) -> None:
+    sort = sentence.sort_of(Act.PROMISE)
+    if sort and (sentence.does(Act.DUE) or (sort == "will" and turn.by_person)):
+        _promise(turn, sentence)
+    elif sentence.does(Act.KEPT, Act.CLOSE) and not sentence.does(Act.PENDING):
+        for commitment in _open_about(turn, sentence.terms):
+            if commitment.sources[-1] != turn.seq and _is_kept(turn, sentence, commitment):
+                turn.update(commitment, status=Status.CLOSED)
+                break
+
+
+def _promise(turn: Turn, sentence: Sentence) -> None:
+    signal, thread = sentence.signals[Act.PROMISE], matching.concerned(turn, sentence.terms)
+    text = (
+        sentence.text[signal.start :]
+        if len(sentence.text) > _LONG_SENTENCE and signal.label == "will"
+        else sentence.text
+    )
+    terms = turn.lexicon.terms(text)
+    if len(terms) < 2 and (earlier := turn.with_lead_up(sentence)) != sentence.text:
+        text, terms = earlier, turn.lexicon.terms(earlier)
+    if len(terms) < 2 and thread:
+        text = f"{text.rstrip('.!')} ({thread.text})"
+    role, when = turn.event.role, sentence.sort_of(Act.DUE) or "never"
+    features = [*evidence.own(turn, sentence), role, f"{role}.promise:{signal.label}", f"when.{when}"]
+    features.append(f"{role}.{'vague' if when in ('later', 'never') else 'dated'}")
+    confidence = turn.judge(Question.PROMISES, features, text)
+    if confidence < LIKELY or not (terms or thread):
+        return
+    due = _due(turn, sentence)
+    for known in _open_about(turn, terms):
+        # Said again, perhaps for another day; or the assistant's echo of the person's promise.
+        if matching.shared(turn.lexicon, terms, known.terms) >= max(0.6 * min(len(terms), len(known.terms)), 1):
+            if known.who == turn.event.speaker and due not in (0, known.due):
+                turn.update(known, text=text, due=due)
+            return
+    thread_id = thread.id if thread else ""
+    turn.create(
+        Kind.COMMITMENT,
+        sentence.index,
+        text,
+        signal.pattern,
+        terms=terms,
+        due=due,
+        detail=shorten(turn.event.text, 400),
+        thread=thread_id,
+        confidence=confidence,
+    )
+
+
+def _due(turn: Turn, sentence: Sentence) -> int:
+    """The end of the day that the sentence names, in the user's time zone; 0 if it names none."""
+    if (signal := sentence.signals.get(Act.DUE)) is None:
+        return 0
+    zone = turn.settings.zone
+    today = to_datetime(turn.event.at - _NIGHT * (signal.label == "tomorrow"), zone).date()
+    day = dates.resolve(signal.label, signal.subject, today, turn.lexicon)
+    return from_datetime(datetime.combine(day, time.max, zone)) if day and day.year < 2200 else 0
+
+
+def _open_about(turn: Turn, terms: tuple[str, ...]) -> list[Item]:
+    found = turn.notes.sharing(Kind.COMMITMENT, terms, turn.event.audience, 8)
+    return [item for item in found if item.status is Status.OPEN and not turn.is_older_than(item)]
+
+
+def _is_kept(turn: Turn, sentence: Sentence, commitment: Item) -> bool:
+    common = matching.shared(turn.lexicon, sentence.terms, commitment.terms)
+    is_owner = commitment.who == turn.event.speaker
+    if not is_owner and not (turn.by_person and sentence.does(Act.CLOSE)):
+        return False
+    # Right after a promise for another day, a report is about something else.
+    too_soon = turn.seq - commitment.sources[0] < 3 and turn.event.at - commitment.created < HOUR
+    return common >= (1.8 if too_soon or commitment.thread not in turn.dialogue.recent else 1) or common >= 0.8 * len(
+        commitment.terms
+    )

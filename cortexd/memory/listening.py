@@ -1,0 +1,58 @@
+"""The order in which a message is taken in: one way for a person's, one for the assistant's."""
+
+from cortexd.memory import commitments, decisions, evidence, mood, offers, rules, threads, waits
+from cortexd.memory.turn import Turn
+from cortexd.model.items import Status
+from cortexd.model.signals import Act
+
+_FIRST_SENTENCES, _LAST_SENTENCES = 8, 3
+_HEARD_TERMS = 60
+
+
+def hear_person(turn: Turn) -> str:
+    """Returns the session's mood."""
+    dialogue, sentences = turn.dialogue, turn.sentences
+    # In a long message, what matters stands at its start or its end.
+    weighed = sentences[:_FIRST_SENTENCES] + sentences[_FIRST_SENTENCES:][-_LAST_SENTENCES:]
+    features = {sentence.index: evidence.in_context(turn, sentence) for sentence in weighed}
+    laid_down = rules.hear(turn, features)
+    features = {index: found + ["lays_down"] * (index in laid_down) for index, found in features.items()}
+    openers = threads.find_openers(turn, features)
+    choices = decisions.find(turn, features, openers)
+    for sentence in sentences:
+        if sentence.index in features or sentence.does(Act.TOPIC):
+            if sentence.index not in laid_down:
+                threads.follow(turn, sentence, openers.get(sentence.index))
+                threads.absorb(turn, sentence)
+        elif sentence.does(Act.DECISION) and sentence.terms:
+            choices[sentence.index] = decisions.Choice(sentence.text, 0.9)
+        if choice := choices.get(sentence.index):
+            decisions.record(turn, sentence, choice)
+        waits.hear(turn, sentence)
+        commitments.hear(turn, sentence)
+        if sentence.index not in laid_down:
+            threads.hear_verdict(turn, sentence)
+    felt = mood.feel(turn)
+    if thread := turn.focus:
+        if turn.does(Act.THANKS) and not turn.does(Act.REQUEST, Act.QUESTION, Act.FAULT):
+            threads.consider_finished(turn, thread, leaving=False)
+        if thread.mood != felt and (thread.status is Status.OPEN or thread.sources[-1] == turn.seq):
+            turn.update(thread, mood=felt)
+    dialogue.decided, dialogue.turns_on_it = bool(choices), dialogue.turns_on_it + 1
+    if choices or openers or turn.does(Act.REJECT):
+        dialogue.offers = [offer._replace(age=1) for offer in dialogue.offers if offer.label and not openers]
+    return felt
+
+
+def hear_assistant(turn: Turn) -> None:
+    dialogue, heard = turn.dialogue, evidence.reply_acts(turn.analysis)
+    terms = list(dict.fromkeys(term for sentence in turn.sentences for term in sentence.terms))
+    threads.hear_report(turn, heard, terms)
+    for sentence in turn.sentences:
+        decisions.hear_assistant(turn, sentence)
+        waits.hear(turn, sentence)
+        commitments.hear(turn, sentence)
+    dialogue.offers = offers.lay_out(turn)
+    terms += [term for row in turn.analysis.rows for term in turn.lexicon.terms(row)]
+    dialogue.heard, dialogue.heard_terms = heard, terms[:_HEARD_TERMS]
+    mood.feel(turn)

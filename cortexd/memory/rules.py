@@ -1,0 +1,92 @@
+"""Rules: a person's standing preferences, corrections and lessons."""
+
+from cortexd.memory import matching
+from cortexd.memory.decisions import NEGATIVE
+from cortexd.memory.scorer import LIKELY, OUTRIGHT, Question
+from cortexd.memory.turn import Turn, made_by
+from cortexd.model.items import Item, Kind, Status
+from cortexd.model.signals import Act, Sentence
+
+_PLAIN = ("standing", "lesson")
+_REPEATED = 0.7
+
+
+def hear(turn: Turn, features: dict[int, list[str]]) -> set[int]:
+    """Record what the message lays down. Returns the sentences that do."""
+    if turn.event.owner is False:
+        return set()
+    noted = turn.reply is not None and any(sentence.does(Act.NOTED) for sentence in turn.reply.sentences)
+    # Where no sentence looks like a rule, the assistant's "understood" may still show that one was.
+    unmarked = noted and not turn.does(Act.RULE)
+    weighed: list[tuple[float, Sentence, str]] = []
+    for sentence in turn.sentences:
+        if sentence.index not in features or not (unmarked or sentence.does(Act.RULE)):
+            continue
+        text = _wording(turn, sentence)
+        if len(turn.lexicon.terms(text)) < 1 or (sentence.does(Act.QUESTION) and not sentence.does(Act.RULE)):
+            continue
+        plain = sentence.sort_of(Act.RULE) in _PLAIN and not sentence.does(Act.QUESTION, Act.PROMISE)
+        confidence = OUTRIGHT if plain else turn.judge(Question.LAYS_DOWN, features[sentence.index], text)
+        weighed.append((confidence, sentence, text))
+    if not weighed:
+        return set()
+    chosen = [entry for entry in weighed if entry[0] == OUTRIGHT and len(entry[1].terms) > 1]
+    found = set()
+    for confidence, sentence, text in chosen or [max(weighed, key=lambda entry: entry[0])]:
+        if _record(turn, sentence, text, confidence):
+            found |= {other.index for other in turn.sentences if other.text in text}
+    return found
+
+
+def _wording(turn: Turn, sentence: Sentence) -> str:
+    """ "That goes for all of them" needs the sentence before it; "Rule:" the one after."""
+    text, following = turn.with_lead_up(sentence), turn.sentences[sentence.index + 1 : sentence.index + 2]
+    is_bare = len(turn.lexicon.terms(text)) < 3
+    return f"{text} {following[0].text}" if is_bare and following and not following[0].does(Act.SHIFT) else text
+
+
+def _record(turn: Turn, sentence: Sentence, text: str, confidence: float) -> bool:
+    sort, terms = sentence.sort_of(Act.RULE), turn.lexicon.terms(text)
+    if confidence < LIKELY and (sort != "correction" or sentence.does(Act.ONCE)):
+        return False
+    marks = (NEGATIVE,) if sentence.does(Act.NEGATION) else ()
+    known = turn.notes.sharing(Kind.RULE, terms, turn.event.audience, 8)
+    known = [rule for rule in known if rule.status in (Status.OPEN, Status.DOUBTFUL) and rule.sources[-1] != turn.seq]
+    old = next((rule for rule in known if rule.status is Status.OPEN and _replaces(turn, terms, marks, rule)), None)
+    if same := None if old else next((rule for rule in known if _repeats(turn, terms, rule)), None):
+        # A correction that has to be made twice is a rule, however it was put.
+        better = text if confidence > same.confidence else same.text
+        turn.update(same, status=Status.OPEN, text=better, confidence=max(confidence, same.confidence, _REPEATED))
+        return True
+    corrects = (
+        sort == "correction"
+        or turn.does(Act.REJECT)
+        or any(s.sort_of(Act.RULE) == "correction" for s in turn.sentences)
+    )
+    rule = turn.create(
+        Kind.RULE,
+        sentence.index,
+        text,
+        made_by(sentence, Act.RULE),
+        status=Status.OPEN if confidence >= LIKELY else Status.DOUBTFUL,
+        detail="lesson" if sort == "lesson" else "correction" if corrects else "preference",
+        confidence=confidence,
+        marks=marks,
+    )
+    if old and rule.status is Status.OPEN:
+        turn.update(old, status=Status.SUPERSEDED, superseded_by=rule.id)
+    return rule.status is Status.OPEN
+
+
+def _repeats(turn: Turn, terms: tuple[str, ...], rule: Item) -> bool:
+    common, fewer = matching.shared(turn.lexicon, terms, rule.terms), min(len(terms), len(rule.terms))
+    return common >= (0.8 if rule.status is Status.OPEN else 0.5) * fewer
+
+
+def _replaces(turn: Turn, terms: tuple[str, ...], marks: tuple[str, ...], rule: Item) -> bool:
+    common, fewer = matching.shared(turn.lexicon, terms, rule.terms), min(len(terms), len(rule.terms))
+    if turn.is_older_than(rule):
+        return False
+    if turn.does(Act.REVERSE) and common >= 0.34 * fewer and not set(terms) <= set(rule.terms):
+        return True
+    return marks != rule.marks and set(terms) == set(rule.terms)

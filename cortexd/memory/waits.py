@@ -1,0 +1,63 @@
+"""Waits: what work is blocked on, until that arrives or its thread closes."""
+
+from cortexd.memory import evidence, matching, threads
+from cortexd.memory.scorer import LIKELY, OUTRIGHT, Question
+from cortexd.memory.turn import Turn
+from cortexd.model.items import Item, Kind, Status
+from cortexd.model.signals import Act, Sentence
+
+EXPLICIT = "explicit"
+
+
+def hear(turn: Turn, sentence: Sentence) -> None:
+    if sentence.does(Act.WAIT):
+        _begin(turn, sentence)
+    elif sentence.does(Act.ARRIVE) and (wait := _ended_by(turn, sentence)):
+        turn.update(wait, status=Status.CLOSED)
+
+
+def _begin(turn: Turn, sentence: Sentence) -> None:
+    signal = sentence.signals[Act.WAIT]
+    explicit = signal.label == EXPLICIT
+    text = (signal.subject if turn.lexicon.terms(signal.subject) else turn.with_lead_up(sentence)).rstrip(".!")
+    text, terms = text.replace("; ", ", "), turn.lexicon.terms(text)
+    thread = matching.concerned(turn, sentence.terms)
+    standing = turn.notes.linked(thread, Kind.WAIT) if thread else []
+    if not terms or (thread and turn.is_older_than(thread)):
+        return
+    # People say in many ways that they are still waiting. Only a plain "waiting for" names a second thing.
+    if standing and (not explicit or any(_is_same(turn, terms, wait) for wait in standing)):
+        known = max(standing, key=lambda wait: matching.shared(turn.lexicon, terms, wait.terms))
+        turn.update(known, terms=tuple(dict.fromkeys((*known.terms, *terms)))[:20])
+        return
+    features = [*evidence.own(turn, sentence), turn.event.role, f"{turn.event.role}.wait:{signal.label}"]
+    features += ["no_thread"] * (thread is None) + ["closed"] * bool(thread and thread.status is Status.CLOSED)
+    confidence = OUTRIGHT if explicit and not sentence.does(Act.NARRATE) else turn.judge(Question.WAITS, features, text)
+    if confidence < LIKELY:
+        return
+    if thread is None or (thread.status is Status.CLOSED and explicit and not matching.fit(turn, terms, thread)):
+        thread = threads.start(turn, sentence, turn.lexicon.title(text) or text, confidence)
+        threads.turn_to(turn, thread)
+    thread = threads.advance(turn, thread, threads.Cause.RELAPSE)
+    turn.update(thread, terms=tuple(dict.fromkeys((*thread.terms, *terms[:6]))))
+    marks = (EXPLICIT,) * explicit
+    turn.create(Kind.WAIT, sentence.index, text, signal.pattern, thread=thread.id, confidence=confidence, marks=marks)
+
+
+def _is_same(turn: Turn, terms: tuple[str, ...], wait: Item) -> bool:
+    return EXPLICIT not in wait.marks or matching.shared(turn.lexicon, terms, wait.terms) > 0
+
+
+def _ended_by(turn: Turn, sentence: Sentence) -> Item | None:
+    thread = matching.concerned(turn, sentence.terms)
+    standing = turn.notes.linked(thread, Kind.WAIT) if thread else []
+    named = turn.notes.sharing(Kind.WAIT, sentence.terms, turn.event.audience, 6)
+    best, best_score = None, 0.0
+    for wait in (*standing, *named):
+        if wait.status is Status.OPEN and wait.sources[-1] != turn.seq and not turn.is_older_than(wait):
+            score = matching.shared(turn.lexicon, sentence.terms, wait.terms)
+            score += (0.6 + 0.5 * (turn.by_person and len(sentence.terms) < 4)) * (wait in standing)
+            score -= 0 if wait.thread in turn.dialogue.recent or wait in standing else 0.5
+            if score >= 1 and score > best_score:
+                best, best_score = wait, score
+    return best
