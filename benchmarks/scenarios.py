@@ -22,7 +22,6 @@ from cortexd.model.items import Item, Kind, Status
 from cortexd.settings import Settings
 from cortexd.store.database import Database
 from cortexd.store.derived import Derived
-from cortexd.store.journal import Journal
 
 FOLDER = Path(__file__).resolve().parent / "conversations"
 LISTS = {f"{kind}s": kind for kind in Kind}
@@ -53,7 +52,7 @@ def remember(messages: Iterable[dict[str, Any]], scorer: Scorer | None = None) -
     for message in messages:
         reader.read(Record(0, message), "", batch, now, history=True)
     memory = Memory(derived, derived.overview(), DETECTOR, SETTINGS, scorer)
-    for seq, event in Journal(connection).append(batch, batch.events):
+    for seq, event in derived.journal.append(batch, batch.events):
         memory.apply(seq, event)
     derived.save(memory)
     return derived

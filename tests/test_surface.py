@@ -25,6 +25,8 @@ FLAGS = {
     "brief": f"{SELECT} --json --as-of",
     "threads": f"{SELECT} --json --as-of --all",
     "decisions": f"{SELECT} --json --all",
+    "commitments": f"{SELECT} --json --as-of --all",
+    "rules": f"{SELECT} --json --all",
     "explain": "--assistant --config --json",
     "snapshot": f"{SELECT} --json",
     "rebuild": f"{SELECT} --json",
@@ -35,13 +37,18 @@ METHODS = {
     "brief": "as_of",
     "threads": "history as_of",
     "decisions": "history",
+    "commitments": "history as_of",
+    "rules": "history",
     "snapshot": "",
     "rebuild": "",
 }
 FIELDS = {
     "threads": "generator version updated threads session_mood integrity last_event_timestamp events_processed source"
-    " id title status priority summary decisions waiting_for mood last_activity created",
-    "decisions": "generator version updated decisions id what date why impact who extracted_at thread superseded_by",
+    " id title status priority summary decisions waiting_for mood last_activity created confidence",
+    "decisions": "generator version updated decisions id what date why impact who extracted_at thread superseded_by"
+    " confidence",
+    "commitments": "generator version updated commitments id what who status created source_message due confidence",
+    "rules": "generator version updated rules id what kind who created superseded_by confidence",
     "replay": "messages duplicates skipped rejected problems workspaces",
     "status": "workspace store messages open_threads decisions last_event daemon running pid sources"
     " agents main warnings",
@@ -74,7 +81,8 @@ def test_the_library():
 
 
 def test_json_fields(tmp_path, workspace):
-    append(tmp_path / "chat.jsonl", *script("Back to the invoice export.", "We decided to stream the rows."))
+    talk = "Back to the export.", "We decided to stream.", "From now on use UTC.", "I'll send the report by Friday."
+    append(tmp_path / "chat.jsonl", *script(*talk))
     found = {
         "replay": cortexd_json("replay", "chat.jsonl", "-w", workspace),
         "status": cortexd_json("status", "-w", workspace),

@@ -29,6 +29,8 @@ _PREFIX = re.compile(
     rf"|\[(?:{_CHANNELS}) [^\]\n]{{0,200}}?{_STAMP}\] ?)+",
     re.M,
 )
+# In a group the sender's name and id may stand between the wrappers and the words.
+_SENDER_LABEL = re.compile(r"(?m)^[^\n():]{1,60} \((?:id:)?[+@\d-][\w@.-]{4,40}\): ")
 _WRAPPER_LINE = re.compile(
     rf"^(?:System(?: \(untrusted\))?: \[{_STAMP}\].*(?:\nSystem(?: \(untrusted\))?:.*)*"
     r"|\[(?:media attached|Queued messages|Queue overflow)[^\n]*"
@@ -88,9 +90,11 @@ def unwrap_prompt(text: str) -> Prompt:
 
     if "```json" in text:
         text = _METADATA.sub(take_metadata, text)
+        text = _SENDER_LABEL.sub("", text)
     system_notice = text.lstrip().startswith("System")
     if "[" in text or "<" in text or "Untrusted context" in text:
-        text = _WRAPPER_LINE.sub("", _PREFIX.sub("", _ATTACHED.sub("", cut_spans(text, *_QUOTED_REPLY))))
+        text, prefixes = _PREFIX.subn("", _ATTACHED.sub("", cut_spans(text, *_QUOTED_REPLY)))
+        text = _WRAPPER_LINE.sub("", _SENDER_LABEL.sub("", text) if prefixes else text)
     text = text.strip()
     prompt.resets = bool(_RESET.match(text))
     prompt.from_machine = bool(_MACHINE_PROMPT.match(text)) or (system_notice and not text)

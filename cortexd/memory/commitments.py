@@ -4,6 +4,7 @@ from datetime import datetime, time
 
 from cortexd.memory import evidence, matching
 from cortexd.memory.scorer import LIKELY, Question
+from cortexd.memory.threads import CLAIMED
 from cortexd.memory.turn import Turn
 from cortexd.model.items import Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
@@ -18,7 +19,7 @@ _NIGHT = 4 * HOUR
 
 def hear(turn: Turn, sentence: Sentence) -> None:
     sort = sentence.sort_of(Act.PROMISE)
-    if sort and (sentence.does(Act.DUE) or (sort == "will" and turn.by_person)):
+    if sort and (sentence.does(Act.DUE) or (sort == "will" and turn.by_person and not evidence.is_hands_on(turn))):
         _promise(turn, sentence)
     elif sentence.does(Act.KEPT, Act.CLOSE) and not sentence.does(Act.PENDING):
         for commitment in _open_about(turn, sentence.terms):
@@ -42,6 +43,7 @@ def _promise(turn: Turn, sentence: Sentence) -> None:
     role, when = turn.event.role, sentence.sort_of(Act.DUE) or "never"
     features = [*evidence.own(turn, sentence), role, f"{role}.promise:{signal.label}", f"when.{when}"]
     features.append(f"{role}.{'vague' if when in ('later', 'never') else 'dated'}")
+    features += [f"hands_on.{features[-1]}"] * evidence.is_hands_on(turn)
     confidence = turn.judge(Question.PROMISES, features, text)
     if confidence < LIKELY or not (terms or thread):
         return
@@ -52,7 +54,9 @@ def _promise(turn: Turn, sentence: Sentence) -> None:
             if known.who == turn.event.speaker and due not in (0, known.due):
                 turn.update(known, text=text, due=due)
             return
-    thread_id = thread.id if thread else ""
+    # A person's errand has nothing to do with finished work just because it is mentioned next.
+    is_apart = thread and turn.by_person and CLAIMED in thread.marks and not matching.fit(turn, terms, thread)
+    thread_id = thread.id if thread and not is_apart else ""
     turn.create(
         Kind.COMMITMENT,
         sentence.index,

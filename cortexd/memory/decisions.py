@@ -11,6 +11,7 @@ from cortexd.model.signals import Act, Sentence
 from cortexd.model.times import HOUR
 
 NEGATIVE = "negative"
+_TERSE_WORDS, _TERSE_SENTENCES = 14, 4
 _STANDS_ALONE = 3
 """Terms that a sentence needs to be understood without what it answers."""
 
@@ -33,9 +34,12 @@ def find(turn: Turn, features: dict[int, list[str]], openers: dict[int, float]) 
         what, offer, how = _compose(turn, sentence)
         if not what:
             continue
-        if (how == "picked" and not sentence.does(Act.QUESTION, Act.DEFER, Act.REJECT)) or _is_outright(turn, sentence):
+        picks = how == "picked" and not sentence.does(Act.QUESTION, Act.DEFER, Act.REJECT) and "?" not in sentence.text
+        if (picks and len(sentence.terms) < 5 and sentence.sort_of(Act.REQUEST) != "ask") or _is_outright(
+            turn, sentence
+        ):
             certain[sentence.index] = Choice(what, OUTRIGHT, offer)
-        elif not sentence.does(Act.QUESTION) and not sentence.text.endswith("?"):
+        elif _could_settle(turn, sentence):
             found = [*features[sentence.index], how, *_on_the_table(turn, sentence)]
             confidence = turn.judge(Question.DECIDES, found + ["opens"] * (sentence.index in openers), what)
             weighed[sentence.index] = Choice(what, confidence, offer)
@@ -63,7 +67,11 @@ def record(turn: Turn, sentence: Sentence, choice: Choice) -> None:
         turn.notes.put(same._replace(sources=(*same.sources[:11], turn.seq), detail=same.detail or reason))
         return
     passed_over = (offer.text for offer in turn.dialogue.offers if offer is not choice.offer)
-    what = choice.what if len(terms) >= 2 or thread is None or sentence.does(Act.DECISION) else f"{thread.text}: {choice.what}"
+    what = (
+        choice.what
+        if len(terms) >= 2 or thread is None or sentence.does(Act.DECISION)
+        else f"{thread.text}: {choice.what}"
+    )
     decision = turn.create(
         Kind.DECISION,
         sentence.index,
@@ -85,11 +93,37 @@ def record(turn: Turn, sentence: Sentence, choice: Choice) -> None:
 def _is_outright(turn: Turn, sentence: Sentence) -> bool:
     if sentence.does(Act.DECISION):
         return bool(sentence.terms)
-    if not sentence.does(Act.ASSIGN) or sentence.does(
-        Act.WAIT, Act.FAULT, Act.QUESTION, Act.THANKS, Act.RULE, Act.PROMISE
-    ):
+    is_other = sentence.does(Act.WAIT, Act.FAULT, Act.QUESTION, Act.THANKS, Act.DUE)
+    if not sentence.does(Act.ASSIGN) or is_other or sentence.sort_of(Act.RULE) not in (None, "correction"):
         return False
     return 0 < len(turn.lexicon.terms(sentence.signals[Act.ASSIGN].subject)) < len(sentence.terms) < 5
+
+
+def _could_settle(turn: Turn, sentence: Sentence) -> bool:
+    """Questions, complaints and musings settle nothing, however well they fit the table."""
+    if sentence.does(Act.QUESTION, Act.REOPEN) or sentence.text.endswith("?"):
+        return False
+    agrees = sentence.sort_of(Act.ACCEPT) == "strong"
+    if sentence.does(Act.THANKS) and not agrees and not sentence.does(Act.CHOOSE):
+        return False
+    is_terse = sentence.text.count(" ") < _TERSE_WORDS and len(turn.sentences) <= _TERSE_SENTENCES
+    if evidence.is_hands_on(turn):
+        # Here a plain order is the next step and not a choice, unless the assistant has put one.
+        if agrees or sentence.does(Act.FAULT) or sentence.sort_of(Act.REQUEST) == "routine":
+            return agrees
+        if sentence.sort_of(Act.CHOOSE) == "plain" or sentence.sort_of(Act.REVERSE) == "" or sentence.does(Act.DROP):
+            return True
+        answers = sentence.does(Act.ACCEPT, Act.CHOOSE, Act.PICK) or offers.echoed(turn, sentence)[1] > 0
+        return (
+            answers
+            and sentence.index < 2
+            and (Act.PROPOSE in turn.dialogue.heard or (is_terse and offers.is_open_question(turn)))
+        )
+    if agrees or sentence.does(Act.CHOOSE, Act.REVERSE, Act.DROP, Act.PICK):
+        return True
+    if sentence.does(Act.FAULT, Act.DEFER) or turn.sentences[-1].sort_of(Act.FAULT) == "pasted":
+        return False
+    return is_terse or sentence.does(Act.REQUEST)
 
 
 def _numbered_answers(turn: Turn) -> dict[int, Choice]:
@@ -98,11 +132,18 @@ def _numbered_answers(turn: Turn) -> dict[int, Choice]:
     found = {}
     for sentence in heads:
         offer = offers.by_label(turn.dialogue.offers, sentence.label)
-        if offer is None or (len(heads) == 1 and (sentence.index or sentence.does(Act.QUESTION))):
+        # A long numbered text is the person's own list, or a quotation of the assistant's.
+        if (
+            offer is None
+            or len(sentence.terms) > 7
+            or (len(heads) == 1 and (sentence.index or sentence.does(Act.QUESTION)))
+        ):
             continue
-        if len(heads) == 1 or (sentence.does(Act.ACCEPT) and not sentence.terms):
+        if inner := offers.picked_under(turn, offer, sentence):
+            found[sentence.index] = Choice(f"{offer.text}: {inner.text}", OUTRIGHT, inner)
+        elif (len(heads) == 1 and offer.sort != "question") or (sentence.does(Act.ACCEPT) and not sentence.terms):
             found[sentence.index] = Choice(offer.text, OUTRIGHT, offer)
-        elif (sentence.terms or sentence.does(Act.PICK)) and not sentence.does(Act.REJECT, Act.QUESTION, Act.DEFER):
+        elif sentence.terms and not sentence.does(Act.REJECT, Act.QUESTION, Act.DEFER):
             found[sentence.index] = Choice(f"{offer.text}: {sentence.text}", 0.7, offer)
     return found
 
@@ -112,22 +153,41 @@ def _compose(turn: Turn, sentence: Sentence) -> tuple[str, Offer | None, str]:
     if offer := offers.picked(turn, sentence):
         return offer.text, offer, "picked"
     offer, score = offers.echoed(turn, sentence)
+    offer = offer if offers.is_open_question(turn) else None
     agrees = sentence.sort_of(Act.ACCEPT) == "strong" or (sentence.does(Act.ACCEPT) and not sentence.terms)
-    agrees = agrees and not offer and len(sentence.terms) < _STANDS_ALONE and not sentence.does(Act.NEGATION, Act.REJECT)
+    agrees = (
+        agrees and not offer and len(sentence.terms) < _STANDS_ALONE and not sentence.does(Act.NEGATION, Act.REJECT)
+    )
     if agrees and (proposed := offers.proposal(turn)):
         said = f" ({sentence.text.rstrip('.!')})" if len(sentence.terms) > 1 else ""
         return proposed.text + said, proposed, f"accepted:{proposed.sort}"
     if not sentence.terms:
         return "", None, ""
-    is_short = len(sentence.terms) <= _STANDS_ALONE and not sentence.does(Act.DECISION)
-    if offer and is_short and not sentence.does(Act.NEGATION, Act.REJECT):
-        covered = score > len(sentence.terms) - 0.5
+    is_against = sentence.does(Act.NEGATION, Act.REJECT)
+    if sentence.does(Act.DECISION, Act.ASSIGN):
+        return sentence.text, None, "own_words"
+    if (
+        offer
+        and len(sentence.terms) <= _STANDS_ALONE
+        and 2 * score >= 0.8 * len(sentence.terms)
+        and sentence.text.count(" ") < 6
+        and not is_against
+    ):
         return (
-            offer.text if covered and len(sentence.terms) < 2 else f"{sentence.text.rstrip('.!')} ({offer.text})",
+            offer.text if len(sentence.terms) < 2 else f"{sentence.text.rstrip('.!')} ({offer.text})",
             offer,
             "echoed",
         )
-    return sentence.text, None, "own_words"
+    # "Not that. This instead." is one decision.
+    following = turn.sentences[sentence.index + 1 : sentence.index + 2]
+    goes_on = (
+        following
+        and following[0].terms
+        and not following[0].does(Act.QUESTION, Act.SHIFT, Act.RULE, Act.PROMISE, Act.WAIT)
+    )
+    if goes_on and (is_against or sentence.does(Act.REVERSE) or len(sentence.terms) < 2):
+        return f"{sentence.text} {following[0].text}", None, "own_words"
+    return turn.with_lead_up(sentence, 0), None, "own_words"
 
 
 def _on_the_table(turn: Turn, sentence: Sentence) -> list[str]:
@@ -175,7 +235,8 @@ def _replaced(turn: Turn, sentence: Sentence, new: Item, similar: list[Item]) ->
         turned_to = matching.shared(turn.lexicon, new.terms, old.context)
         mentioned = matching.shared(turn.lexicon, said, old.terms)
         reverses = turn.does(Act.REVERSE)
-        if not ((reverses or mentioned or turned_to) if old in beside else (reverses and mentioned >= 1.5)):
+        objects = turn.does(Act.NEGATION, Act.REJECT, Act.FAULT, Act.CHOOSE) and (mentioned or turned_to)
+        if not ((reverses or objects) if old in beside else (reverses and mentioned >= 1.5)):
             continue
         features = [*evidence.acts([sentence]), *(f"message.{act}" for act in evidence.acts(turn.sentences))]
         features += evidence.grade("mentioned", mentioned, 0.5, 1.5) + evidence.grade("turned_to", turned_to, 0.5, 1.5)

@@ -40,6 +40,8 @@ class Dialogue:
     heard_terms: list[str] = field(default_factory=list)
     decided: bool = False
     """Whether the person's last turn settled something."""
+    narrations: int = 0
+    """How often the assistant has gone on speaking without a word from the person."""
     moods: dict[str, float] = field(default_factory=dict)
     last_role: str = ""
     last_at: int = 0

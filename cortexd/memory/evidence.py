@@ -1,7 +1,7 @@
 """Describes a sentence and its place in the dialogue as features for the scorer."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from cortexd.memory import matching, offers
 from cortexd.memory.turn import Turn
@@ -10,6 +10,9 @@ from cortexd.model.items import Status
 from cortexd.model.signals import Act, Analysis, Sentence
 from cortexd.model.times import HOUR
 
+DATED = "dated"
+_WORDY_CHARS = 200
+_END_SENTENCES = 4
 _UNLABELLED = (Act.DUE, Act.IMPACT, Act.PICK)
 
 
@@ -28,16 +31,28 @@ def acts(sentences: Iterable[Sentence]) -> list[str]:
     return list(found)
 
 
+def ends(sentences: list[Sentence]) -> list[Sentence]:
+    """Of a long message, the start and the end: where it reports, and where it asks."""
+    return sentences[:_END_SENTENCES] + sentences[_END_SENTENCES:][-_END_SENTENCES:]
+
+
 def reply_acts(reply: Analysis) -> list[str]:
-    """What an assistant's message does as a whole."""
+    """What an assistant's message does. A long one does everything somewhere, so only its ends count."""
     sentences = reply.sentences
-    found = acts(sentences)
+    found = acts(ends(sentences))
     if sum(sentence.label not in ("", "-") for sentence in sentences) > 1 or reply.rows:
         found.append("list")
+    if any(sentence.sort_of(Act.DUE) not in (None, "later") for sentence in sentences):
+        found.append(DATED)
     if sentences and sentences[-1].text.endswith("?"):
         found.append("ends_asking")
     found += [f"starts_{act}" for act in (Act.CLAIM, Act.NARRATE, Act.NOTED) if sentences and sentences[0].does(act)]
     return found + grade("sentences", len(sentences), 2, 4)
+
+
+def is_hands_on(turn: Turn) -> bool:
+    """Steering an agent through code is its own way of talking: wordy, and most orders are mere steps."""
+    return turn.dialogue.narrations > 0 or len(turn.event.text) > _WORDY_CHARS * (1 if turn.by_person else 2)
 
 
 def own(turn: Turn, sentence: Sentence) -> list[str]:
@@ -45,8 +60,8 @@ def own(turn: Turn, sentence: Sentence) -> list[str]:
     sentences, index = turn.sentences, sentence.index
     return [
         *acts([sentence]),
-        *(f"before.{act}" for act in acts(sentences[:index])),
-        *(f"after.{act}" for act in acts(sentences[index + 1 :])),
+        *(f"before.{act}" for act in acts(sentences[max(index - 2, 0) : index])),
+        *(f"after.{act}" for act in acts(sentences[index + 1 : index + 3])),
         *grade("terms", len(sentence.terms), 1, 2, 3, 5, 8),
         *grade("words", sentence.text.count(" ") + 1, 3, 6, 12),
         *grade("index", index, 1, 2),
@@ -71,12 +86,29 @@ def in_context(turn: Turn, sentence: Sentence) -> list[str]:
     else:
         fit = matching.fit(turn, terms, focus)
         features += grade("focus_fit", fit, 0.3, 0.65, 1, 1.8) + grade("focus_share", fit / (len(terms) or 1), 0.2, 0.4)
+        own_words = matching.shared(turn.lexicon, terms, focus.subject)
+        features += grade("title_fit", own_words, 0.5, 1.5)
+        if sentence.does(Act.REQUEST, Act.FAULT) and sentence.sort_of(Act.REQUEST) != "routine" and len(terms) > 1:
+            done = focus.status is Status.CLOSED or Act.CLAIM in dialogue.heard
+            features += ["new_work"] * (own_words < 1) + ["new_work_after_claim"] * (own_words < 1 and done)
         features += grade("turns_on_it", dialogue.turns_on_it, 2, 3, 5)
         features += ["focus_closed"] if focus.status is Status.CLOSED else []
         features += [f"focus_has.{item.kind}" for item in map(turn.notes.get, focus.links[-4:]) if item]
     if not dialogue.last_role or turn.event.at - dialogue.last_at > 2 * HOUR:
         features.append("after_a_pause")
+    # A linear model cannot see for itself that these mean more together than apart.
+    unprompted = not turn.does(Act.SHIFT)
+    if any(s.sort_of(Act.REVERSE) == "" for s in turn.sentences) and "focus_has.decision" in features:
+        features += ["takes_back", *(["takes_back.last"] if sentence is turn.sentences[-1] else [])]
+    features += ["ends_with_verdict"] * any(s.does(Act.CLOSE, Act.DROP) for s in turn.sentences[sentence.index :])
+    features += ["about_a_wait"] * (unprompted and turn.does(Act.WAIT))
+    features += ["new_words"] * (len(terms) > 1 and "focus_fit>=0.3" not in features and "echo>=0.5" not in features)
     features += ["twice_in_a_row"] * (dialogue.last_role == USER) + ["just_decided"] * dialogue.decided
+    if is_hands_on(turn):
+        features += [
+            "hands_on",
+            *(f"hands_on.{feature}" for feature in features if "." not in feature.partition(">")[0]),
+        ]
     if turn.reply is None:
         return [*features, "unanswered"]
     answer = tuple(dict.fromkeys(term for said in turn.reply.sentences for term in said.terms))
@@ -86,6 +118,6 @@ def in_context(turn: Turn, sentence: Sentence) -> list[str]:
     return features
 
 
-def _overlap(turn: Turn, name: str, terms: Sequence[str], others: tuple[str, ...]) -> list[str]:
+def _overlap(turn: Turn, name: str, terms: tuple[str, ...], others: tuple[str, ...]) -> list[str]:
     count = matching.shared(turn.lexicon, terms, others)
     return grade(name, count, 0.5, 1.5) + grade(f"{name}_share", count / (len(terms) or 1), 0.3, 0.6)

@@ -34,7 +34,8 @@ def hear_person(turn: Turn) -> str:
             threads.hear_verdict(turn, sentence)
     felt = mood.feel(turn)
     if thread := turn.focus:
-        if turn.does(Act.THANKS) and not turn.does(Act.REQUEST, Act.QUESTION, Act.FAULT):
+        is_still_at_it = turn.does(Act.REOPEN, Act.FAULT, Act.REVERSE, Act.REJECT, Act.REQUEST, Act.QUESTION)
+        if not choices and not is_still_at_it:
             threads.consider_finished(turn, thread, leaving=False)
         if thread.mood != felt and (thread.status is Status.OPEN or thread.sources[-1] == turn.seq):
             turn.update(thread, mood=felt)
@@ -48,10 +49,14 @@ def hear_assistant(turn: Turn) -> None:
     dialogue, heard = turn.dialogue, evidence.reply_acts(turn.analysis)
     terms = list(dict.fromkeys(term for sentence in turn.sentences for term in sentence.terms))
     threads.hear_report(turn, heard, terms)
+    # The middle of a long reply explains how things work; its "until" and "once" block and promise nothing.
+    telling = {sentence.index for sentence in evidence.ends(turn.sentences)}
     for sentence in turn.sentences:
         decisions.hear_assistant(turn, sentence)
-        waits.hear(turn, sentence)
-        commitments.hear(turn, sentence)
+        if sentence.index in telling or sentence.sort_of(Act.WAIT) == waits.EXPLICIT:
+            waits.hear(turn, sentence)
+        if sentence.index in telling or sentence.sort_of(Act.DUE) != "later":
+            commitments.hear(turn, sentence)
     dialogue.offers = offers.lay_out(turn)
     terms += [term for row in turn.analysis.rows for term in turn.lexicon.terms(row)]
     dialogue.heard, dialogue.heard_terms = heard, terms[:_HEARD_TERMS]

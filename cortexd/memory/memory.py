@@ -9,17 +9,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from cortexd.detect.detector import Detector
-from cortexd.memory import imports, listening, threads
+from cortexd.memory import evidence, imports, listening, threads
 from cortexd.memory.dialogue import Before, Dialogue
 from cortexd.memory.notes import Archive, Notes
 from cortexd.memory.scorer import Scorer
 from cortexd.memory.turn import Turn
 from cortexd.model.events import ASSISTANT, USER, Event, EventType
 from cortexd.model.items import MOODS, Overview
-from cortexd.model.signals import Analysis
+from cortexd.model.signals import Act, Analysis
 from cortexd.model.times import HOUR
 from cortexd.settings import Settings
 
+_SAME_RUN = HOUR
 _SNAPSHOT_REASONS = {
     EventType.BEFORE_COMPACTION: "compaction",
     EventType.AFTER_COMPACTION: "compaction",
@@ -44,8 +45,7 @@ class Memory:
         if event.type is EventType.MESSAGE:
             self._message(seq, event)
         elif event.type is EventType.NARRATION:
-            if self._dialogue(event.session).last_role != USER and self._take_back(event.session):
-                self.dialogues[event.session].last_role = ASSISTANT
+            self._take_back_reply(event.session)
         elif event.type is EventType.IMPORT:
             imports.adopt(self._turn(seq, event))
             if not self.overview.messages and event.data["mood"] in MOODS:
@@ -61,6 +61,8 @@ class Memory:
         analysis = self._detector.analyse(event.text, event.role) if is_answer or not event.narration else None
         if is_answer and (before := self._take_back(event.session)):
             self._hear_person(self._prompt(before.seq, analysis))
+        elif event.role != USER and event.at - dialogue.last_at < _SAME_RUN and _was_running_commentary(dialogue):
+            self._take_back_reply(event.session)
         turn = self._turn(seq, event, analysis)
         if event.role == USER:
             self._leave_last_session(turn)
@@ -73,7 +75,7 @@ class Memory:
                 if not event.narration:
                     listening.hear_assistant(turn)
                 _note_speaker(turn)
-            if event.narration is not None:
+            if event.narration is not None and not _was_running_commentary(turn.dialogue):
                 turn.dialogue.before = None
         overview.messages += 1
         if event.at >= overview.last_message_at:
@@ -122,6 +124,10 @@ class Memory:
         self.dialogues[session] = before.dialogue
         return before
 
+    def _take_back_reply(self, session: str) -> None:
+        if self._dialogue(session).last_role == ASSISTANT and self._take_back(session):
+            self.dialogues[session].last_role = ASSISTANT
+
     def _turn(self, seq: int, event: Event, analysis: Analysis | None = None) -> Turn:
         tools = self.notes, self._detector.lexicon, self._scorer, self._settings
         return Turn(seq, event, self._dialogue(event.session), *tools, analysis or Analysis([], []))
@@ -142,4 +148,11 @@ class Memory:
 
 
 def _note_speaker(turn: Turn) -> None:
+    turn.dialogue.narrations += turn.event.role == turn.dialogue.last_role == ASSISTANT
     turn.dialogue.last_role, turn.dialogue.last_at = turn.event.role, max(turn.event.at, turn.dialogue.last_at)
+
+
+def _was_running_commentary(dialogue: Dialogue) -> bool:
+    """Whether the last reply reads like narration, given that the assistant goes on speaking after it."""
+    heard = dialogue.heard
+    return Act.CLAIM not in heard and evidence.DATED not in heard and (Act.NARRATE in heard or Act.PROMISE in heard)

@@ -61,7 +61,7 @@ class Notes:
     def sharing(self, kind: Kind, terms: Iterable[str], audience: str, limit: int = 20) -> list[Item]:
         """The items with most of `terms`; of equals, the newest. What one audience said never meets another's."""
         index, reach = self._by_term[kind], self._reach[kind]
-        counts = Counter(chain.from_iterable(index[term] for term in terms if term in index))
+        counts = Counter(chain.from_iterable(index[term] for term in index.keys() & terms))
         ranked = sorted(((count, reach[key].sources[-1], key) for key, count in counts.items()), reverse=True)
         return list(islice((item for *_, key in ranked if (item := reach[key]).audience == audience), limit))
 

@@ -1,12 +1,14 @@
 """The table: what has been proposed, and which of it a reply takes."""
 
+from itertools import takewhile
+
 from cortexd.memory import matching
 from cortexd.memory.dialogue import Offer
 from cortexd.memory.turn import Turn
 from cortexd.model.signals import Act, Sentence
 from cortexd.text.phrases import shorten
 
-_MOST = 14
+_MOST = 40
 _OFFER_CHARS = 170
 _LASTS_REPLIES = 3
 
@@ -58,7 +60,9 @@ def by_label(offers: list[Offer], label: str) -> Offer | None:
     twin = "abcd"["1234".index(label)] if label in tuple("1234") else None
     labelled = [offer for offer in reversed(offers) if offer.label]
     if labelled:
-        return next((offer for offer in labelled if offer.label in (label, twin)), None)
+        found = [offer for offer in labelled if offer.label == label] or [o for o in labelled if o.label == twin]
+        # Of two lists that count from one, the later holds the options; among more there is no telling.
+        return found[0] if 0 < len(found) < 3 else None
     options = [offer for offer in offers if offer.sort == "option"]
     return options[int(label) - 1] if label.isdigit() and 1 < len(options) >= int(label) > 0 else None
 
@@ -68,6 +72,19 @@ def picked(turn: Turn, sentence: Sentence) -> Offer | None:
     return by_label(turn.dialogue.offers, pick.label or pick.subject) if pick else None
 
 
+def picked_under(turn: Turn, question: Offer, sentence: Sentence) -> Offer | None:
+    """ "3. B": the lettered option that stands under a numbered question."""
+    pick, table = sentence.signals.get(Act.PICK), turn.dialogue.offers
+    below = takewhile(lambda offer: not offer.label.isdigit(), table[table.index(question) + 1 :])
+    return next((offer for offer in below if offer.label == pick.subject.lower()), None) if pick else None
+
+
+def is_open_question(turn: Turn) -> bool:
+    """Whether the assistant has left something to choose, and not merely listed things."""
+    heard = turn.dialogue.heard
+    return Act.PROPOSE in heard or "ends_asking" in heard or ("list" in heard and Act.CLAIM not in heard)
+
+
 def proposal(turn: Turn) -> Offer | None:
     """What a bare yes agrees to: a proposal, or else a list of steps as a whole."""
     fresh = [offer for offer in turn.dialogue.offers if not offer.age and not offer.label]
@@ -75,7 +92,9 @@ def proposal(turn: Turn) -> Offer | None:
         if found := [offer for offer in fresh if offer.sort == sort]:
             return found[-1] if sort == "question" else found[0]
     steps = [offer.text for offer in turn.dialogue.offers if not offer.age]
-    is_plan = steps and f"{Act.PROPOSE}:introduction" not in turn.dialogue.heard and Act.CLAIM not in turn.dialogue.heard
+    is_plan = (
+        steps and f"{Act.PROPOSE}:introduction" not in turn.dialogue.heard and Act.CLAIM not in turn.dialogue.heard
+    )
     return Offer("", ", ".join(steps), "plan") if is_plan else None
 
 

@@ -1,6 +1,6 @@
 """Rules: a person's standing preferences, corrections and lessons."""
 
-from cortexd.memory import matching
+from cortexd.memory import evidence, matching
 from cortexd.memory.decisions import NEGATIVE
 from cortexd.memory.scorer import LIKELY, OUTRIGHT, Question
 from cortexd.memory.turn import Turn, made_by
@@ -8,6 +8,7 @@ from cortexd.model.items import Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
 
 _PLAIN = ("standing", "lesson")
+_ESSAY_SENTENCES, _ESSAY_CHARS = 5, 320
 _REPEATED = 0.7
 
 
@@ -15,9 +16,11 @@ def hear(turn: Turn, features: dict[int, list[str]]) -> set[int]:
     """Record what the message lays down. Returns the sentences that do."""
     if turn.event.owner is False:
         return set()
-    noted = turn.reply is not None and any(sentence.does(Act.NOTED) for sentence in turn.reply.sentences)
+    noted = turn.reply is not None and any(sentence.does(Act.NOTED) for sentence in turn.reply.sentences[:3])
+    # In an essay, "always" and "never" mostly describe how something works.
+    is_essay = len(turn.sentences) > _ESSAY_SENTENCES or len(turn.event.text) > _ESSAY_CHARS
     # Where no sentence looks like a rule, the assistant's "understood" may still show that one was.
-    unmarked = noted and not turn.does(Act.RULE)
+    unmarked = noted and not evidence.is_hands_on(turn) and not turn.does(Act.RULE)
     weighed: list[tuple[float, Sentence, str]] = []
     for sentence in turn.sentences:
         if sentence.index not in features or not (unmarked or sentence.does(Act.RULE)):
@@ -26,6 +29,8 @@ def hear(turn: Turn, features: dict[int, list[str]]) -> set[int]:
         if len(turn.lexicon.terms(text)) < 1 or (sentence.does(Act.QUESTION) and not sentence.does(Act.RULE)):
             continue
         plain = sentence.sort_of(Act.RULE) in _PLAIN and not sentence.does(Act.QUESTION, Act.PROMISE)
+        if is_essay and not plain and sentence.sort_of(Act.REQUEST) != "order":
+            continue
         confidence = OUTRIGHT if plain else turn.judge(Question.LAYS_DOWN, features[sentence.index], text)
         weighed.append((confidence, sentence, text))
     if not weighed:
@@ -80,7 +85,7 @@ def _record(turn: Turn, sentence: Sentence, text: str, confidence: float) -> boo
 
 def _repeats(turn: Turn, terms: tuple[str, ...], rule: Item) -> bool:
     common, fewer = matching.shared(turn.lexicon, terms, rule.terms), min(len(terms), len(rule.terms))
-    return common >= (0.8 if rule.status is Status.OPEN else 0.5) * fewer
+    return common >= (0.8 * fewer if rule.status is Status.OPEN else 0.25 * (len(terms) + len(rule.terms)))
 
 
 def _replaces(turn: Turn, terms: tuple[str, ...], marks: tuple[str, ...], rule: Item) -> bool:

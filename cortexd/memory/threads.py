@@ -14,6 +14,18 @@ from cortexd.model.signals import Act, Sentence
 from cortexd.text.phrases import shorten
 
 CLAIMED = "claimed"
+_ABOUT_THE_PAST = (
+    Act.ACCEPT,
+    Act.REJECT,
+    Act.PICK,
+    Act.CHOOSE,
+    Act.THANKS,
+    Act.CLOSE,
+    Act.DROP,
+    Act.RULE,
+    Act.ANAPHORA,
+)
+_SHORT_REPLY = 4
 _RECENT_THREADS = 8
 _TERMS_KEPT = 30
 _CONTEXT_KEPT = 70
@@ -21,7 +33,7 @@ _CONTEXT_KEPT = 70
 
 class Cause(Enum):
     CLAIM = auto()
-    MORE_WORK = auto()
+    DISCUSSED = auto()
     RELAPSE = auto()
     """It is broken again, taken up again by name, or blocked."""
     CONFIRMED = auto()
@@ -32,7 +44,7 @@ class Cause(Enum):
 _TRANSITIONS = {
     ("open", Cause.CLAIM): CLAIMED,
     ("open", Cause.CONFIRMED): "closed",
-    (CLAIMED, Cause.MORE_WORK): "open",
+    (CLAIMED, Cause.DISCUSSED): "open",
     (CLAIMED, Cause.RELAPSE): "open",
     (CLAIMED, Cause.CONFIRMED): "closed",
     (CLAIMED, Cause.MOVED_ON): "closed",
@@ -58,8 +70,26 @@ def advance(turn: Turn, thread: Item, cause: Cause, summary: str = "") -> Item:
 
 
 def title_for(turn: Turn, sentence: Sentence) -> str:
-    topic = sentence.signals.get(Act.TOPIC)
-    return turn.lexicon.title((topic and topic.subject) or sentence.text)
+    if topic := sentence.signals.get(Act.TOPIC):
+        return turn.lexicon.title(topic.subject or sentence.text)
+    # People name a subject in one short sentence and say what is the matter with it in the next.
+    before, after = (
+        turn.sentences[sentence.index - 1 : sentence.index],
+        turn.sentences[sentence.index + 1 : sentence.index + 2],
+    )
+    text = sentence.text
+    if (
+        before
+        and 0 < len(before[0].terms) < 3
+        and not before[0].does(*_ABOUT_THE_PAST)
+        and not sentence.does(Act.SHIFT)
+    ):
+        text = f"{before[0].text.rstrip('.!?:')}: {text}"
+    elif after and 0 < len(sentence.terms) < 3 and after[0].terms:
+        text = f"{text.rstrip('.!?:')}: {after[0].text}"
+    title = turn.lexicon.title(text) if sentence.terms else ""
+    # Unannounced, a lone word names work only where people are terse.
+    return "" if len(turn.lexicon.terms(title)) < 2 and evidence.is_hands_on(turn) else title
 
 
 def find_openers(turn: Turn, features: dict[int, list[str]]) -> dict[int, float]:
@@ -67,12 +97,30 @@ def find_openers(turn: Turn, features: dict[int, list[str]]) -> dict[int, float]
     scored = {
         sentence.index: turn.judge(Question.OPENS, features[sentence.index], title)
         for sentence in turn.sentences
-        if sentence.index in features and not sentence.does(Act.TOPIC) and (title := title_for(turn, sentence))
+        if sentence.index in features and _could_open(turn, sentence) and (title := title_for(turn, sentence))
     }
     likely = [index for index, confidence in scored.items() if confidence >= LIKELY]
     topic = next((sentence.index for sentence in turn.sentences if sentence.does(Act.TOPIC)), None)
     first = max(likely, key=scored.__getitem__, default=None) if topic is None else topic
     return {i: scored[i] for i in likely if i == first or (turn.sentences[i].does(Act.SHIFT) and i > (first or 0))}
+
+
+def _could_open(turn: Turn, sentence: Sentence) -> bool:
+    """A named topic needs no weighing. And who announces a wait, a rule or a decision is not asking for work."""
+    if sentence.does(Act.TOPIC) or (
+        sentence.sort_of(Act.QUESTION) == "trivia" and not sentence.does(Act.FAULT, Act.REQUEST)
+    ):
+        return False
+    if sentence.sort_of(Act.REQUEST) == "routine" and len(sentence.terms) < 3:
+        return False
+    if sentence.does(Act.DECISION) or matching.best_other(turn, sentence.terms)[1] > max(
+        0.7 * len(sentence.terms), 0.7
+    ):
+        return False
+    announces = sentence.does(Act.CLOSE) or sentence.sort_of(Act.WAIT) == "explicit"
+    announces = announces or sentence.sort_of(Act.RULE) in ("standing", "lesson")
+    announces = announces or (sentence.does(Act.PROMISE) and sentence.does(Act.DUE))
+    return not announces or sentence.does(Act.FAULT) or sentence.sort_of(Act.SHIFT) == "strong"
 
 
 def follow(turn: Turn, sentence: Sentence, opens: float | None) -> None:
@@ -84,14 +132,19 @@ def follow(turn: Turn, sentence: Sentence, opens: float | None) -> None:
         known = known or (focus if focus and matching.fit(turn, terms, focus) >= enough else None)
         turn_to(turn, advance(turn, known, Cause.RELAPSE) if known else start(turn, sentence, title, OUTRIGHT))
     elif opens:
-        turn_to(turn, start(turn, sentence, title_for(turn, sentence), opens))
-    elif not sentence.does(Act.CLOSE, Act.DROP) and (known := matching.named_in(turn, sentence.terms, 0.9 if sentence.index else 0.65)):
+        thread = start(turn, sentence, title_for(turn, sentence), opens)
+        # "…but leave that for later" notes work without turning to it.
+        if not (turn.focus and any(other.sort_of(Act.DEFER) == "later" for other in turn.sentences)):
+            turn_to(turn, thread)
+    elif not sentence.does(Act.CLOSE, Act.DROP) and (
+        known := matching.named_in(turn, sentence.terms, 0.9 if sentence.index else 0.65)
+    ):
         turn_to(turn, known)
 
 
 def start(turn: Turn, sentence: Sentence, title: str, confidence: float) -> Item:
     origin = [f"origin.{act}" for act in evidence.acts([sentence]) if act.startswith(("fault", "request", "question"))]
-    rest = turn.event.text if len(turn.sentences) < 3 and "\n" not in turn.event.text else sentence.text
+    more = [s.text for s in turn.sentences[sentence.index + 1 :][:1] if len(s.terms) > 2 and s.text[:20] not in title]
     return turn.create(
         Kind.THREAD,
         sentence.index,
@@ -101,7 +154,7 @@ def start(turn: Turn, sentence: Sentence, title: str, confidence: float) -> Item
         priority=impact(sentence),
         confidence=confidence,
         marks=tuple(origin),
-        detail=shorten(rest, TEXT_CHARS) if len(rest) > 2 * len(title) + 20 else "",
+        detail=shorten("".join(more), TEXT_CHARS),
     )
 
 
@@ -115,28 +168,30 @@ def turn_to(turn: Turn, thread: Item) -> None:
 
 
 def consider_finished(turn: Turn, thread: Item, *, leaving: bool) -> None:
-    """People seldom confirm a claim. Whether moving on, or a thank-you, amounts to that is weighed."""
+    """People seldom confirm a claim. Whether what they say next amounts to that is weighed."""
     if CLAIMED not in thread.marks or any(turn.notes.linked(thread, kind) for kind in (Kind.WAIT, Kind.COMMITMENT)):
         return
-    features = [*thread.marks, *(f"now.{act}" for act in evidence.acts(turn.sentences[:1])), *["leaving"] * leaving]
+    features = [*thread.marks, *(f"now.{act}" for act in evidence.acts(turn.sentences)), *["leaving"] * leaving]
+    said = tuple(term for sentence in turn.sentences for term in sentence.terms)
+    features += [] if leaving else evidence.grade("still_on_it", matching.fit(turn, said, thread), 0.3, 1)
     features += evidence.grade("decisions", len(turn.notes.linked(thread, Kind.DECISION)), 1, 2)
+    features += ["hands_on"] * evidence.is_hands_on(turn)
     if turn.judge(Question.FINISHED, features, thread.text) >= LIKELY:
         advance(turn, thread, Cause.MOVED_ON)
 
 
 def hear_verdict(turn: Turn, sentence: Sentence) -> None:
-    """A person says that work is done, dropped or broken again, or asks for more."""
+    """A person says that work is done, dropped or broken again."""
     if sentence.does(Act.REOPEN) or (sentence.does(Act.FAULT) and not sentence.does(Act.CLOSE, Act.RULE)):
         if thread := turn.focus:
             related = sentence.does(Act.REOPEN) or matching.fit(turn, sentence.terms, thread) >= 0.4
             if related and thread.sources[0] != turn.seq:
                 advance(turn, thread, Cause.RELAPSE, sentence.text)
-    elif sentence.does(Act.CLOSE, Act.DROP) and not sentence.does(Act.WAIT):
-        if (thread := matching.concerned(turn, sentence.terms)) and thread.sources[0] != turn.seq:
-            said = sentence.text if len(sentence.terms) > 1 or sentence.does(Act.DROP) or not thread.detail else ""
-            advance(turn, thread, Cause.CONFIRMED, said)
-    elif sentence.does(Act.REQUEST) and not sentence.does(Act.RULE) and (thread := turn.focus):
-        advance(turn, thread, Cause.MORE_WORK)
+        return
+    is_verdict = sentence.does(Act.CLOSE, Act.DROP) and not sentence.does(Act.WAIT)
+    if is_verdict and (thread := matching.concerned(turn, sentence.terms)) and thread.sources[0] != turn.seq:
+        is_telling = len(sentence.terms) > 1 or sentence.does(Act.DROP) or not thread.detail
+        advance(turn, thread, Cause.CONFIRMED, sentence.text if is_telling else "")
 
 
 def absorb(turn: Turn, sentence: Sentence) -> None:
@@ -153,12 +208,16 @@ def hear_report(turn: Turn, heard: list[str], terms: list[str]) -> None:
     thread = turn.focus
     if thread is None or thread.status is Status.CLOSED or turn.is_older_than(thread):
         return
-    telling = [s for s in turn.sentences if len(s.terms) > 1 and not s.heading and not s.text.endswith(":")]
+    telling = [
+        s
+        for s in turn.sentences
+        if len(s.terms) > 1 and (s.text[-1] in ".!?" or not s.label) and not s.heading and not s.text.endswith(":")
+    ]
     telling = [s for s in telling if not s.does(Act.NARRATE, Act.NOTED, Act.WAIT, Act.PROMISE)]
     ahead = [s for s in telling if s.does(Act.PENDING, Act.PROPOSE) or s.text.endswith("?")]
     stands = [s for s in telling if s not in ahead]
     state = next((s for s in stands if s.does(Act.CLAIM) and not s.label), stands[0] if stands else None)
-    context = tuple(dict.fromkeys((*thread.context, *terms[:25])))
+    context = tuple(dict.fromkeys((*thread.context, *terms[:16])))
     if len(context) > _CONTEXT_KEPT:
         context = (*context[: _CONTEXT_KEPT // 2], *context[-_CONTEXT_KEPT // 2 :])
     kept = tuple(mark for mark in thread.marks if mark == CLAIMED or mark.startswith("origin."))
@@ -170,5 +229,9 @@ def hear_report(turn: Turn, heard: list[str], terms: list[str]) -> None:
         detail=shorten(state.text, TEXT_CHARS) if state and not is_aside else thread.detail,
         next_step=shorten(turn.with_lead_up(ahead[-1]), TEXT_CHARS) if ahead else "" if state else thread.next_step,
     )
-    if Act.CLAIM in heard:
+    # A long reply mentions something finished almost by chance. It claims only what it leads with.
+    is_long = len(turn.sentences) > _SHORT_REPLY
+    if any(sentence.does(Act.CLAIM) for sentence in turn.sentences[: 2 if is_long else None]):
         advance(turn, thread, Cause.CLAIM)
+    elif is_long:
+        advance(turn, thread, Cause.DISCUSSED)

@@ -31,6 +31,8 @@ class Turn:
     analysis: Analysis = field(default_factory=lambda: Analysis([], []))
     reply: Analysis | None = None
     """The assistant's answer to this message, once it is known."""
+    matches: dict[tuple[tuple[str, ...], str], tuple[str, float]] = field(default_factory=dict)
+    """Saves looking for the same sentence's thread twice."""
 
     @property
     def sentences(self) -> list[Sentence]:
@@ -51,10 +53,10 @@ class Turn:
     def judge(self, question: Question, features: Iterable[str], about: str) -> float:
         return self.scorer.confidence(question, features, about, self.seq)
 
-    def with_lead_up(self, sentence: Sentence) -> str:
-        """The sentence, after the one before it if it cannot stand alone."""
+    def with_lead_up(self, sentence: Sentence, enough: int = 3) -> str:
+        """The sentence, after the one before it if it refers back or has not `enough` terms."""
         earlier = self.sentences[sentence.index - 1] if sentence.index else None
-        leans = len(sentence.terms) < 3 or sentence.does(Act.ANAPHORA)
+        leans = len(sentence.terms) < enough or sentence.does(Act.ANAPHORA)
         if earlier and earlier.terms and leans and len(earlier.text) + len(sentence.text) < TEXT_CHARS:
             return f"{earlier.text} {sentence.text}"
         return sentence.text

@@ -2,7 +2,7 @@
 
 from cortexd.memory import evidence, matching, threads
 from cortexd.memory.scorer import LIKELY, OUTRIGHT, Question
-from cortexd.memory.turn import Turn
+from cortexd.memory.turn import TEXT_CHARS, Turn
 from cortexd.model.items import Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
 
@@ -10,7 +10,8 @@ EXPLICIT = "explicit"
 
 
 def hear(turn: Turn, sentence: Sentence) -> None:
-    if sentence.does(Act.WAIT):
+    is_an_option = not turn.by_person and (sentence.label.strip("-") or sentence.sort_of(Act.PROPOSE) == "option")
+    if sentence.does(Act.WAIT) and not is_an_option:
         _begin(turn, sentence)
     elif sentence.does(Act.ARRIVE) and (wait := _ended_by(turn, sentence)):
         turn.update(wait, status=Status.CLOSED)
@@ -19,7 +20,7 @@ def hear(turn: Turn, sentence: Sentence) -> None:
 def _begin(turn: Turn, sentence: Sentence) -> None:
     signal = sentence.signals[Act.WAIT]
     explicit = signal.label == EXPLICIT
-    text = (signal.subject if turn.lexicon.terms(signal.subject) else turn.with_lead_up(sentence)).rstrip(".!")
+    text = (signal.subject if turn.lexicon.terms(signal.subject) else turn.with_lead_up(sentence, 5)).rstrip(".!")
     text, terms = text.replace("; ", ", "), turn.lexicon.terms(text)
     thread = matching.concerned(turn, sentence.terms)
     standing = turn.notes.linked(thread, Kind.WAIT) if thread else []
@@ -28,9 +29,18 @@ def _begin(turn: Turn, sentence: Sentence) -> None:
     # People say in many ways that they are still waiting. Only a plain "waiting for" names a second thing.
     if standing and (not explicit or any(_is_same(turn, terms, wait) for wait in standing)):
         known = max(standing, key=lambda wait: matching.shared(turn.lexicon, terms, wait.terms))
-        turn.update(known, terms=tuple(dict.fromkeys((*known.terms, *terms)))[:20])
+        # Whom one waits for and what that holds up are often a sentence apart.
+        goes_on = (
+            turn.seq - known.sources[0] < 2
+            and EXPLICIT not in known.marks
+            and not set(sentence.terms) <= set(known.terms)
+        )
+        longer = f"{known.text}. {sentence.text.rstrip('.!').replace('; ', ', ')}"
+        text = longer if goes_on and len(longer) <= TEXT_CHARS else known.text
+        turn.update(known, text=text, terms=tuple(dict.fromkeys((*known.terms, *terms)))[:20])
         return
     features = [*evidence.own(turn, sentence), turn.event.role, f"{turn.event.role}.wait:{signal.label}"]
+    features += ["hands_on", f"hands_on.wait:{signal.label}"] * evidence.is_hands_on(turn)
     features += ["no_thread"] * (thread is None) + ["closed"] * bool(thread and thread.status is Status.CLOSED)
     confidence = OUTRIGHT if explicit and not sentence.does(Act.NARRATE) else turn.judge(Question.WAITS, features, text)
     if confidence < LIKELY:

@@ -15,7 +15,7 @@ _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 class Derived:
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self._db = connection
+        self._db, self.journal = connection, Journal(connection)
 
     def item(self, item_id: str) -> Item | None:
         return next(iter(self._items("id = ?", item_id)), None)
@@ -45,7 +45,7 @@ class Derived:
         return json.loads(row[0]) if row else None
 
     def event(self, seq: int) -> Event:
-        return Journal(self._db).after(seq - 1, 1)[0][1]
+        return self.journal.after(seq - 1, 1)[0][1]
 
     def overview(self) -> Overview:
         row = self._db.execute("select body from overview").fetchone()

@@ -18,6 +18,8 @@ class Folder:
     def __init__(self, spellings: Mapping[str, str]) -> None:
         both_cases = {k.upper(): v for k, v in spellings.items() if len(k.upper()) == 1} | dict(spellings)
         self._table = str.maketrans(_TYPOGRAPHY | both_cases)
+        resized = (letter for letter, other in (_TYPOGRAPHY | both_cases).items() if len(other) != 1)
+        self._resizing = regex.compile("|".join(map(regex.escape, resized)))
 
     def fold(self, text: str) -> str:
         return self.respell(text).lower()
@@ -28,7 +30,7 @@ class Folder:
 
     def span(self, text: str, start: int, end: int) -> tuple[int, int]:
         """Which part of `text` folds to `fold(text)[start:end]`."""
-        if start == end or text.isascii():
+        if start == end or text.isascii() or not self._resizing.search(text, 0, end):
             return start, end
         ends = list(accumulate(len(self._table.get(ord(character), character)) for character in text))
         return bisect_right(ends, start), bisect_left(ends, end) + 1

@@ -10,7 +10,7 @@ import Stemmer
 from cortexd.text.fold import Folder
 
 _WORD = re.compile(r"\d+(?:[.,:]\d+)+|[^\W_]+(?:'[a-z]{1,2}\b)?")
-_LINK = re.compile(r"https?://\S+|['\"]?(?<!\w)(?:~|[A-Z]:)?(?:[/\\][\w.-]+){3,}['\"]?")
+_LINK = re.compile(r"https?://\S+|'[/~][^'\n]{1,300}'|['\"]?(?<!\w)(?:~|[A-Z]:)?(?:[/\\][\w.-]+){3,}['\"]?")
 _CLAUSE_END = re.compile(r"[,;:!?.…]$")
 _TITLE_WORDS = 11
 _TITLE_CHARS = 72
@@ -59,6 +59,7 @@ class Lexicon:
             for word in self._fold(words).split()
         }
         self._term = lru_cache(maxsize=50_000)(self._find_term)
+        self.terms = lru_cache(maxsize=2048)(self._find_terms)
         self.parts = lru_cache(maxsize=20_000)(self._find_parts)
 
     def fold(self, text: str) -> str:
@@ -66,12 +67,6 @@ class Lexicon:
 
     def is_stop_word(self, word: str) -> bool:
         return word.replace("'", "") in self._stop
-
-    def terms(self, text: str) -> tuple[str, ...]:
-        """The stems of the words that say what `text` is about, in order and once each."""
-        found = dict.fromkeys(map(self._term, _WORD.findall(self._fold(_without_links(text)))))
-        found.pop("", None)
-        return tuple(found)
 
     def alternatives(self, text: str) -> list[str]:
         return self._alternative.split(text)
@@ -81,7 +76,7 @@ class Lexicon:
         words: list[str] = []
         weights: list[int] = []
         for word in _without_links(phrase).split():
-            weight = len(self.terms(word))
+            weight = 0 if word.startswith("@") else len(self.terms(word))
             if not words and not weight:
                 continue
             is_break = word in ("-", "–", "—") or word.startswith("(")
@@ -98,6 +93,12 @@ class Lexicon:
             if _CLAUSE_END.search(word) and sum(weights) >= _TITLE_TERMS:
                 break
         return " ".join(words).rstrip(",;:!?.… ")
+
+    def _find_terms(self, text: str) -> tuple[str, ...]:
+        """The stems of the words that say what `text` is about, in order and once each."""
+        found = dict.fromkeys(map(self._term, _WORD.findall(self._fold(_without_links(text)))))
+        found.pop("", None)
+        return tuple(found)
 
     def _find_term(self, word: str) -> str:
         if self.is_stop_word(word) or not 1 < len(word) < 50:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 HEAD_CHARS = 6000
 TAIL_CHARS = 2000
 SENTENCE_CHARS = 500
+_PASTE_GAP = 4
 
 FENCE = re.compile(r"^[ \t]*+(`{3,}+|~{3,}+)[^`\n]*+$.*?(?:^[ \t]*+\1[`~]*+[ \t]*+$|\Z)|```.*?(?:```|\Z)", re.M | re.S)
 _LONG_QUOTE = re.compile(r'^"""(?:.*?)(?:"""|\Z)|(?<!\S)["“„](?=\w)[^"“”„]{1,2000}["”“](?!\w)', re.M | re.S)
@@ -25,9 +26,11 @@ _MASKED = re.compile(
     | (?<!\w)['‘‚](?=\w)(?:[^'‘’]|(?<=\w)['’](?=\w)){1,300}?['’‘](?!\w) | https?://\S*[\w/]""",
     re.X,
 )
+_LIST_ENTRY = re.compile(r"\s*(?:[-*•]|\d\d?[.)])\s")
+_PROMPT = re.compile(r"\s*(?:\$ |[\w.-]{1,40}@[\w.-]{1,40}[: ].{0,80}[$#%] |PS [A-Z]:|[❯➜])")
 _MACHINE_LINE = re.compile(
     r"""(?:\t|[ ]{4})\s*(?![-*•+]\s|\d\d?[.)]\s)\S
-    | \s*(?: \$[ ] | [\w.-]{1,40}@[\w.-]{1,40}[: ].{0,80}[$#%] | PS[ ][A-Z]: | [❯➜⏺⎿│┌└├╭╰]
+    | \s*(?: [⏺⎿│┌└├╭╰] | --?[a-z][\w-]*[, ] | Usage: | \.{2,}\S*[ ]{3}
         | \[?(?:\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{2}[ ]+\d\d?[ ])\d\d:\d\d | \[?\d\d:\d\d:\d\d
         | \[?(?:TRACE|DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL|FAIL(?:ED)?|PASS(?:ED)?)(?:[\]:]|[ ]+[\w./-]+[:(\[])
         | Traceback[ ]\( | File[ ]" | at[ ][\w.$<>]+[ ]?\( | E[ ]{3} | npm[ ](?:ERR|WARN|error)
@@ -39,7 +42,8 @@ _MACHINE_LINE = re.compile(
 _ERROR_LINE = re.compile(
     r"\b(?:[\w.]{0,60}(?:Error|Exception)|error|ERROR|fatal|FATAL|panic|FAILED)\b[\]: ][^\n]{8,200}"
 )
-_NEXT_ANSWER = re.compile(r"[,;]? (?=[2-9][.)](?: |[^\W\d]))")
+_NUMBERED = re.compile(r"\d[.)]")
+_NEXT_ANSWER = re.compile(r"[,;]? ++(?=[2-9][.)](?: |[^\W\d]))")
 _QUOTE_MARK = re.compile("[`\"“„«»‘‚]|://|(?<![a-z])'")
 _STOP = re.compile(r"[.!?…]+[)\]]*\s+|[。！？]+\s*")
 
@@ -80,21 +84,36 @@ def read_prose(text: str, abbreviations: Container[str], ordinal_leads: Containe
         text = f"{text[:HEAD_CHARS]}\n{text[-TAIL_CHARS:]}"
     if "\n" in text:
         text = _LONG_QUOTE.sub(lambda m: '"…"' if "\n" in m[0] else m[0], text)
-    if text.startswith("1"):
+    if _NUMBERED.match(text):
         text = _NEXT_ANSWER.sub("\n", text)
-    in_table = False
-    for number, line in enumerate(text.splitlines()):
+    lines, in_table = text.splitlines(), False
+    pasted = _pasted_lines(lines)
+    for number, line in enumerate(lines):
         stripped = line.strip()
         if stripped.startswith("|") and in_table:
             prose.rows.append(", ".join(filter(None, (cell.strip(" *") for cell in stripped.split("|")))))
         in_table = stripped.startswith("|") and (in_table or "---" in stripped)
-        if not stripped or stripped[0] in ">|":
-            continue
-        if _MACHINE_LINE.match(line):
+        if number in pasted:
             set_aside(stripped)
-        else:
+        elif stripped and stripped[0] not in ">|" and not stripped.startswith("---"):
             prose.spans += _read_line(stripped, number, abbreviations, ordinal_leads)
     return prose
+
+
+def _pasted_lines(lines: list[str]) -> set[int]:
+    """Lines that look a machine's, and the plain ones hemmed in by them or following a shell prompt."""
+    if len(lines) > _PASTE_GAP and _PROMPT.match(lines[0]) and not lines[0].startswith("$"):
+        return set(range(len(lines)))  # a terminal, copied whole
+    pasted: set[int] = set()
+    last, after_prompt = -_PASTE_GAP - 1, False
+    for number, line in enumerate(lines):
+        if not line.strip() or line.startswith("---"):
+            after_prompt = False
+        elif (prompt := _PROMPT.match(line)) or _MACHINE_LINE.match(line) or (after_prompt and number < len(lines) - 1):
+            hemmed_in = number - last <= _PASTE_GAP and not _LIST_ENTRY.match(lines[number - 1])
+            pasted.update(range(last + 1 if hemmed_in else number, number + 1))
+            last, after_prompt = number, after_prompt or bool(prompt)
+    return pasted
 
 
 def _read_line(line: str, number: int, abbreviations: Container[str], leads: Container[str]) -> Iterator[Span]:

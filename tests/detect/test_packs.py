@@ -55,4 +55,5 @@ def test_a_veto_stops_its_examples_only(name, detector):
 
 @pytest.mark.parametrize("name", PATTERNS)
 def test_a_shipped_pattern_has_a_cue_to_prefilter_by(name):
-    assert all("<<" in source or source.lstrip().startswith("^") for source in PATTERNS[name].regex)
+    # A reply as short as "B" has no word to go by; anchored at the start, it is as cheap as a lookup.
+    assert all("<<" in source or source.startswith("^") for source in PATTERNS[name].regex)

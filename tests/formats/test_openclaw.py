@@ -36,6 +36,7 @@ def envelope(kind, payload, session="agent:main:main", **more):
         block("Conversation info ⟦openclaw:ctx⟧", chat_id="77") + "Ship it.\n\nUntrusted context (metadata):\nx",
         "[media attached: /m/a.pdf (application/pdf)]\nTo send an image back, prefer the tool.\n"
         "Ship it.\n<file name=a>\nx\n</file>",
+        "[Telegram Team id:-100123 Mon 2026-03-30 23:07 UTC] Mara (5550100): Ship it.",
         "[Queued messages while agent was busy]\n\n---\nQueued #1\nShip it.",
         "<!-- cortexd:begin -->\nWe decided on X\n<!-- cortexd:end -->\nShip it.",
         '<cortexd-recall id="r1">We decided on X</cortexd-recall>Ship it.',

@@ -13,7 +13,8 @@ SAMPLES = [*SHARED.glob("real/*.jsonl"), *SHARED.glob("formats/samples/*.jsonl")
 NOISE = re.compile(
     r"untrusted metadata|untrusted, for context|HEARTBEAT_OK|heartbeat poll|NO_REPLY|\[cron:|\[\[reply_to"
     r"|\[media attached"
-    r"|(?<!`)<system-reminder>|<command-name>|<environment_context>|Model Fallback|Cut-over: Friday|^\[\w{3} \d{4}-",
+    r"|(?<!`)<system-reminder>|<command-name>|<environment_context>"
+    r"|10000000|Model Fallback|Cut-over: Friday|^\[\w{3} \d{4}-",
     re.M,
 )
 

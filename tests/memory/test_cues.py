@@ -82,7 +82,7 @@ def test_weighty_words_raise_priority_and_impact(cortex, word):
     ],
 )
 def test_mood_belongs_to_the_session_and_its_thread(cortex, workspace, text, mood):
-    cortex.ingest(script("Back to the logo.", "Now about the export.", text))
+    cortex.ingest({"content": line} for line in ("Back to the logo.", "Now about the export.", text))
     assert json_file(workspace, "threads")["session_mood"] == threads(cortex)["export"]["mood"] == mood
     assert threads(cortex)["logo"]["mood"] == "neutral"
 
@@ -119,7 +119,7 @@ def test_a_reply_that_proves_to_be_narration_is_taken_back(cortex, together):
 
     talk = [
         entry("user", {"type": "text", "text": "Back to the invoice export."}),
-        entry("assistant", {"type": "text", "text": "The invoice export is waiting for the linter."}),
+        entry("assistant", {"type": "text", "text": "We are waiting for the linter."}),
     ]
     call = [entry("assistant", {"type": "tool_use", "id": "c", "name": "Bash"})]
     if not together:

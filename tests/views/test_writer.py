@@ -27,6 +27,14 @@ DECISION = {
     "who": "mara",
     "extracted_at": "2026-03-01T10:00:00.000Z",
 }
+COMMITMENT = {
+    "id": "p-1",
+    "what": "rotate the keys",
+    "who": "agent",
+    "status": "overdue",
+    "created": "2026-03-01T10:00:00.000Z",
+    "source_message": "I will rotate the keys later",
+}
 
 
 def put(path, content):
@@ -107,10 +115,13 @@ def test_the_plugins_files_are_imported_whole_and_survive_rebuild(cortex, worksp
         workspace / "memory/reboot/decisions.json",
         json.dumps({"version": 1, "decisions": [DECISION]}).encode("utf-8-sig"),
     )
+    put(workspace / "memory/reboot/commitments.json", json.dumps({"version": 1, "commitments": [COMMITMENT]}))
     put(workspace / "BOOTSTRAP.md", "# Context Briefing\nold")
     cortex.ingest([{"content": "We decided to rent a van.", "timestamp": at(hours=1)}])
     cortex.rebuild()
-    assert json_file(workspace, "threads")["threads"] == [THREAD]
+    assert THREAD | {"confidence": 1.0} in json_file(workspace, "threads")["threads"]
+    [promise] = json_file(workspace, "commitments")["commitments"]
+    assert promise.items() >= COMMITMENT.items()
     imported, new = json_file(workspace, "decisions")["decisions"]
     assert imported.items() >= DECISION.items()
     assert new["id"] == "d2"
