@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from cortexd.memory import evidence, matching, offers
+from cortexd.memory import evidence, matching, offers, threads
 from cortexd.memory.dialogue import Offer
 from cortexd.memory.scorer import LIKELY, OUTRIGHT, Question
 from cortexd.memory.turn import Turn, higher, impact, made_by
@@ -88,6 +88,8 @@ def record(turn: Turn, sentence: Sentence, choice: Choice) -> None:
     )
     if turn.by_person and (old := _replaced(turn, sentence, decision, known)):
         turn.update(old, status=Status.SUPERSEDED, superseded_by=decision.id)
+        if undone := turn.notes.get(old.thread):
+            threads.advance(turn, undone, threads.Cause.RELAPSE)
 
 
 def _is_outright(turn: Turn, sentence: Sentence) -> bool:
@@ -113,12 +115,10 @@ def _could_settle(turn: Turn, sentence: Sentence) -> bool:
             return agrees
         if sentence.sort_of(Act.CHOOSE) == "plain" or sentence.sort_of(Act.REVERSE) == "" or sentence.does(Act.DROP):
             return True
+        # A long reply and a long answer share words by chance, so it takes a short one.
         answers = sentence.does(Act.ACCEPT, Act.CHOOSE, Act.PICK) or offers.echoed(turn, sentence)[1] > 0
-        return (
-            answers
-            and sentence.index < 2
-            and (Act.PROPOSE in turn.dialogue.heard or (is_terse and offers.is_open_question(turn)))
-        )
+        is_short = sentence.index == 0 and sentence.text.count(" ") < _TERSE_WORDS
+        return answers and is_short and offers.is_open_question(turn)
     if agrees or sentence.does(Act.CHOOSE, Act.REVERSE, Act.DROP, Act.PICK):
         return True
     if sentence.does(Act.FAULT, Act.DEFER) or turn.sentences[-1].sort_of(Act.FAULT) == "pasted":
@@ -128,16 +128,14 @@ def _could_settle(turn: Turn, sentence: Sentence) -> bool:
 
 def _numbered_answers(turn: Turn) -> dict[int, Choice]:
     """ "1. yes 2. no", or a lone "b. c is too much"."""
+    if not turn.sentences or not turn.sentences[0].label.strip("-"):
+        return {}
     heads = list({s.label: s for s in reversed(turn.sentences) if s.label.strip("-")}.values())
     found = {}
     for sentence in heads:
         offer = offers.by_label(turn.dialogue.offers, sentence.label)
         # A long numbered text is the person's own list, or a quotation of the assistant's.
-        if (
-            offer is None
-            or len(sentence.terms) > 7
-            or (len(heads) == 1 and (sentence.index or sentence.does(Act.QUESTION)))
-        ):
+        if offer is None or len(sentence.terms) > 7 or (len(heads) == 1 and sentence.does(Act.QUESTION)):
             continue
         if inner := offers.picked_under(turn, offer, sentence):
             found[sentence.index] = Choice(f"{offer.text}: {inner.text}", OUTRIGHT, inner)
@@ -150,7 +148,7 @@ def _numbered_answers(turn: Turn) -> dict[int, Choice]:
 
 def _compose(turn: Turn, sentence: Sentence) -> tuple[str, Offer | None, str]:
     """What the sentence would decide, worded to stand alone; the offer behind it; and how it took that."""
-    if offer := offers.picked(turn, sentence):
+    if not sentence.label.isdigit() and (offer := offers.picked(turn, sentence)):
         return offer.text, offer, "picked"
     offer, score = offers.echoed(turn, sentence)
     offer = offer if offers.is_open_question(turn) else None
@@ -158,7 +156,7 @@ def _compose(turn: Turn, sentence: Sentence) -> tuple[str, Offer | None, str]:
     agrees = (
         agrees and not offer and len(sentence.terms) < _STANDS_ALONE and not sentence.does(Act.NEGATION, Act.REJECT)
     )
-    if agrees and (proposed := offers.proposal(turn)):
+    if agrees and (proposed := offers.proposal(turn, firmly=sentence.sort_of(Act.ACCEPT) == "strong")):
         said = f" ({sentence.text.rstrip('.!')})" if len(sentence.terms) > 1 else ""
         return proposed.text + said, proposed, f"accepted:{proposed.sort}"
     if not sentence.terms:
@@ -236,7 +234,7 @@ def _replaced(turn: Turn, sentence: Sentence, new: Item, similar: list[Item]) ->
         mentioned = matching.shared(turn.lexicon, said, old.terms)
         reverses = turn.does(Act.REVERSE)
         objects = turn.does(Act.NEGATION, Act.REJECT, Act.FAULT, Act.CHOOSE) and (mentioned or turned_to)
-        if not ((reverses or objects) if old in beside else (reverses and mentioned >= 1.5)):
+        if not ((reverses or objects) if old in beside else (reverses and mentioned >= max(1.5, 0.4 * len(old.terms)))):
             continue
         features = [*evidence.acts([sentence]), *(f"message.{act}" for act in evidence.acts(turn.sentences))]
         features += evidence.grade("mentioned", mentioned, 0.5, 1.5) + evidence.grade("turned_to", turned_to, 0.5, 1.5)

@@ -33,6 +33,8 @@ class Dialogue:
 
     recent: list[str] = field(default_factory=list)
     """The session's threads. The first is the one under discussion."""
+    left_behind: str = ""
+    """The thread on which the session before this one ended."""
     turns_on_it: int = 0
     offers: list[Offer] = field(default_factory=list)
     heard: list[str] = field(default_factory=list)

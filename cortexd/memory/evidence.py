@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from cortexd.memory import matching, offers
 from cortexd.memory.turn import Turn
 from cortexd.model.events import USER
-from cortexd.model.items import Status
+from cortexd.model.items import Kind, Status
 from cortexd.model.signals import Act, Analysis, Sentence
 from cortexd.model.times import HOUR
 
@@ -52,7 +52,7 @@ def reply_acts(reply: Analysis) -> list[str]:
 
 def is_hands_on(turn: Turn) -> bool:
     """Steering an agent through code is its own way of talking: wordy, and most orders are mere steps."""
-    return turn.dialogue.narrations > 0 or len(turn.event.text) > _WORDY_CHARS * (1 if turn.by_person else 2)
+    return turn.dialogue.narrations > 1 or len(turn.event.text) > _WORDY_CHARS * (1 if turn.by_person else 2)
 
 
 def own(turn: Turn, sentence: Sentence) -> list[str]:
@@ -82,7 +82,7 @@ def in_context(turn: Turn, sentence: Sentence) -> list[str]:
     features += [*(f"table.{offer.sort}" for offer in fresh), *grade("offers", len(fresh), 1, 2)]
     features += [f"echoes.{offer.sort}", *grade("offer_echo", echo, 0.5, 1.5)] if offer else []
     if focus is None:
-        features.append("no_focus")
+        features += ["no_focus", "work_is_open"] if is_work_open(turn) else ["no_focus", "nothing_is_open"]
     else:
         fit = matching.fit(turn, terms, focus)
         features += grade("focus_fit", fit, 0.3, 0.65, 1, 1.8) + grade("focus_share", fit / (len(terms) or 1), 0.2, 0.4)
@@ -116,6 +116,10 @@ def in_context(turn: Turn, sentence: Sentence) -> list[str]:
     if focus and answer:
         features += grade("reply_on_focus", matching.fit(turn, answer[:30], focus) / len(answer[:30]), 0.04, 0.1, 0.2)
     return features
+
+
+def is_work_open(turn: Turn) -> bool:
+    return any(thread.status is Status.OPEN for thread in turn.notes.latest(Kind.THREAD, 5))
 
 
 def _overlap(turn: Turn, name: str, terms: tuple[str, ...], others: tuple[str, ...]) -> list[str]:

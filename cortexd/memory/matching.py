@@ -5,11 +5,17 @@ from functools import lru_cache
 
 from cortexd.memory.turn import Turn
 from cortexd.model.items import Item, Kind, Status
+from cortexd.model.signals import Act
+from cortexd.model.times import DAY, HOUR
 from cortexd.text.lexicon import Lexicon
 
 _TITLE, _SAID_BY_PERSON, _CONTEXT = 1.0, 0.7, 0.4
+_IF_CLOSED = 0.85
+_SHORT_WORD = 4
+_PAUSE = 2 * HOUR
 _AS_PART = 0.8
-_CANDIDATES, _LATEST = 4, 4
+_CANDIDATES, _FEW = 5, 8
+_CURRENT_FOR = 30 * DAY
 _COMMON_FROM = 4
 """In how many threads a word may stand before it counts for less."""
 
@@ -40,20 +46,56 @@ def best_other(turn: Turn, terms: tuple[str, ...]) -> tuple[Item | None, float]:
 
 
 def _search(turn: Turn, terms: tuple[str, ...]) -> tuple[str, float]:
-    notes, dialogue, audience = turn.notes, turn.dialogue, turn.event.audience
-    keys = frozenset.union(*_vocabulary(turn.lexicon, terms))
-    known = [*map(notes.get, dialogue.recent[1:]), *notes.sharing(Kind.THREAD, keys, audience, _CANDIDATES)]
-    known += notes.latest(Kind.THREAD, _LATEST)
-    best, best_fit = "", 0.0
-    for thread in {thread.id: thread for thread in known if thread}.values():
-        if thread.id != dialogue.focus and thread.audience == audience and thread.status is not Status.RETRACTED:
-            score = fit(turn, terms, thread) * (0.85 if thread.status is Status.CLOSED else 1)
-            if thread.id not in dialogue.recent:
-                # One word in common with some thread from another day is as likely to be chance.
-                score *= min(1, 0.45 + score / len(terms))
-            if score > best_fit:
-                best, best_fit = thread.id, score
-    return best, best_fit
+    notes, recent, audience = turn.notes, turn.dialogue.recent, turn.event.audience
+    scores = [(thread, fit(turn, terms, thread)) for thread in map(notes.get, recent[1:]) if thread]
+    latest = notes.latest(Kind.THREAD, _FEW + 1)
+    current = [thread for thread in latest if turn.event.at - thread.updated < _CURRENT_FOR]
+    # While there are few threads about, a word in common is seldom chance.
+    near = {thread.id: thread for thread in current if thread.id not in recent} if len(current) <= _FEW else {}
+    scores += [
+        (thread, (score := fit(turn, terms, thread)) * min(1, 0.6 + score / len(terms))) for thread in near.values()
+    ]
+    if turn.by_person:
+        known = notes.sharing(Kind.THREAD, frozenset.union(*_vocabulary(turn.lexicon, terms)), audience, _CANDIDATES)
+        far = (
+            thread for thread in (*known, *latest[:_CANDIDATES]) if thread.id not in recent and thread.id not in near
+        )
+        scores += [(thread, _fit_from_afar(turn, terms, thread)) for thread in far]
+    scores = [
+        (thread, score * (_IF_CLOSED if thread.status is Status.CLOSED else 1))
+        for thread, score in scores
+        if score and thread.audience == audience and thread.status is not Status.RETRACTED
+    ]
+    best, score = max(scores, key=lambda pair: pair[1], default=(None, 0.0))
+    return best.id if best else "", score
+
+
+def _fit_from_afar(turn: Turn, terms: tuple[str, ...], thread: Item) -> float:
+    """Among all the threads of other sessions, some word is always shared by chance.
+
+    So the words must make up much of the sentence; less so if the person is plainly picking something up again.
+    """
+    akin = _akin(turn.lexicon, terms, thread.terms)
+    if not akin:
+        return 0
+    # Numbers recur everywhere, and short words turn up inside long ones.
+    compounds = _akin(turn.lexicon, _long(terms), _long(thread.terms))
+    telling = tuple(t for t, kinship in akin.items() if not t[0].isdigit() and (kinship == 1 or t in compounds))
+    titled, dialogue = shared(turn.lexicon, telling, thread.subject), turn.dialogue
+    share = (titled + 0.6 * (len(telling) - titled)) / len(terms)
+    asks_after = turn.does(Act.TOPIC) or any(s.sort_of(Act.QUESTION) == "status" for s in turn.sentences)
+    resumes = not dialogue.recent or turn.event.at - dialogue.last_at > _PAUSE
+    if len(telling) > 1:
+        is_meant = share >= (0.3 if asks_after or resumes else 0.5) and titled > 0
+    else:
+        is_meant = (
+            titled > 0 and thread.status is Status.OPEN and share >= (0.4 if asks_after else 0.5 if resumes else 2)
+        )
+    return fit(turn, terms, thread) if is_meant else 0
+
+
+def _long(terms: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(term for term in terms if len(term) > _SHORT_WORD)
 
 
 def named_in(turn: Turn, terms: tuple[str, ...], at_least: float = 0.65) -> Item | None:
@@ -66,8 +108,13 @@ def named_in(turn: Turn, terms: tuple[str, ...], at_least: float = 0.65) -> Item
 
 
 def concerned(turn: Turn, terms: tuple[str, ...]) -> Item | None:
-    """The thread that a remark plainly names, or else the one under discussion."""
-    return named_in(turn, terms, 0.9 if turn.by_person else 1.3) or turn.focus
+    """The thread that a remark plainly names, or else the one under discussion.
+
+    Where a session has not turned to any yet, a faint likeness will do.
+    """
+    if focus := turn.focus:
+        return named_in(turn, terms, 0.9 if turn.by_person else 1.3) or focus
+    return named_in(turn, terms, 0.25)
 
 
 def _akin(lexicon: Lexicon, terms: tuple[str, ...], others: tuple[str, ...]) -> dict[str, float]:

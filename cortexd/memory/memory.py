@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from cortexd.detect.detector import Detector
-from cortexd.memory import evidence, imports, listening, threads
+from cortexd.memory import evidence, imports, listening
 from cortexd.memory.dialogue import Before, Dialogue
 from cortexd.memory.notes import Archive, Notes
 from cortexd.memory.scorer import Scorer
@@ -65,7 +65,7 @@ class Memory:
             self._take_back_reply(event.session)
         turn = self._turn(seq, event, analysis)
         if event.role == USER:
-            self._leave_last_session(turn)
+            self._note_left_behind(turn)
             with self._revocably(turn):
                 felt = self._hear_person(turn)
             self._last_prompt = turn
@@ -86,17 +86,10 @@ class Memory:
         _note_speaker(turn)
         return felt
 
-    def _leave_last_session(self, turn: Turn) -> None:
-        """To come back hours later in another session is to have moved on, too."""
+    def _note_left_behind(self, turn: Turn) -> None:
         overview = self.overview
-        if (
-            turn.event.session != overview.session
-            and overview.messages
-            and turn.event.at - overview.last_message_at > HOUR
-        ):
-            left = self.notes.get(self._dialogue(overview.session).focus)
-            if left and left.audience == turn.event.audience:
-                threads.consider_finished(turn, left, leaving=True)
+        if not turn.dialogue.last_role and overview.messages and turn.event.at - overview.last_message_at > _SAME_RUN:
+            turn.dialogue.left_behind = self._dialogue(overview.session).focus
 
     def _prompt(self, seq: int, reply: Analysis | None) -> Turn:
         last = self._last_prompt

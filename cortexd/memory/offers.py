@@ -8,7 +8,7 @@ from cortexd.memory.turn import Turn
 from cortexd.model.signals import Act, Sentence
 from cortexd.text.phrases import shorten
 
-_MOST = 40
+_MOST, _MOST_ROWS = 40, 6
 _OFFER_CHARS = 170
 _LASTS_REPLIES = 3
 
@@ -29,8 +29,9 @@ def lay_out(turn: Turn) -> list[Offer]:
         elif asks and not label:
             offers.append(Offer("", turn.with_lead_up(sentence), "question"))
         line = sentence.line
-    for number, row in enumerate(turn.analysis.rows, 1):
-        offers.append(Offer(row[0] if row[:2] in ("1,", "2,", "3,", "4,") else str(number), row, "listed"))
+    is_numbered = any(offer.label for offer in offers)
+    for number, row in enumerate(turn.analysis.rows[:_MOST_ROWS], 1):
+        offers.append(Offer("" if is_numbered else str(number), row.removeprefix(f"{number}, "), "listed"))
     offers = [offer._replace(text=shorten(offer.text, _OFFER_CHARS).rstrip(".?:")) for offer in offers[-_MOST:]]
     if not any(offer.label for offer in offers):
         stay = (offer for offer in turn.dialogue.offers if offer.label and offer.age < _LASTS_REPLIES)
@@ -85,8 +86,10 @@ def is_open_question(turn: Turn) -> bool:
     return Act.PROPOSE in heard or "ends_asking" in heard or ("list" in heard and Act.CLAIM not in heard)
 
 
-def proposal(turn: Turn) -> Offer | None:
-    """What a bare yes agrees to: a proposal, or else a list of steps as a whole."""
+def proposal(turn: Turn, *, firmly: bool) -> Offer | None:
+    """What a bare yes agrees to: a proposal, or else a list of steps as a whole. A mere "ok" needs a proposal."""
+    if not firmly and Act.PROPOSE not in turn.dialogue.heard:
+        return None
     fresh = [offer for offer in turn.dialogue.offers if not offer.age and not offer.label]
     for sort in ("recommendation", "question", "option"):
         if found := [offer for offer in fresh if offer.sort == sort]:

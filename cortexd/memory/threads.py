@@ -35,7 +35,7 @@ class Cause(Enum):
     CLAIM = auto()
     DISCUSSED = auto()
     RELAPSE = auto()
-    """It is broken again, taken up again by name, or blocked."""
+    """It is broken again, taken up again by name, blocked, or what was decided is reversed."""
     CONFIRMED = auto()
     """Or dropped."""
     MOVED_ON = auto()
@@ -111,6 +111,8 @@ def _could_open(turn: Turn, sentence: Sentence) -> bool:
         sentence.sort_of(Act.QUESTION) == "trivia" and not sentence.does(Act.FAULT, Act.REQUEST)
     ):
         return False
+    if sentence.sort_of(Act.QUESTION) == "status" and len(sentence.terms) < 2 and evidence.is_work_open(turn):
+        return False
     if sentence.sort_of(Act.REQUEST) == "routine" and len(sentence.terms) < 3:
         return False
     if sentence.does(Act.DECISION) or matching.best_other(turn, sentence.terms)[1] > max(
@@ -161,7 +163,8 @@ def start(turn: Turn, sentence: Sentence, title: str, confidence: float) -> Item
 def turn_to(turn: Turn, thread: Item) -> None:
     dialogue = turn.dialogue
     if thread.id != dialogue.focus:
-        if left := turn.focus:
+        left = turn.focus or turn.notes.get(dialogue.left_behind)
+        if left and left.id != thread.id and left.audience == thread.audience and turn.by_person:
             consider_finished(turn, left, leaving=True)
         dialogue.recent = [thread.id, *(other for other in dialogue.recent if other != thread.id)][:_RECENT_THREADS]
         dialogue.turns_on_it = 0
@@ -175,7 +178,7 @@ def consider_finished(turn: Turn, thread: Item, *, leaving: bool) -> None:
     said = tuple(term for sentence in turn.sentences for term in sentence.terms)
     features += [] if leaving else evidence.grade("still_on_it", matching.fit(turn, said, thread), 0.3, 1)
     features += evidence.grade("decisions", len(turn.notes.linked(thread, Kind.DECISION)), 1, 2)
-    features += ["hands_on"] * evidence.is_hands_on(turn)
+    features += ["hands_on"] * evidence.is_hands_on(turn) + ["another_session"] * (turn.focus is None)
     if turn.judge(Question.FINISHED, features, thread.text) >= LIKELY:
         advance(turn, thread, Cause.MOVED_ON)
 
@@ -231,7 +234,7 @@ def hear_report(turn: Turn, heard: list[str], terms: list[str]) -> None:
     )
     # A long reply mentions something finished almost by chance. It claims only what it leads with.
     is_long = len(turn.sentences) > _SHORT_REPLY
-    if any(sentence.does(Act.CLAIM) for sentence in turn.sentences[: 2 if is_long else None]):
-        advance(turn, thread, Cause.CLAIM)
+    if claim := next((s for s in turn.sentences[: 2 if is_long else None] if s.does(Act.CLAIM)), None):
+        advance(turn, thread, Cause.CLAIM, "" if state else claim.text)
     elif is_long:
         advance(turn, thread, Cause.DISCUSSED)

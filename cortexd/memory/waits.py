@@ -22,7 +22,9 @@ def _begin(turn: Turn, sentence: Sentence) -> None:
     explicit = signal.label == EXPLICIT
     text = (signal.subject if turn.lexicon.terms(signal.subject) else turn.with_lead_up(sentence, 5)).rstrip(".!")
     text, terms = text.replace("; ", ", "), turn.lexicon.terms(text)
-    thread = matching.concerned(turn, sentence.terms)
+    # With no thread under discussion, the whole message has to say which one is meant.
+    said = sentence.terms if turn.focus else tuple(term for other in turn.sentences for term in other.terms)
+    thread = matching.concerned(turn, said)
     standing = turn.notes.linked(thread, Kind.WAIT) if thread else []
     if not terms or (thread and turn.is_older_than(thread)):
         return
@@ -67,7 +69,7 @@ def _ended_by(turn: Turn, sentence: Sentence) -> Item | None:
         if wait.status is Status.OPEN and wait.sources[-1] != turn.seq and not turn.is_older_than(wait):
             score = matching.shared(turn.lexicon, sentence.terms, wait.terms)
             score += (0.6 + 0.5 * (turn.by_person and len(sentence.terms) < 4)) * (wait in standing)
-            score -= 0 if wait.thread in turn.dialogue.recent or wait in standing else 0.5
+            score -= 0 if wait.thread in turn.dialogue.recent or wait in standing else 0.2 * len(sentence.terms)
             if score >= 1 and score > best_score:
                 best, best_score = wait, score
     return best
