@@ -1,6 +1,6 @@
 """The order in which a message is taken in: one way for a person's, one for the assistant's."""
 
-from cortexd.memory import commitments, decisions, evidence, mood, offers, rules, threads, waits
+from cortexd.memory import choices, commitments, decisions, evidence, mood, offers, rules, threads, waits
 from cortexd.memory.turn import Turn
 from cortexd.model.items import Status
 from cortexd.model.signals import Act
@@ -18,15 +18,15 @@ def hear_person(turn: Turn) -> str:
     laid_down = rules.hear(turn, features)
     features = {index: found + ["lays_down"] * (index in laid_down) for index, found in features.items()}
     openers = threads.find_openers(turn, features)
-    choices = decisions.find(turn, features, openers)
+    settled = choices.find(turn, features, openers)
     for sentence in sentences:
         if sentence.index in features or sentence.does(Act.TOPIC):
             if sentence.index not in laid_down:
                 threads.follow(turn, sentence, openers.get(sentence.index))
                 threads.absorb(turn, sentence)
         elif sentence.does(Act.DECISION) and sentence.terms:
-            choices[sentence.index] = decisions.Choice(sentence.text, 0.9)
-        if choice := choices.get(sentence.index):
+            settled[sentence.index] = choices.Choice(sentence.text, 0.9)
+        if choice := settled.get(sentence.index):
             decisions.record(turn, sentence, choice)
         waits.hear(turn, sentence)
         commitments.hear(turn, sentence)
@@ -35,12 +35,12 @@ def hear_person(turn: Turn) -> str:
     felt = mood.feel(turn)
     if thread := turn.focus:
         is_still_at_it = turn.does(Act.REOPEN, Act.FAULT, Act.REVERSE, Act.REJECT, Act.REQUEST, Act.QUESTION)
-        if not choices and not is_still_at_it:
+        if not settled and not is_still_at_it:
             threads.consider_finished(turn, thread, leaving=False)
         if thread.mood != felt and (thread.status is Status.OPEN or thread.sources[-1] == turn.seq):
             turn.update(thread, mood=felt)
-    dialogue.decided, dialogue.turns_on_it = bool(choices), dialogue.turns_on_it + 1
-    if choices or openers or turn.does(Act.REJECT):
+    dialogue.decided, dialogue.turns_on_it = bool(settled), dialogue.turns_on_it + 1
+    if settled or openers or turn.does(Act.REJECT):
         dialogue.offers = [offer._replace(age=1) for offer in dialogue.offers if offer.label and not openers]
     return felt
 

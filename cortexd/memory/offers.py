@@ -74,7 +74,7 @@ def picked(turn: Turn, sentence: Sentence) -> Offer | None:
 
 
 def picked_under(turn: Turn, question: Offer, sentence: Sentence) -> Offer | None:
-    """ "3. B": the lettered option that stands under a numbered question."""
+    """ "2. a": the lettered option that stands under a numbered question."""
     pick, table = sentence.signals.get(Act.PICK), turn.dialogue.offers
     below = takewhile(lambda offer: not offer.label.isdigit(), table[table.index(question) + 1 :])
     return next((offer for offer in below if offer.label == pick.subject.lower()), None) if pick else None

@@ -71,7 +71,7 @@ def advance(turn: Turn, thread: Item, cause: Cause, summary: str = "") -> Item:
 
 def title_for(turn: Turn, sentence: Sentence) -> str:
     if topic := sentence.signals.get(Act.TOPIC):
-        return turn.lexicon.title(topic.subject or sentence.text)
+        return turn.lexicon.title(topic.subject or sentence.text, 1)
     # People name a subject in one short sentence and say what is the matter with it in the next.
     before, after = (
         turn.sentences[sentence.index - 1 : sentence.index],
@@ -135,7 +135,7 @@ def follow(turn: Turn, sentence: Sentence, opens: float | None) -> None:
         turn_to(turn, advance(turn, known, Cause.RELAPSE) if known else start(turn, sentence, title, OUTRIGHT))
     elif opens:
         thread = start(turn, sentence, title_for(turn, sentence), opens)
-        # "…but leave that for later" notes work without turning to it.
+        # Work that is put off in the same breath is noted, but not turned to.
         if not (turn.focus and any(other.sort_of(Act.DEFER) == "later" for other in turn.sentences)):
             turn_to(turn, thread)
     elif not sentence.does(Act.CLOSE, Act.DROP) and (
@@ -207,8 +207,9 @@ def absorb(turn: Turn, sentence: Sentence) -> None:
 
 
 def hear_report(turn: Turn, heard: list[str], terms: list[str]) -> None:
-    """The assistant's reply says where the thread in focus stands and what comes next."""
-    thread = turn.focus
+    """The assistant's reply says where a thread stands and what comes next."""
+    lead = turn.sentences[0] if turn.sentences else None
+    thread = matching.concerned(turn, lead.terms) if lead and lead.sort_of(Act.CLAIM) == "done" else turn.focus
     if thread is None or thread.status is Status.CLOSED or turn.is_older_than(thread):
         return
     telling = [

@@ -14,8 +14,8 @@ _LINK = re.compile(r"https?://\S+|'[/~][^'\n]{1,300}'|['\"]?(?<!\w)(?:~|[A-Z]:)?
 _CLAUSE_END = re.compile(r"[,;:!?.…]$")
 _TITLE_WORDS = 11
 _TITLE_CHARS = 72
-_TITLE_TERMS = 3
 _SHORTEST_PART = 4
+_COMPOUND_START = "babab"
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,8 +71,11 @@ class Lexicon:
     def alternatives(self, text: str) -> list[str]:
         return self._alternative.split(text)
 
-    def title(self, phrase: str) -> str:
-        """The start of `phrase` as a title, or "" if it names nothing, as "it" or "something" do."""
+    def title(self, phrase: str, enough: int = 3) -> str:
+        """The start of `phrase` as a title, or "" if it names nothing, as "it" or "something" do.
+
+        It ends with the first clause by which it has `enough` terms.
+        """
         words: list[str] = []
         weights: list[int] = []
         for word in _without_links(phrase).split():
@@ -82,7 +85,7 @@ class Lexicon:
             is_break = word in ("-", "–", "—") or word.startswith("(")
             if len(words) == _TITLE_WORDS or len(" ".join([*words, word])) > _TITLE_CHARS:
                 is_break = True
-            elif sum(weights) < _TITLE_TERMS:
+            elif sum(weights) < enough:
                 is_break = False
             if is_break:
                 while words and not weights.pop():
@@ -90,7 +93,7 @@ class Lexicon:
                 break
             words.append(word)
             weights.append(weight)
-            if _CLAUSE_END.search(word) and sum(weights) >= _TITLE_TERMS:
+            if _CLAUSE_END.search(word) and sum(weights) >= enough:
                 break
         return " ".join(words).rstrip(",;:!?.… ")
 
@@ -120,7 +123,9 @@ class Lexicon:
         # and "migrations" end alike.
         for _ in range(2):
             for stem in self._stemmers:
-                word = shorter if len(shorter := stem(word)) >= _SHORTEST_PART else word
+                # Stemmers cut more from a long word, so each is cut as if it ended a compound.
+                cuts = stem(_COMPOUND_START + word).removeprefix(_COMPOUND_START), stem(word), word
+                word = next(cut for cut in cuts if len(cut) >= _SHORTEST_PART or cut is word)
         return word[:-1] if len(word) == _SHORTEST_PART and word.endswith("s") and word.isalpha() else word
 
 

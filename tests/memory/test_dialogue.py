@@ -323,3 +323,23 @@ def test_mood_is_the_persons_and_fades(cortex):
     assert "mood: neutral" in cortex.brief(as_of=at(hours=20))
     cortex.ingest(script("ok", "go on", "and then", start=2))
     assert "mood: neutral" in cortex.brief(as_of=at(hours=1))
+
+
+def test_a_claim_goes_to_the_thread_that_it_names(cortex):
+    cortex.ingest(
+        script("Back to the invoice export.", "bzgl. Logo: das ist zu klein", "> The invoice export is done.")
+    )
+    summaries = {thread["title"]: thread["summary"] for thread in cortex.threads(history=True)}
+    assert summaries == {"invoice export": "The agent reports: The invoice export is done.", "Logo": ""}
+
+
+def test_what_a_plain_log_shows_to_have_been_narration_is_taken_back(cortex):
+    cortex.ingest(
+        script(FAULT, "> I'll summarise the findings once the profiler has finished.", "> It loads every row first.")
+    )
+    assert cortex.commitments() == []
+
+
+def test_choosing_what_was_passed_over_is_no_restatement(cortex):
+    cortex.ingest(script("We decided on Postgres instead of MySQL.", "We decided on MySQL."))
+    assert "We decided on MySQL." in decided(cortex)
