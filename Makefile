@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench quality
 
 demo: .venv/.run
 	$(BIN)/cortexd demo
@@ -17,6 +17,9 @@ lint: .venv/.lint .venv/.test
 
 bench: .venv/.run
 	$(BIN)/python benchmarks/speed.py
+
+quality: .venv/.run
+	$(BIN)/python benchmarks/quality.py d
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

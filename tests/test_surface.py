@@ -9,6 +9,7 @@ import typer
 
 from cortexd import Cortex
 from cortexd.cli import app
+from cortexd.model.signals import Act
 from cortexd.settings.layers import setting_names
 from tests.processes import cortexd_json
 from tests.talk import append, json_file, script
@@ -105,3 +106,7 @@ def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\(([\w/.-]*)#?([\w-]*)\)", page.read_text()):
         text = (page.parent / target if target else page).read_text()
         assert not anchor or anchor in [h.lower().replace(" ", "-") for h in re.findall(r"^#+ (.*)", text, re.M)]
+
+
+def test_the_docs_name_every_act():
+    assert [act for act in Act if f"`{act}`" not in doc("patterns")] == []

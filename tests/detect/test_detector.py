@@ -1,11 +1,14 @@
 import base64
 import random
+import re
+from pathlib import Path
 
 import pytest
 
+from cortexd import Cortex
 from cortexd.detect.detector import Detector
 from cortexd.model.errors import SettingsError
-from cortexd.settings.schema import Patterns
+from cortexd.settings.schema import Patterns, Settings
 
 FRENCH = """
 stemmer = "french"
@@ -114,3 +117,11 @@ def test_a_users_runaway_regex_is_cut_off_and_the_rest_still_runs():
 def test_junk_does_not_hide_the_sentences_around_it(junk, cortex):
     cortex.ingest([{"content": f"We decided on Redis.\n{junk}\nWe decided to drop the cron job."}])
     assert len(cortex.decisions()) == 2
+
+
+def test_the_pack_in_the_docs_works_from_end_to_end(tmp_path, workspace):
+    page = (Path(__file__).parents[2] / "docs" / "patterns.md").read_text()
+    (tmp_path / "fr.toml").write_text(re.search(r"```toml\n(.*?)```", page, re.S)[1])
+    with Cortex(workspace, config=Settings(patterns={"language": "all", "directory": tmp_path})) as cortex:
+        cortex.ingest([{"content": "On a pas décidé du traiteur. Nous avons choisi Postgres."}])
+        assert [decision["what"] for decision in cortex.decisions()] == ["Nous avons choisi Postgres."]
