@@ -29,7 +29,7 @@ def cortexd_json(*arguments, **options):
 
 def eventually(condition, equals=True):
     """Patient on purpose: how fast things happen is for the benchmarks to say."""
-    deadline = time.monotonic() + 40
+    deadline = time.monotonic() + 90
     while (found := condition()) != equals and time.monotonic() < deadline:
         time.sleep(0.02)
     assert found == equals

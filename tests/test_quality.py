@@ -9,7 +9,9 @@ BENCHMARKS = Path(__file__).parents[1] / "benchmarks"
 
 
 def run(script, *sets):
-    return subprocess.run([sys.executable, BENCHMARKS / script, *sets], check=True, capture_output=True, text=True).stdout
+    return subprocess.run(
+        [sys.executable, BENCHMARKS / script, *sets], check=True, capture_output=True, text=True
+    ).stdout
 
 
 def test_the_development_sets_are_still_understood():

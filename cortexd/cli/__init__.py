@@ -1,5 +1,6 @@
 """The `cortexd` command."""
 
+import gc
 import io
 import logging
 import os
@@ -63,6 +64,8 @@ class _Handler(logging.Handler):
 
 
 def main() -> None:
+    # Ingest makes many short-lived objects and no cycles; collecting as often as by default costs a tenth.
+    gc.set_threshold(50_000, 20, 100)
     logging.basicConfig(handlers=[_Handler()], level=logging.ERROR)
     log.setLevel(logging.INFO)
     logging.getLogger("nats").disabled = True

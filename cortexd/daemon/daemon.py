@@ -40,7 +40,7 @@ Source = WatchSource | NatsSource
 _TICK_SECONDS = 0.5
 _STALE_CHECK_SECONDS = 2
 _RENDER_SHARE = 0.1
-"""Of the worker's time, under load: changes in between are written together."""
+"""Of the worker's time, while there is a backlog: changes in between are written together."""
 
 
 class Daemon:
@@ -159,7 +159,8 @@ class Daemon:
             if ping_seconds and time.monotonic() - pinged > ping_seconds / 2:
                 systemd.notify("WATCHDOG=1")
                 pinged = time.monotonic()
-            await pause(finished, min(cost / _RENDER_SHARE, _TICK_SECONDS))
+            has_backlog = any(source.health.lag for source in self._sources)
+            await pause(finished, min(cost / _RENDER_SHARE, _TICK_SECONDS) if has_backlog else cost)
             await pause(self._dirty, min(_TICK_SECONDS, (ping_seconds or 1) / 2))
 
     def _tidy(self, sources: list[dict[str, Any]], check: bool) -> float:

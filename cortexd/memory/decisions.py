@@ -1,6 +1,5 @@
 """Records decisions: once each, with their reasons, and in place of those that they reverse."""
 
-
 from cortexd.memory import evidence, matching, threads
 from cortexd.memory.choices import Choice
 from cortexd.memory.scorer import LIKELY, Question

@@ -113,11 +113,11 @@ def _snapshot(state: State) -> list[Entry]:
 
 
 def _threads(state: State) -> list[Entry]:
-    said = [item.text for item in _in_full(state)]
+    shown = _in_full(state)
     entries = [
         Entry(
             "Open threads",
-            lines.thread_entry(thread, state.zone, said),
+            lines.thread_entry(thread, state.zone, shown),
             _weight(thread.item, 50) + bool(thread.waits),
         )
         for thread in state.open_threads

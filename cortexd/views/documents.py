@@ -128,10 +128,9 @@ def _narrative(state: State) -> str:
     def threads(heading: str, shown: Shown) -> str:
         known = {thread.item.id: thread for thread in state.threads}
         found = (known.get(item.id) or Thread(item, [], []) for item in shown.items)
-        return listed(heading, shown, [lines.thread_entry(thread, state.zone, said) for thread in found])
+        return listed(heading, shown, [lines.thread_entry(thread, state.zone, decided.items) for thread in found])
 
     decided = state.decided_today
-    said = [item.text for item in decided.items]
     blocks = [
         threads("Completed", state.completed_today),
         threads("Open", state.open_today),

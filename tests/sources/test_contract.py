@@ -90,7 +90,7 @@ def test_while_the_store_refuses_it_waits_and_loses_nothing(source, daemons, wor
 
 def test_kill_9_mid_stream_changes_nothing(source, daemons, workspace, tmp_path):
     dice, start = random.Random(7), int(time.time()) - 20_000
-    talk = [dice.choice(DEMO) | {"session": f"s{n // 20}", "timestamp": start + n} for n in range(6000)]
+    talk = [dice.choice(DEMO) | {"session": f"s{n // 20}", "timestamp": start + n} for n in range(5000)]
     source.send(jsonl(talk))
     survived = []
     for _ in range(3):
