@@ -27,7 +27,8 @@ _FORMATS: dict[str, tuple[Callable[[Fields, Context], bool], Callable[[Fields, C
 }
 _PER_PROJECT = ("codex", "claude-code")
 _TIME_KEYS = ("timestamp", "ts", "createdat", "time")
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]|\x00")
+_HALF_CHARACTERS = re.compile("[\ud800-\udfff]")
 _CLOCK_SKEW_MS = 5000
 _NAME_CHARS = 300
 
@@ -107,7 +108,7 @@ class Reader:
         """Keep a message's prose, if a person wrote it or it answers one."""
         context, events = self.context, []
         session = short_digest(event.agent, event.session)
-        text = cut_own_blocks(event.text.replace("\r\n", "\n"))
+        text = cut_own_blocks(_storable(event.text.replace("\r\n", "\n")))
         if event.role == USER:
             prompt = unwrap_prompt(text)
             if prompt.resets:
@@ -125,7 +126,7 @@ class Reader:
         if room := context.rooms.get(session):
             event.chat, event.room = "group", room
         if text:
-            event.text, event.sender = redact(_storable(text)), _label(event.sender[:_NAME_CHARS])
+            event.text, event.sender = redact(text), _label(event.sender[:_NAME_CHARS])
             events.append(event)
         return events
 
@@ -142,7 +143,8 @@ class Reader:
 
 
 def _storable(text: str) -> str:
-    return _UNSTORABLE.sub("\ufffd", text if text.isascii() else compose(text))
+    text = _TERMINAL_CODES.sub("", text) if "\x1b" in text or "\0" in text else text
+    return text if text.isascii() else _HALF_CHARACTERS.sub("\ufffd", compose(text))
 
 
 @lru_cache(maxsize=1024)

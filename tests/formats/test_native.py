@@ -16,6 +16,7 @@ from tests.talk import NOW, at, read, said
         ({"type": "user", "session_id": "s", "content": [{"type": "text", "text": "hi"}, {"type": "image"}]}, "user"),
         ({"type": "human", "session_id": "s", "content": "hi"}, "user"),
         ({"content": "hi", "messages": []}, "user"),
+        ({"content": "\x1b[32mhi\x1b[0m\0"}, "user"),
         ({"from": "assistant", "content": "hi"}, "assistant"),
     ],
 )

@@ -4,7 +4,7 @@ import sqlite3
 import stat
 import tempfile
 from contextlib import closing
-from itertools import pairwise
+from itertools import cycle, pairwise
 from pathlib import Path
 
 import pytest
@@ -117,3 +117,17 @@ def test_a_store_that_cannot_be_used_is_refused_untouched(workspace, damage, cau
     with Cortex(workspace) as cortex, pytest.raises(CortexError, match=cause):
         cortex.ingest(script("Two."))
     assert path.read_bytes() == before
+
+
+def test_interleaved_conversations_end_the_same_when_reloaded_after_every_message(tmp_path):
+    folder = Path(__file__).parents[2] / "benchmarks" / "conversations"
+    talks = [json.loads(min((folder / name).glob("*.json")).read_bytes())["messages"] for name in "whb"]
+    interleaved = (m | {"session": str(n)} for step in zip(*talks, strict=False) for n, m in enumerate(step))
+    talk = [message | {"timestamp": at(minutes=n)} for n, message in enumerate(interleaved)]
+    with Cortex(tmp_path / "whole") as cortex:
+        cortex.ingest(talk)
+    with Cortex(tmp_path / "pieces") as one, Cortex(tmp_path / "pieces") as other:
+        # Each finds that the other has written, and so has to load everything again.
+        for cortex, message in zip(cycle((one, other)), talk):
+            cortex.ingest([message])
+    assert everything(tmp_path / "whole") == everything(tmp_path / "pieces")
