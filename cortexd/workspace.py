@@ -17,7 +17,6 @@ from cortexd.settings import Settings
 from cortexd.store import location
 from cortexd.store.database import Database
 from cortexd.store.derived import Derived
-from cortexd.store.journal import Journal
 from cortexd.views import documents
 from cortexd.views.daily_notes import read_timeline
 from cortexd.views.state import State, read_state
@@ -96,7 +95,8 @@ class Workspace:
 
     def _open(self) -> None:
         self._database = Database(self.folder and self.folder / location.DATABASE)
-        self.journal, self.derived = Journal(self._database.connection), Derived(self._database.connection)
+        self.derived = Derived(self._database.connection)
+        self.journal = self.derived.journal
         with self.reading():
             self.store_id = self.journal.store_id()
         self._memory: Memory | None = None

@@ -197,12 +197,16 @@ def hear_verdict(turn: Turn, sentence: Sentence) -> None:
         advance(turn, thread, Cause.CONFIRMED, sentence.text if is_telling else "")
 
 
+def _first_and_latest(terms: tuple[str, ...], limit: int) -> tuple[str, ...]:
+    """The distinct terms. Past the limit the middle goes: the first name the matter, the latest its state."""
+    terms = tuple(dict.fromkeys(terms))
+    return terms if len(terms) <= limit else (*terms[: limit // 2], *terms[-limit // 2 :])
+
+
 def absorb(turn: Turn, sentence: Sentence) -> None:
     """Let the thread in focus learn a person's words for it."""
     if (thread := turn.focus) and (thread.status is Status.OPEN or thread.sources[-1] == turn.seq):
-        terms = tuple(dict.fromkeys((*thread.terms, *sentence.terms[:8])))
-        if len(terms) > _TERMS_KEPT:
-            terms = (*terms[: _TERMS_KEPT // 2], *terms[-_TERMS_KEPT // 2 :])
+        terms = _first_and_latest((*thread.terms, *sentence.terms[:8]), _TERMS_KEPT)
         turn.update(thread, terms=terms, priority=higher(thread.priority, impact(sentence)))
 
 
@@ -221,9 +225,7 @@ def hear_report(turn: Turn, heard: list[str], terms: list[str]) -> None:
     ahead = [s for s in telling if s.does(Act.PENDING, Act.PROPOSE) or s.text.endswith("?")]
     stands = [s for s in telling if s not in ahead]
     state = next((s for s in stands if s.does(Act.CLAIM) and not s.label), stands[0] if stands else None)
-    context = tuple(dict.fromkeys((*thread.context, *terms[:16])))
-    if len(context) > _CONTEXT_KEPT:
-        context = (*context[: _CONTEXT_KEPT // 2], *context[-_CONTEXT_KEPT // 2 :])
+    context = _first_and_latest((*thread.context, *terms[:16]), _CONTEXT_KEPT)
     kept = tuple(mark for mark in thread.marks if mark == CLAIMED or mark.startswith("origin."))
     is_aside = Act.NOTED in heard and Act.CLAIM not in heard
     thread = turn.update(
