@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench quality
+.PHONY: demo test lint bench quality llama
 
 demo: .venv/.run
 	$(BIN)/cortexd demo
@@ -21,6 +21,9 @@ bench: .venv/.run
 quality: .venv/.run
 	$(BIN)/python benchmarks/quality.py d
 
+llama: .venv/.llama
+	$(BIN)/python benchmarks/llama.py
+
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
@@ -28,6 +31,6 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
 
-.venv/.test .venv/.lint: .venv/.%: pyproject.toml | $(BIN)/pip
+.venv/.test .venv/.lint .venv/.llama: .venv/.%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable ".[$*]"
 	@touch $@ .venv/.run

@@ -8,6 +8,7 @@ import argparse
 import asyncio
 import json
 import os
+import select
 import shutil
 import socket
 import statistics
@@ -26,6 +27,7 @@ HERE = Path(__file__).resolve().parent
 EVAL = HERE.parents[1] / "shared" / "eval"
 CORTEXD = [sys.executable, "-m", "cortexd"]
 SAMPLES = 40
+ROUNDS = 3
 
 
 def write_workload(path: Path, count: int) -> None:
@@ -95,13 +97,41 @@ async def live(folder: Path, workspace: Path) -> None:
         await client.close()
 
 
+def beside_a_hung_model(folder: Path, count: int) -> str:
+    """The daemon takes in a live file, with the LLM off and with a server that accepts calls and never answers."""
+    write_workload(source := folder / "hung.jsonl", count)
+    rates: dict[bool, list[float]] = {False: [], True: []}
+    for number in range(2 * ROUNDS):
+        is_on, chat, home = number % 4 in (1, 2), folder / f"hung-{number}.jsonl", folder / f"hung-{number}"
+        with socket.create_server(("127.0.0.1", 0)) as server:
+            endpoint = f"http://127.0.0.1:{server.getsockname()[1]}/v1"
+            settings = (f"CORTEXD_HOME={home}", f"CORTEXD_LLM__ENABLED={is_on}", f"CORTEXD_LLM__ENDPOINT={endpoint}")
+            chat.write_text('{"content": "hello"}\n')
+            with running("env", *settings, *CORTEXD, "run", "--watch", chat, "-w", home):
+                started = time.perf_counter()
+                with chat.open("ab") as file:
+                    file.write(source.read_bytes())
+                while json.loads((home / "status.json").read_bytes())["sources"][0]["messages"] < 0.98 * count:
+                    time.sleep(0.05)
+                rates[is_on].append(0.98 * count / (time.perf_counter() - started))
+                if bool(select.select([server], [], [], 0)[0]) != is_on:
+                    sys.exit("the model was not called as the settings say")
+    off, on = map(statistics.median, rates.values())
+    return f"| Ingest while the LLM hangs, against LLM off | {on / off:.2f} ({on:,.0f} against {off:,.0f} a second) |"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--messages", type=int, default=100_000, help="the size of the main run")
-    count = parser.parse_args().messages
+    parser.add_argument("--only", choices=["llm"], help="measure one part alone")
+    arguments = parser.parse_args()
+    count = arguments.messages
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         os.environ.update(CORTEXD_HOME=str(folder / "home"), XDG_CONFIG_HOME=name)
+        if arguments.only == "llm":
+            print(beside_a_hung_model(folder, count // 5))
+            return
         rates = {}
         for size in (count // 5, count, count * 2):
             write_workload(folder / f"{size}.jsonl", size)
@@ -114,6 +144,7 @@ def main() -> None:
             print(f"| That rate against the floor | {rates[count] / floor:.2f} of {floor:,} a second |")
         print(f"| Rate at {count * 2:,} messages against {count // 5:,} | {rates[count * 2] / rates[count // 5]:.2f} |")
         asyncio.run(live(folder, folder / str(count * 2)))
+        print(beside_a_hung_model(folder, count // 5))
 
 
 if __name__ == "__main__":

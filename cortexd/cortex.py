@@ -94,6 +94,10 @@ class Cortex:
         """Rules in force, oldest first and shaped as in rules.json; with `history`, replaced ones too."""
         return [documents.rule_json(item) for item in self._in_force(Kind.RULE, history)]
 
+    def facts(self, *, history: bool = False) -> list[dict[str, Any]]:
+        """Facts that hold, oldest first; with `history`, replaced ones too."""
+        return [documents.fact_json(item) for item in self._in_force(Kind.FACT, history)]
+
     def snapshot(self) -> str:
         """Take a hot snapshot of the latest session, update the files, and return its text."""
         if not self._settings.pre_compaction.enabled:

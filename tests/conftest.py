@@ -6,6 +6,7 @@ from hypothesis import settings
 pytest.register_assert_rewrite("tests.processes")
 
 from cortexd import Cortex  # noqa: E402
+from tests.llm.server import ModelServer  # noqa: E402
 from tests.processes import Daemons, NatsServer  # noqa: E402
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -48,3 +49,11 @@ def nats(tmp_path):
     server = NatsServer(tmp_path / "nats")
     yield server
     server.stop()
+
+
+@pytest.fixture
+def model(monkeypatch, home):
+    """A model server, and settings that point to it. Turning the LLM on is left to the test."""
+    with ModelServer() as server:
+        monkeypatch.setenv("CORTEXD_LLM__ENDPOINT", server.url)
+        yield server

@@ -20,14 +20,16 @@ SELECT = "--workspace -w --agent --config"
 FLAGS = {
     "demo": "--interactive -i",
     "run": f"{SELECT} --watch --nats",
-    "replay": f"{SELECT} --json",
+    "replay": f"{SELECT} --json --llm",
     "publish": "--nats --agent --config --json",
     "status": f"{SELECT} --json",
+    "doctor": f"{SELECT} --json --llm",
     "brief": f"{SELECT} --json --as-of",
     "threads": f"{SELECT} --json --as-of --all",
     "decisions": f"{SELECT} --json --all",
     "commitments": f"{SELECT} --json --as-of --all",
     "rules": f"{SELECT} --json --all",
+    "facts": f"{SELECT} --json --all",
     "explain": "--assistant --config --json",
     "snapshot": f"{SELECT} --json",
     "rebuild": f"{SELECT} --json",
@@ -40,6 +42,7 @@ METHODS = {
     "decisions": "history",
     "commitments": "history as_of",
     "rules": "history",
+    "facts": "history",
     "snapshot": "",
     "rebuild": "",
 }
@@ -52,7 +55,9 @@ FIELDS = {
     "rules": "generator version updated rules id what kind who created superseded_by confidence",
     "replay": "messages duplicates skipped rejected problems workspaces",
     "status": "workspace store messages open_threads decisions last_event daemon running pid sources"
-    " agents main warnings",
+    " agents main warnings llm state retry_at last_error note backlog today total calls prompt_tokens"
+    " completion_tokens failures findings dropped skipped set_aside",
+    "doctor": "ok findings passed check priority problem fix",
 }
 
 
@@ -87,6 +92,7 @@ def test_json_fields(tmp_path, workspace):
     found = {
         "replay": cortexd_json("replay", "chat.jsonl", "-w", workspace),
         "status": cortexd_json("status", "-w", workspace),
+        "doctor": cortexd_json("doctor", "-w", workspace),
     }
     found |= {name: json_file(workspace, name) for name in FIELDS if name not in found}
     assert {name: keys(value) for name, value in found.items()} == {name: set(f.split()) for name, f in FIELDS.items()}

@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from cortexd import disk
 from cortexd.model.events import Tally
+from cortexd.text.digest import short_digest
 
 LOCK = "daemon.lock"
 
@@ -29,6 +30,8 @@ class Health:
     tally: Tally = field(default_factory=Tally)
     last_error: str = ""
     note: str = ""
+    listened_since: int = 0
+    """When a daemon of this home first listened to it. What it held then is old history."""
 
     def to_json(self) -> dict[str, Any]:
         counts = {key: getattr(self.tally, key) for key in ("messages", "duplicates", "skipped", "rejected")}
@@ -64,16 +67,22 @@ def withdraw(home: Path) -> None:
         (home / "daemon.json").unlink()
 
 
+def first_listened(home: Path, source: str, now: int) -> int:
+    path, key = home / "sources.json", short_digest(source)
+    known = _read(path)
+    if not isinstance(known.get(key), int):
+        known[key] = now
+        with suppress(OSError):
+            disk.replace(path, json.dumps(known).encode(), 0o600)
+    return int(known[key])
+
+
 def save_report(home: Path, report: dict[str, Any]) -> None:
     disk.replace(home / "status.json", json.dumps(report).encode(), 0o600)
 
 
 def last_report(home: Path) -> dict[str, Any]:
-    try:
-        report = json.loads((home / "status.json").read_bytes())
-    except (OSError, ValueError):
-        return {}
-    return report if isinstance(report, dict) else {}
+    return _read(home / "status.json")
 
 
 def is_running(home: Path) -> bool:
@@ -90,3 +99,11 @@ def is_running(home: Path) -> bool:
 
 def live_warnings(home: Path) -> list[str]:
     return briefing_warnings(last_report(home).get("sources", [])) if is_running(home) else []
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        document = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return document if isinstance(document, dict) else {}

@@ -75,9 +75,12 @@ class Roster:
         places = {DEFAULT_AGENT: self.default}
         with suppress(OSError):
             places |= {folder.name: folder for folder in sorted((self.home / "agents").iterdir())}
-        places |= {name: self._place(name) for name in self.settings.agents}
+        places |= {name: self.place(name) for name in self.settings.agents}
         names = {path: name for name, path in places.items() if find_store(path, self.home)}
         return {name: path for path, name in names.items()}
+
+    def place(self, agent: str) -> Path:
+        return self.default if is_default(agent) else workspace_of(agent, self.home, self.settings)
 
     def workspace(self, path: Path, *, create: bool = True) -> Workspace:
         workspace = self._open.pop(path, None)
@@ -101,24 +104,29 @@ class Roster:
         events are read again and known.
         """
         shares: dict[Path, list[Event]] = defaultdict(list)
-        places = {agent: self._place(agent) for agent in {event.agent for event in batch.events}}
+        places = {agent: self.place(agent) for agent in {event.agent for event in batch.events}}
         for event in batch.events:
             shares[places[event.agent]].append(event)
         if not shares and batch.cursor:
-            shares[self._place(batch.keeper)] = []
+            shares[self.place(batch.keeper)] = []
         stored, fed = 0, self._fed.setdefault(batch.cursor.name, {}) if batch.cursor else {}
         for number, (path, events) in enumerate(shares.items(), 1):
             try:
                 workspace = self.workspace(path)
                 fed |= {agent: workspace.store_id for agent, place in places.items() if place == path}
                 cursor = replace(batch.cursor, fed=fed) if batch.cursor and number == len(shares) else None
-                stored += workspace.commit(batch, events, cursor)
+                stored += workspace.commit(batch, events, cursor, enrich=self.may_enrich(path))
             except StoreError:
                 self._drop(path)
                 raise
             if events:
                 self.changed[path] = None
         return batch.tally(stored)
+
+    def may_enrich(self, path: Path) -> bool:
+        """Whether a workspace's conversation may be shown to the model."""
+        llm = self.settings.llm
+        return llm.enabled and path not in map(self.place, llm.exclude_agents)
 
     def cursors(self) -> dict[str, Cursor]:
         found: list[Cursor] = []
@@ -134,7 +142,7 @@ class Roster:
                 stores[path] = None
         latest = {cursor.name: cursor for cursor in sorted(found, key=lambda cursor: cursor.turn)}
         for name, cursor in latest.items():
-            if any(stores.get(self._place(agent), 0) not in (store, None) for agent, store in cursor.fed.items()):
+            if any(stores.get(self.place(agent), 0) not in (store, None) for agent, store in cursor.fed.items()):
                 latest[name], self._fed[name] = replace(cursor, is_void=True), {}
             else:
                 self._fed[name] = cursor.fed
@@ -179,9 +187,6 @@ class Roster:
         with suppress(OSError):
             files += sorted((path / FOLDER).iterdir())
         return [_stamp(file) for file in files]
-
-    def _place(self, agent: str) -> Path:
-        return self.default if is_default(agent) else workspace_of(agent, self.home, self.settings)
 
     def _drop(self, path: Path) -> None:
         if workspace := self._open.pop(path, None):

@@ -4,8 +4,9 @@ from typing import Any
 
 from cortexd.agents import presence
 from cortexd.agents.roster import Roster
+from cortexd.agents.usage import read_usage
+from cortexd.model import times
 from cortexd.model.items import Kind, Status
-from cortexd.model.times import iso
 
 
 def read_status(roster: Roster) -> dict[str, Any]:
@@ -14,6 +15,7 @@ def read_status(roster: Roster) -> dict[str, Any]:
     with workspace.reading():
         overview = workspace.derived.overview()
         threads, decisions = (workspace.derived.count(kind, Status.OPEN) for kind in (Kind.THREAD, Kind.DECISION))
+        backlog = workspace.backlog.size()
     running, report = presence.is_running(roster.home), presence.last_report(roster.home)
     live = report if running else {}
     return {
@@ -22,9 +24,17 @@ def read_status(roster: Roster) -> dict[str, Any]:
         "messages": overview.messages,
         "open_threads": threads,
         "decisions": decisions,
-        "last_event": iso(overview.last_event_at) if overview.last_event_at else None,
+        "last_event": times.iso(overview.last_event_at) if overview.last_event_at else None,
         "daemon": {"running": running, "pid": live.get("pid"), "workspace": live.get("workspace")},
         "sources": [source if running else source | {"state": "stopped"} for source in report.get("sources", [])],
+        "llm": _llm(roster, live, backlog),
         "agents": {name: str(path) for name, path in roster.known().items()},
         "warnings": live.get("warnings", []),
     }
+
+
+def _llm(roster: Roster, live: dict[str, Any], backlog: int) -> dict[str, Any]:
+    """The daemon may have been given other settings than this command, and then its word counts."""
+    state = "stopped" if not live and roster.may_enrich(roster.default) else "off"
+    told = live.get("llm") or {"state": state, "retry_at": None, "last_error": None, "note": None}
+    return told | {"backlog": backlog} | read_usage(roster.home, times.day(times.now(), roster.settings.zone))

@@ -1,21 +1,29 @@
-"""Commands for upkeep: status, snapshot, rebuild."""
+"""Commands for upkeep: status, doctor, snapshot, rebuild."""
 
-from typing import Any
+from dataclasses import asdict
+from typing import Annotated, Any
 
-from cortexd.cli.options import Agent, Config, Json, Workspace, counted, open_cortex, print_json
+import typer
+
+from cortexd.cli.options import (
+    Agent,
+    Config,
+    Json,
+    Workspace,
+    counted,
+    open_cortex,
+    open_roster,
+    print_json,
+    print_text,
+)
 from cortexd.views.escape import terminal
 
 
 def status(workspace: Workspace = None, agent: Agent = None, config: Config = None, as_json: Json = False) -> None:
     """Show what is stored, whether the daemon runs, and how each source is doing."""
-    from cortexd import disk
-    from cortexd.agents.places import choose_workspace
-    from cortexd.agents.roster import Roster
     from cortexd.agents.status import read_status
-    from cortexd.settings import load_settings
 
-    settings = load_settings(config)
-    with Roster(disk.home(), settings, choose_workspace(disk.home(), settings, workspace, agent)) as roster:
+    with open_roster(workspace, agent, config) as roster:
         found = read_status(roster)
     if as_json:
         print_json(found)
@@ -24,14 +32,33 @@ def status(workspace: Workspace = None, agent: Agent = None, config: Config = No
             print(" " * (len(line) - len(line.lstrip())) + terminal(line))
 
 
+def doctor(
+    llm: Annotated[bool, typer.Option("--llm", help="Also make one real call to the model.")] = False,
+    workspace: Workspace = None,
+    agent: Agent = None,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Check the store, the sources and the model, and name the fix for what is wrong."""
+    from cortexd.doctor import Checkup
+
+    with open_roster(workspace, agent, config) as roster:
+        checkup = Checkup(roster)
+        checkup.examine(call_model=llm)
+    if as_json:
+        print_json({"ok": checkup.is_ok, "findings": list(map(asdict, checkup.findings)), "passed": checkup.passed})
+    else:
+        for line in checkup.passed:
+            print(f"ok  {terminal(line)}")
+        for finding in checkup.findings:
+            print(f"{finding.priority}  {terminal(finding.problem)}\n    Fix: {terminal(finding.fix)}")
+    raise typer.Exit(0 if checkup.is_ok else 1)
+
+
 def snapshot(workspace: Workspace = None, agent: Agent = None, config: Config = None, as_json: Json = False) -> None:
     """Save the last messages as the hot snapshot, and print it."""
     with open_cortex(workspace, agent, config) as cortex:
-        text = cortex.snapshot()
-    if as_json:
-        print_json({"text": text})
-    else:
-        print(text, end="")
+        print_text(cortex.snapshot(), as_json)
 
 
 def rebuild(workspace: Workspace = None, agent: Agent = None, config: Config = None, as_json: Json = False) -> None:
@@ -61,5 +88,18 @@ def _describe(found: dict[str, Any]) -> list[str]:
             "  " + ", ".join(f"{source[key]:,} {key}" for key in ("messages", "duplicates", "skipped", "rejected"))
         )
         lines += [f"  {key.replace('_', ' ')}: {source[key]}" for key in ("note", "last_error") if source[key]]
+    lines += _describe_llm(found["llm"])
     lines += [f"Agent {name}: {path}" for name, path in found["agents"].items() if path != found["workspace"]]
     return lines + [f"Warning: {warning}" for warning in found["warnings"]]
+
+
+def _describe_llm(llm: dict[str, Any]) -> list[str]:
+    if llm["state"] == "off":
+        return ["LLM: off"]
+    today = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in llm["today"].items())
+    details = [f"  {key.replace('_', ' ')}: {llm[key]}" for key in ("last_error", "retry_at", "note") if llm[key]]
+    return [
+        f"LLM: {llm['state'].replace('_', ' ')}, {counted(llm['backlog'], 'message')} behind",
+        f"  today: {today}",
+        *details,
+    ]

@@ -9,6 +9,7 @@ import typer
 from cortexd.model.errors import CortexError
 
 if TYPE_CHECKING:
+    from cortexd.agents.roster import Roster
     from cortexd.cortex import Cortex
 
 Workspace = Annotated[
@@ -37,6 +38,25 @@ def open_cortex(workspace: Path | None, agent: str | None, config: Path | None) 
     if agent and not is_default(agent) and agent not in settings.agents and not path.exists():
         raise CortexError(f"there is no agent {agent!r}; `cortexd status` lists them")
     return Cortex(path, config=settings)
+
+
+def open_roster(
+    workspace: Path | None, agent: str | None, config: Path | None, flags: dict[tuple[str, ...], Any] | None = None
+) -> "Roster":
+    from cortexd import disk
+    from cortexd.agents.places import choose_workspace
+    from cortexd.agents.roster import Roster
+    from cortexd.settings import load_settings
+
+    settings = load_settings(config, flags)
+    return Roster(disk.home(), settings, choose_workspace(disk.home(), settings, workspace, agent))
+
+
+def print_text(text: str, as_json: bool) -> None:
+    if as_json:
+        print_json({"text": text})
+    else:
+        print(text, end="")
 
 
 def print_json(value: Any) -> None:

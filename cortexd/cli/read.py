@@ -1,10 +1,10 @@
-"""Commands that only look: brief, threads, decisions, commitments, rules, explain."""
+"""Commands that only look: brief, threads, decisions, commitments, rules, facts, explain."""
 
 from typing import Annotated, Any
 
 import typer
 
-from cortexd.cli.options import Agent, AsOf, Config, Json, Workspace, open_cortex, print_json
+from cortexd.cli.options import Agent, AsOf, Config, Json, Workspace, open_cortex, print_json, print_text
 from cortexd.model.events import ASSISTANT, USER
 from cortexd.model.signals import Signal
 from cortexd.views.escape import terminal
@@ -21,11 +21,7 @@ def brief(
 ) -> None:
     """Print the briefing."""
     with open_cortex(workspace, agent, config) as cortex:
-        text = cortex.brief(as_of=as_of)
-    if as_json:
-        print_json({"text": text})
-    else:
-        print(text, end="")
+        print_text(cortex.brief(as_of=as_of), as_json)
 
 
 def threads(
@@ -80,6 +76,19 @@ def rules(
     with open_cortex(workspace, agent, config) as cortex:
         found = cortex.rules(history=history)
     _list(found, as_json, "rules", "{kind:<10} {created:.10}  {what}", "superseded_by")
+
+
+def facts(
+    history: History = False,
+    workspace: Workspace = None,
+    agent: Agent = None,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """List the facts that hold."""
+    with open_cortex(workspace, agent, config) as cortex:
+        found = cortex.facts(history=history)
+    _list(found, as_json, "facts", "{created:.10}  {what}", "superseded_by")
 
 
 def explain(

@@ -5,13 +5,16 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cortexd.cli.options import Agent, Config, Json, NatsUrl, Workspace, counted, print_json
+from cortexd.cli.options import Agent, Config, Json, NatsUrl, Workspace, counted, open_roster, print_json
 from cortexd.model.errors import CortexError, StoreError
 from cortexd.model.events import Tally
+
+if TYPE_CHECKING:
+    from cortexd.agents.roster import Roster
 
 log = logging.getLogger(__name__)
 
@@ -44,33 +47,32 @@ def run(
 
 def replay(
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Transcripts, folders or globs; - is stdin.")],
+    llm: Annotated[bool, typer.Option("--llm", help="Also have the model read them, and wait for it.")] = False,
     workspace: Workspace = None,
     agent: Agent = None,
     config: Config = None,
     as_json: Json = False,
 ) -> None:
     """Read transcripts once, and write the files as of their newest event."""
-    from cortexd import disk
-    from cortexd.agents.places import choose_workspace
-    from cortexd.agents.roster import Roster
-    from cortexd.settings import load_settings
     from cortexd.sources.once import find_inputs
     from cortexd.sources.shelf import REPLAY, Shelf
 
-    settings = load_settings(config)
-    if not settings.enabled:
-        raise CortexError("the setting enabled is false, so nothing is read")
-    inputs = [found for target in files for found in find_inputs(target)]
-    tally, failures, done = Tally(), [], 0
-    with Roster(disk.home(), settings, choose_workspace(disk.home(), settings, workspace, agent)) as roster:
+    with open_roster(workspace, agent, config, _given({("llm", "enabled"): llm})) as roster:
+        settings = roster.settings
+        if not settings.enabled:
+            raise CortexError("the setting enabled is false, so nothing is read")
+        inputs = [found for target in files for found in find_inputs(target)]
+        tally, failures, done, sessions = Tally(), [], 0, set()
         roster.detector()
-        shelf = Shelf(REPLAY, roster.cursors(), settings.zone)
-        with _progress(sum(source.size for source in inputs)) as advance:
+        shelf, size = Shelf(REPLAY, roster.cursors(), settings.zone), sum(source.size for source in inputs)
+        with _progress("Reading", size >= _LONG_INPUT_BYTES) as advance:
             for source in inputs:
                 try:
                     for batch, offset in source.batches(shelf, settings.zone):
+                        batch.live_from = None
                         tally.add(roster.commit(batch) if batch.recognised else batch.tally(0))
-                        advance(done + offset)
+                        sessions |= {(event.agent, event.session) for event in batch.events}
+                        advance(done + offset, size)
                 except StoreError:
                     raise
                 except CortexError as error:
@@ -80,7 +82,7 @@ def replay(
             written = list(roster.changed) or [roster.default]
             roster.changed |= dict.fromkeys(written)
             roster.render(None)
-            _summarise(tally, [str(path) for path in written], as_json)
+            _summarise(tally, [str(path) for path in written], _enrich(roster, sessions) if llm else None, as_json)
     for failure in failures:
         log.error("%s", failure)
     raise typer.Exit(1 if failures else 0)
@@ -118,28 +120,43 @@ def _given(flags: dict[tuple[str, ...], Any]) -> dict[tuple[str, ...], Any]:
     return {key: value for key, value in flags.items() if value}
 
 
-def _summarise(tally: Tally, workspaces: list[str], as_json: bool) -> None:
+def _enrich(roster: "Roster", sessions: set[tuple[str, str]]) -> dict[str, int]:
+    import asyncio
+
+    from cortexd.llm.history import read_history
+
+    try:
+        with _progress("Asking the model", True) as advance:
+            return asyncio.run(read_history(roster, sessions, advance))
+    finally:
+        roster.render(None)
+
+
+def _summarise(tally: Tally, workspaces: list[str], llm: dict[str, int] | None, as_json: bool) -> None:
     for problem in tally.problems[:_PROBLEMS_SHOWN]:
         log.warning("%s", problem)
     if len(tally.problems) > _PROBLEMS_SHOWN:
         log.warning("more records have problems than are named here")
     if as_json:
-        print_json(asdict(tally) | {"workspaces": workspaces})
+        print_json(asdict(tally) | {"workspaces": workspaces} | ({"llm": llm} if llm else {}))
         return
     rest = f"{counted(tally.duplicates, 'duplicate')}, {tally.skipped:,} skipped, {tally.rejected:,} rejected"
     print(f"Stored {counted(tally.messages, 'new message')} ({rest}).")
+    if llm:
+        found = f"{counted(llm['findings'], 'finding')} ({llm['dropped']:,} dropped)"
+        print(f"LLM: {counted(llm['calls'], 'call')}, {found}, {counted(llm['backlog'], 'message')} still to read.")
     for path in workspaces:
         print(f"Workspace: {path}")
 
 
 @contextmanager
-def _progress(total: int) -> Iterator[Callable[[int], None]]:
-    if total < _LONG_INPUT_BYTES or not sys.stderr.isatty():
-        yield lambda done: None
+def _progress(title: str, is_long: bool) -> Iterator[Callable[[int, int], None]]:
+    if not is_long or not sys.stderr.isatty():
+        yield lambda done, total: None
         return
     from rich.console import Console
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True) as progress:
-        task = progress.add_task("Reading", total=total)
-        yield lambda done: progress.update(task, completed=done)
+        task = progress.add_task(title)
+        yield lambda done, total: progress.update(task, completed=done, total=total)

@@ -21,6 +21,7 @@ from cortexd import disk
 from cortexd.agents import presence
 from cortexd.agents.roster import Roster
 from cortexd.daemon import systemd
+from cortexd.daemon.background import Background
 from cortexd.detect.detector import Detector
 from cortexd.model import times
 from cortexd.model.errors import CortexError
@@ -54,6 +55,7 @@ class Daemon:
         self._warnings: list[str] = []
         self._report: dict[str, Any] = {}
         self._settings_error = ""
+        self._background = Background(self._roster, self.work, self._dirty.set)
 
     async def work(self, job: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._worker, job)
@@ -89,9 +91,11 @@ class Daemon:
     async def _serve(self) -> None:
         finished = asyncio.Event()
         async with asyncio.TaskGroup() as tasks:
+            await self._background.start()
             tasks.create_task(self._keep_house(finished))
             while not self._stopping.is_set():
                 await self._run_sources()
+            await self._background.stop()
             finished.set()
             self._dirty.set()
 
@@ -116,8 +120,6 @@ class Daemon:
         if not settings.enabled:
             log.warning("the setting enabled is false, so nothing is read")
             return []
-        if settings.llm.enabled:
-            log.warning("llm.enabled is set, but this version uses patterns only")
         shelf = Shelf(WATCH, await self.cursors(), settings.zone)
         sources: list[Source] = [WatchSource(path, shelf, self) for path in dict.fromkeys(settings.watch.paths)]
         identity = f"{self._home} {self._roster.default}"
@@ -125,6 +127,8 @@ class Daemon:
             sources.append(NatsSource(subject, settings.nats, identity, settings.zone, self))
         if not sources:
             log.warning("there is nothing to listen to: give --watch or --nats, or set watch.paths or nats.url")
+        for health in (source.health for source in sources):
+            health.listened_since = presence.first_listened(self._home, health.name, times.now())
         return sources
 
     async def _reload(self) -> None:
@@ -140,6 +144,7 @@ class Daemon:
             log.error("%s", self._settings_error)
         else:
             self._settings_error = ""
+            await self._background.start()
             log.info("reloaded settings and patterns")
         systemd.notify("READY=1")
         self._dirty.set()
@@ -153,7 +158,8 @@ class Daemon:
             self._dirty.clear()
             check = time.monotonic() - checked > _STALE_CHECK_SECONDS
             checked = time.monotonic() if check else checked
-            cost = await self.work(lambda check=check: self._tidy(self._health(), check))  # type: ignore[misc]
+            cost, changed = await self.work(lambda check=check: self._tidy(self._health(), check))  # type: ignore[misc]
+            self._background.notice(changed)
             if last_round:
                 return
             if ping_seconds and time.monotonic() - pinged > ping_seconds / 2:
@@ -163,17 +169,18 @@ class Daemon:
             await pause(finished, min(cost / _RENDER_SHARE, _TICK_SECONDS) if has_backlog else cost)
             await pause(self._dirty, min(_TICK_SECONDS, (ping_seconds or 1) / 2))
 
-    def _tidy(self, sources: list[dict[str, Any]], check: bool) -> float:
-        """Returns the processor time that this took."""
+    def _tidy(self, sources: list[dict[str, Any]], check: bool) -> tuple[float, list[Path]]:
+        """Returns the processor time that this took, and the workspaces that this or another process has changed."""
         started, roster, now = time.thread_time(), self._roster, times.now()
         if (warnings := presence.briefing_warnings(sources)) != self._warnings:
             self._warnings = warnings
             roster.changed |= dict.fromkeys(roster.known().values())
         if check:
             roster.mark_stale(now)
+        changed = list(roster.changed)
         roster.render(now, warnings)
         self._publish(sources)
-        return time.thread_time() - started
+        return time.thread_time() - started, changed
 
     def _health(self) -> list[dict[str, Any]]:
         return [source.health.to_json() for source in self._sources]
@@ -184,6 +191,7 @@ class Daemon:
             "workspace": str(self._roster.default),
             "stores": self._roster.in_use(),
             "sources": sources,
+            "llm": self._background.report(),
             "warnings": [*filter(None, [self._settings_error]), *self._roster.obstacles()],
         }
         if latest != self._report:

@@ -5,13 +5,13 @@ from typing import Any
 from cortexd.formats.context import Context
 from cortexd.formats.fields import Fields
 from cortexd.model.errors import RecordError
-from cortexd.model.events import ASSISTANT, USER, Event, EventType
+from cortexd.model.events import ASSISTANT, OUTSIDE_TYPES, USER, Event, EventType
 from cortexd.model.times import iso
 
 _CONTENT_KEYS = ("content", "message", "text")
 _ROLES = dict.fromkeys(("user", "human"), USER) | dict.fromkeys(("assistant", "agent", "ai", "bot", "model"), ASSISTANT)
 _MESSAGE_TYPES = {"": "", "message": "", "message_received": USER, "message_sent": ASSISTANT} | _ROLES
-_OTHER_TYPES = set(EventType) - {EventType.MESSAGE, EventType.SNAPSHOT, EventType.IMPORT, EventType.NARRATION}
+_OTHER_TYPES = OUTSIDE_TYPES - {EventType.MESSAGE}
 
 
 def recognises(record: Fields, context: Context) -> bool:

@@ -25,6 +25,8 @@ class Before:
     seq: int
     dialogue: "Dialogue"
     items: list[Item]
+    later: list[int] = field(default_factory=list)
+    """The model's findings since. They are taken back with the message, and then applied again."""
 
 
 @dataclass(slots=True)
@@ -59,13 +61,14 @@ class Dialogue:
     def to_json(self) -> dict[str, Any]:
         fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
         if before := self.before:
-            fields["before"] = [before.seq, before.dialogue.to_json(), [item._asdict() for item in before.items]]
+            items = [item._asdict() for item in before.items]
+            fields["before"] = [before.seq, before.dialogue.to_json(), items, *before.later]
         return fields
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Dialogue":
         dialogue = replace(cls(**fields), offers=[Offer(*offer) for offer in fields.get("offers", ())])
         if fields.get("before"):
-            seq, earlier, items = fields["before"]
-            dialogue.before = Before(seq, cls.from_json(earlier), list(map(Item.from_json, items)))
+            seq, earlier, items, *later = fields["before"]
+            dialogue.before = Before(seq, cls.from_json(earlier), list(map(Item.from_json, items)), later)
         return dialogue

@@ -11,16 +11,19 @@ from contextlib import contextmanager
 from cortexd.detect.detector import Detector
 from cortexd.memory import evidence, imports, listening
 from cortexd.memory.dialogue import Before, Dialogue
+from cortexd.memory.findings import Adoption
 from cortexd.memory.notes import Archive, Notes
 from cortexd.memory.scorer import Scorer
 from cortexd.memory.turn import Turn
-from cortexd.model.events import ASSISTANT, USER, Event, EventType
+from cortexd.model.events import ASSISTANT, OUTSIDE_TYPES, USER, Event, EventType
+from cortexd.model.findings import Finding
 from cortexd.model.items import MOODS, Overview
 from cortexd.model.signals import Act, Analysis
 from cortexd.model.times import HOUR
 from cortexd.settings import Settings
 
 _SAME_RUN = HOUR
+_ACTIVITY = OUTSIDE_TYPES | {EventType.IMPORT, EventType.NARRATION}
 _SNAPSHOT_REASONS = {
     EventType.BEFORE_COMPACTION: "compaction",
     EventType.AFTER_COMPACTION: "compaction",
@@ -46,13 +49,15 @@ class Memory:
             self._message(seq, event)
         elif event.type is EventType.NARRATION:
             self._take_back_reply(event.session)
+        elif event.type is EventType.FINDINGS:
+            self._take_findings(seq, event)
         elif event.type is EventType.IMPORT:
             imports.adopt(self._turn(seq, event))
             if not self.overview.messages and event.data["mood"] in MOODS:
                 self.overview.mood = event.data["mood"]
         elif event.type in _SNAPSHOT_REASONS:
             self._mark_snapshot(self._turn(seq, event))
-        if event.type is not EventType.SNAPSHOT and event.at >= self.overview.last_event_at:
+        if event.type in _ACTIVITY and event.at >= self.overview.last_event_at:
             self.overview.last_event_at, self.overview.feed = event.at, event.feed
 
     def _message(self, seq: int, event: Event) -> None:
@@ -61,6 +66,7 @@ class Memory:
         analysis = self._detector.analyse(event.text, event.role) if is_answer or not event.narration else None
         if is_answer and (before := self._take_back(event.session)):
             self._hear_person(self._prompt(before.seq, analysis))
+            self._apply_again(before)
         elif event.role != USER and event.at - dialogue.last_at < _SAME_RUN and _was_running_commentary(dialogue):
             self._take_back_reply(event.session)
         turn = self._turn(seq, event, analysis)
@@ -79,7 +85,7 @@ class Memory:
                 turn.dialogue.before = None
         overview.messages += 1
         if event.at >= overview.last_message_at:
-            overview.last_message_at, overview.session = event.at, event.session
+            overview.last_message_at, overview.last_message_seq, overview.session = event.at, seq, event.session
 
     def _hear_person(self, turn: Turn) -> str:
         felt = listening.hear_person(turn)
@@ -110,7 +116,8 @@ class Memory:
         before = self.dialogues[session].before
         if before is None:
             return None
-        if any((item := self.notes.get(old.id)) and item.sources[-1] != before.seq for old in before.items):
+        standing = filter(None, (self.notes.get(old.id) for old in before.items))
+        if any(max(item.sources[-1], item.amended) not in (before.seq, *before.later) for item in standing):
             return None
         for old in before.items:
             self.notes.put(old)
@@ -118,8 +125,25 @@ class Memory:
         return before
 
     def _take_back_reply(self, session: str) -> None:
-        if self._dialogue(session).last_role == ASSISTANT and self._take_back(session):
+        if self._dialogue(session).last_role == ASSISTANT and (before := self._take_back(session)):
             self.dialogues[session].last_role = ASSISTANT
+            self._apply_again(before)
+
+    def _take_findings(self, seq: int, event: Event) -> None:
+        notes, before = self.notes, self._dialogue(event.session).before
+        notes.amending, notes.undo = seq, {old.id: old for old in before.items} if before else {}
+        for number, fields in enumerate(event.data["findings"]):
+            finding = Finding(**fields)
+            said = notes.archive.event(finding.seq)
+            turn = self._turn(finding.seq, said, self._detector.analyse(said.text, said.role))
+            Adoption(turn, finding, number, event.data["upto"], self.overview).apply()
+        if before:
+            before.items, before.later = list(notes.undo.values()), [*before.later, seq]
+        notes.amending, notes.undo = 0, None
+
+    def _apply_again(self, before: Before) -> None:
+        for seq in before.later:
+            self._take_findings(seq, self.notes.archive.event(seq))
 
     def _turn(self, seq: int, event: Event, analysis: Analysis | None = None) -> Turn:
         tools = self.notes, self._detector.lexicon, self._scorer, self._settings

@@ -39,6 +39,8 @@ class Notes:
         """Written since the last commit, in the order of their last write."""
         self.undo: dict[str, Item] | None = None
         """While it is a dict, it collects what each written item was before."""
+        self.amending = 0
+        """The position of the event that is being applied, unless that is a message."""
         self._reach: dict[Kind, dict[str, Item]] = {kind: {} for kind in Kind}
         self._by_term: dict[Kind, dict[str, set[str]]] = {kind: defaultdict(set) for kind in Kind}
         for kind in Kind:
@@ -65,6 +67,10 @@ class Notes:
         ranked = sorted(((count, reach[key].sources[-1], key) for key, count in counts.items()), reverse=True)
         return list(islice((item for *_, key in ranked if (item := reach[key]).audience == audience), limit))
 
+    def resting_on(self, kind: Kind, seq: int) -> list[Item]:
+        """The items that have this message among their sources, newest first."""
+        return [item for item in reversed(self._reach[kind].values()) if seq in item.sources]
+
     def frequency(self, kind: Kind, term: str) -> int:
         return len(self._by_term[kind].get(term, ()))
 
@@ -72,6 +78,8 @@ class Notes:
         return list(islice(reversed(self._reach[kind].values()), limit))
 
     def put(self, item: Item) -> Item:
+        if self.amending:
+            item = item._replace(amended=self.amending)
         if self.undo is not None and item.id not in self.undo:
             self.undo[item.id] = self.get(item.id) or item._replace(status=Status.RETRACTED, terms=(), subject=())
         self.changed.pop(item.id, None)

@@ -26,7 +26,7 @@ _ABOUT_THE_PAST = (
     Act.ANAPHORA,
 )
 _SHORT_REPLY = 4
-_RECENT_THREADS = 8
+RECENT_THREADS = 8
 _TERMS_KEPT = 30
 _CONTEXT_KEPT = 70
 
@@ -53,7 +53,7 @@ _TRANSITIONS = {
 
 
 def advance(turn: Turn, thread: Item, cause: Cause, summary: str = "") -> Item:
-    thread = turn.notes.get(thread.id) or thread
+    thread = turn.current(thread)
     stage = _TRANSITIONS.get((CLAIMED if CLAIMED in thread.marks else thread.status.value, cause))
     if stage is None or turn.is_older_than(thread):
         return thread
@@ -166,7 +166,7 @@ def turn_to(turn: Turn, thread: Item) -> None:
         left = turn.focus or turn.notes.get(dialogue.left_behind)
         if left and left.id != thread.id and left.audience == thread.audience and turn.by_person:
             consider_finished(turn, left, leaving=True)
-        dialogue.recent = [thread.id, *(other for other in dialogue.recent if other != thread.id)][:_RECENT_THREADS]
+        dialogue.recent = [thread.id, *(other for other in dialogue.recent if other != thread.id)][:RECENT_THREADS]
         dialogue.turns_on_it = 0
 
 
@@ -226,7 +226,7 @@ def hear_report(turn: Turn, heard: list[str], terms: list[str]) -> None:
     stands = [s for s in telling if s not in ahead]
     state = next((s for s in stands if s.does(Act.CLAIM) and not s.label), stands[0] if stands else None)
     context = _first_and_latest((*thread.context, *terms[:16]), _CONTEXT_KEPT)
-    kept = tuple(mark for mark in thread.marks if mark == CLAIMED or mark.startswith("origin."))
+    kept = tuple(mark for mark in thread.marks if not mark.startswith("last."))
     is_aside = Act.NOTED in heard and Act.CLAIM not in heard
     thread = turn.update(
         thread,

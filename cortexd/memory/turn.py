@@ -72,12 +72,16 @@ class Turn:
             self.update(thread, links=links, priority=higher(thread.priority, item.priority))
         return self.notes.put(item)
 
+    def current(self, item: Item) -> Item:
+        return self.notes.get(item.id) or item
+
     def update(self, item: Item, **fields: Any) -> Item:
         """Change the item as it now stands, and count this message among its sources."""
-        item = self.notes.get(item.id) or item
+        item = self.current(item)
         sources = item.sources
-        if sources[-1] != self.seq:
-            sources = (sources[0], *sources[1:][-_SOURCES_KEPT:], self.seq)
+        if self.seq not in sources:
+            first, *rest = sorted((*sources, self.seq))
+            sources = (first, *rest[-_SOURCES_KEPT - 1 :])
         return self.notes.put(item._replace(updated=max(item.updated, self.event.at), sources=sources, **fields))
 
     def is_older_than(self, item: Item) -> bool:

@@ -24,6 +24,12 @@ class EventType(StrEnum):
     IMPORT = "import"
     NARRATION = "narration"
     """The session's last message, stored as a reply, turned out to precede a tool call."""
+    FINDINGS = "findings"
+    """What a model proposed after reading some of the session's messages."""
+
+
+OUTSIDE_TYPES = frozenset(list(EventType)[: list(EventType).index(EventType.SNAPSHOT)])
+LOSS_OF_CONTEXT = (EventType.BEFORE_COMPACTION, EventType.AFTER_COMPACTION, EventType.RESET, EventType.SESSION_END)
 
 
 @dataclass(slots=True)
@@ -55,6 +61,8 @@ class Event:
     """The route it came by. One turn can arrive once on each."""
     position: int = 0
     """Grows through one reading of a source; tells a repeated line from a redelivered one."""
+    written: int | None = None
+    """If it was not seen to arrive: when it was put into its source."""
 
     @property
     def audience(self) -> str:
@@ -101,10 +109,15 @@ class Batch:
     cursor: Cursor | None = None
     keeper: str = ""
     """The agent whose store takes the cursor if there are no events."""
+    live_from: int | None = 0
+    """What was written before then is old history, which no model is given unasked. None if all of it is."""
     recognised: int = 0
     skipped: int = 0
     rejected: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
+
+    def is_live(self, event: Event) -> bool:
+        return self.live_from is not None and (event.written is None or event.written >= self.live_from)
 
     def tally(self, stored: int) -> "Tally":
         messages = sum(event.type is EventType.MESSAGE for event in self.events)

@@ -14,11 +14,12 @@ class Kind(StrEnum):
     WAIT = "wait"
     COMMITMENT = "commitment"
     RULE = "rule"
+    FACT = "fact"
 
 
 class Status(StrEnum):
     OPEN = "open"
-    """Of a decision or a rule: in force."""
+    """Of a decision, a rule or a fact: in force."""
     CLOSED = "closed"
     SUPERSEDED = "superseded"
     DOUBTFUL = "doubtful"
@@ -42,7 +43,7 @@ class Item(NamedTuple):
     audience: str = ""
     status: Status = Status.OPEN
     detail: str = ""
-    """Where a thread stands; a decision's reason; a rule's kind; the message behind a commitment."""
+    """Where a thread stands; a decision's reason; a rule's kind; the message behind a commitment; a fact's subject."""
     confidence: float = 1.0
     priority: str = "medium"
     mood: str = "neutral"
@@ -62,6 +63,8 @@ class Item(NamedTuple):
     noted: tuple[str, ...] = ()
     """The decisions that an imported thread listed, which are plain strings."""
     superseded_by: str = ""
+    amended: int = 0
+    """The journal position of the last event other than a message that changed it."""
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Item":
@@ -77,6 +80,7 @@ class Overview:
     messages: int = 0
     last_event_at: int = 0
     last_message_at: int = 0
+    last_message_seq: int = 0
     session: str = ""
     """The one with the newest message."""
     feed: str = ""

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 Key = tuple[str, ...]
 _PLUGIN_PLACES = (("plugins", "entries", "openclaw-cortex", "config"), ("plugins", "openclaw-cortex"))
-_PATH_KEYS = {"workspace", "directory", "paths", "creds", "tls_ca", "tls_cert", "tls_key"}
+_PATH_KEYS = {"workspace", "directory", "paths", "api_key_file", "creds", "tls_ca", "tls_cert", "tls_key"}
 
 
 def load_settings(config: Path | None = None, flags: Mapping[Key, Any] | None = None) -> Settings:

@@ -79,8 +79,16 @@ class Llm(Section):
     endpoint: str = "http://localhost:11434/v1"
     model: str = "mistral:7b"
     api_key: SecretStr = SecretStr("")
+    api_key_env: str = ""
+    api_key_file: Path | None = None
     timeout_ms: int = Field(15000, gt=0)
-    batch_size: int = Field(3, gt=0)
+    batch_size: int = Field(3, gt=0, le=1_000_000)
+    quiet_seconds: float = Field(30, ge=0, le=86_400)
+    concurrency: int = Field(2, gt=0, le=64)
+    context_tokens: int = Field(4096, ge=2048)
+    daily_calls: int = Field(1000, gt=0)
+    exclude_agents: Strings = []
+    instructions: str = Field("", max_length=2000)
 
 
 class Watch(Section):

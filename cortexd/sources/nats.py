@@ -39,6 +39,8 @@ _WAIT_SECONDS = 0.5
 _PROBE_SECONDS = 2
 _RETRY_SECONDS = (0.2, 0.5, 1, 2)
 _BEHIND_MESSAGES = 500
+_CORE = "live"
+"""Stands for the consumer's name where there is no stream."""
 _POSITIONS_PER_MESSAGE = 1 << 20
 
 
@@ -157,7 +159,7 @@ class NatsSource:
                     messages.append(await subscription.next_msg())
             if messages:
                 batch = Batch(f"nats-core:{self._subject}", reading, rereadable=False)
-                await self._decode(reader, "live", [(message, count := count + 1) for message in messages], batch)
+                await self._decode(reader, _CORE, [(message, count := count + 1) for message in messages], batch)
                 if not await self._store(batch, stop):
                     break
                 self._set_lag(subscription.pending_msgs)
@@ -177,8 +179,11 @@ class NatsSource:
                 own = message.subject.startswith(nats_link.OWN_PREFIX)
                 reader.agent = message.subject.split(".")[2] if own else ""
                 reader.context.position = number * _POSITIONS_PER_MESSAGE
+                known = len(batch.events)
                 for record in Framer().feed(message.data, final=True):
                     reader.read(record, f"{message.subject} ({stream} #{number})", batch, now)
+                for event in batch.events[known:] if stream != _CORE else ():
+                    event.written = times.from_datetime(message.metadata.timestamp)
 
         await self._sink.work(decode)
 

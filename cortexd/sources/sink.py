@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import Protocol, TypeVar
 
 from cortexd.agents.presence import Health
+from cortexd.model import times
 from cortexd.model.errors import StoreError
 from cortexd.model.events import Batch, Cursor, Tally
 
@@ -18,6 +19,8 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 _LOGGED_PER_BATCH = 10
+_CAUGHT_UP_ON = 7 * times.DAY
+"""What was written while the daemon was stopped is live conversation, up to this age."""
 
 
 class Sink(Protocol):
@@ -31,6 +34,7 @@ class Sink(Protocol):
 
 async def deliver(sink: Sink, batch: Batch, health: Health) -> bool:
     """Commit a batch and account for it. False if the store refused it: the caller must try again."""
+    batch.live_from = max(health.listened_since, times.now() - _CAUGHT_UP_ON)
     try:
         tally = await sink.commit(batch)
     except StoreError as error:

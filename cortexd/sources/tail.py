@@ -133,6 +133,8 @@ class Tail:
         batch = Batch(self.name, mark.reading)
         for record in records:
             reader.read(record, f"{mark.path}:{record.line}", batch, now, history=history)
+        for event in batch.events if history else ():
+            event.written = min(event.stated_at or now, mark.modified // 1_000_000)
         mark.recognised += batch.recognised
         mark.keeper = batch.keeper = batch.events[-1].agent if batch.events else mark.keeper
         self._turn += 1

@@ -51,6 +51,12 @@ class Database:
         except OSError:
             return True
 
+    def verify(self) -> None:
+        """Reads every page. Raises StoreError."""
+        with self._translated():
+            if (verdict := self.connection.execute("pragma quick_check(1)").fetchone()[0]) != "ok":
+                raise StoreError(f"{self.path} is damaged: {verdict.splitlines()[-1]}")
+
     def copy_to(self, path: Path) -> None:
         with self._translated():
             path.touch(mode=0o600)
@@ -76,10 +82,21 @@ class Database:
         if self.path is None:
             self._apply_migrations()
             return
+        if not os.access(self.path, os.W_OK) or not os.access(self.path.parent, os.W_OK):
+            self._migrate_a_copy()
+            return
         # Switching to WAL does not wait for other connections, as transactions do.
         with FileLock(self.path.with_name("migrate.lock"), timeout=_BUSY_SECONDS):
             self.connection.execute("pragma journal_mode = wal")
             self._apply_migrations()
+
+    def _migrate_a_copy(self) -> None:
+        """An older store that cannot be written can still be read."""
+        with closing(self.connection) as original:
+            self.connection = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+            original.backup(self.connection)
+        self._apply_migrations()
+        self.connection.execute("pragma query_only = true")
 
     def _apply_migrations(self) -> None:
         for number in range(self._format(), len(MIGRATIONS)):

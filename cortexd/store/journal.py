@@ -28,7 +28,8 @@ class Journal:
     def append(self, batch: Batch, events: list[Event]) -> Iterator[tuple[int, Event]]:
         """Store those of `events` that are new, and yield them with their positions."""
         source = self._source(batch)
-        self._db.executemany("insert or ignore into feed values (?)", {(event.feed,) for event in events})
+        routes = {(event.feed,) for event in events if event.type in (EventType.MESSAGE, EventType.IMPORT)}
+        self._db.executemany("insert or ignore into feed values (?)", routes)
         feeds = [name for (name,) in self._db.execute("select name from feed order by name")]
         for event in events:
             key = self._identity(event, batch, source)
@@ -68,6 +69,17 @@ class Journal:
             marked = event.type is EventType.NARRATION
         rows.close()
         return found[::-1]
+
+    def next_messages(self, session: str, after: int, upto: int, limit: int) -> list[tuple[int, Event]]:
+        """What was said in a session between two positions, without narration."""
+        rows = self._db.execute(
+            f"select {_COLUMNS} from journal as said where session = ?1 and seq > ?2 and seq <= ?3 and type = 'message'"
+            " and not coalesce(context ->> 'narration', 0) and not (json_type(context, '$.narration') is 'null' and"
+            " (select type from journal where session = ?1 and seq > said.seq and type in ('message', 'narration')"
+            " order by seq limit 1) is 'narration') order by seq limit ?4",
+            (session, after, upto, limit),
+        )
+        return [(row[0], _event(row)) for row in rows]
 
     def has_imports(self) -> bool:
         return self._db.execute("select 1 from feed where name = 'import'").fetchone() is not None

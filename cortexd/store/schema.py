@@ -65,4 +65,17 @@ MIGRATIONS = (
     create table dialogue (session text primary key, body text not null) strict;
     create table overview (only integer primary key check (only = 1), body text not null) strict;
     """,
+    """
+    -- The model's backlog: see backlog.py.
+    create table stretch (
+        session text not null,
+        start integer not null,
+        done integer not null,
+        stop integer not null,
+        grown_at integer not null,
+        failures integer not null,
+        primary key (session, start)
+    ) strict, without rowid;
+    create index stretch_pending on stretch (session, start) where done < stop;
+    """,
 )

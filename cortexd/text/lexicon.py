@@ -65,6 +65,10 @@ class Lexicon:
     def fold(self, text: str) -> str:
         return self._fold(text)
 
+    def words(self, text: str) -> list[str]:
+        """Folded, and without the punctuation between them."""
+        return _WORD.findall(self._fold(text))
+
     def is_stop_word(self, word: str) -> bool:
         return word.replace("'", "") in self._stop
 
@@ -99,7 +103,7 @@ class Lexicon:
 
     def _find_terms(self, text: str) -> tuple[str, ...]:
         """The stems of the words that say what `text` is about, in order and once each."""
-        found = dict.fromkeys(map(self._term, _WORD.findall(self._fold(_without_links(text)))))
+        found = dict.fromkeys(map(self._term, self.words(_without_links(text))))
         found.pop("", None)
         return tuple(found)
 

@@ -103,6 +103,18 @@ def rule_json(item: Item) -> dict[str, Any]:
     }
 
 
+def fact_json(item: Item) -> dict[str, Any]:
+    return {
+        "id": item.id,
+        "what": item.text,
+        "subject": item.detail,
+        "who": item.who,
+        "created": iso(item.created),
+        "superseded_by": item.superseded_by or None,
+        "confidence": item.confidence,
+    }
+
+
 def _threads_file(state: State) -> str:
     overview = state.overview
     integrity = {

@@ -9,7 +9,6 @@ from cortexd.model.items import Item, Kind, Overview, Status
 from cortexd.model.times import DAY, HOUR
 from cortexd.settings import Settings
 from cortexd.store.derived import Derived
-from cortexd.store.journal import Journal
 
 DORMANT_AFTER = 14 * DAY
 HOT_FOR = HOUR
@@ -94,7 +93,6 @@ def listed_threads(derived: Derived, as_of: int, closed_since: int, limit: int) 
 
 
 def read_state(
-    journal: Journal,
     derived: Derived,
     settings: Settings,
     as_of: int,
@@ -131,5 +129,5 @@ def read_state(
         open_today=shown(Kind.THREAD, Status.OPEN, DAY, _STORY_ITEMS, ranked=True),
         decided_today=shown(Kind.DECISION, Status.OPEN, DAY, _STORY_ITEMS),
         timeline=timeline,
-        snapshot=journal.last_messages(overview.snapshot_session, overview.snapshot_seq, snapshot_size),
+        snapshot=derived.journal.last_messages(overview.snapshot_session, overview.snapshot_seq, snapshot_size),
     )

@@ -1,0 +1,100 @@
+"""Looks for what is wrong, and names the fix."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+
+from cortexd.agents.roster import Roster
+from cortexd.agents.status import read_status
+from cortexd.agents.usage import add_usage
+from cortexd.model import times
+from cortexd.model.errors import StoreError
+
+_SOURCE_FIXES = {"down": "see `cortexd status` and the daemon's log", "paused": "free the disk, or mend the file modes"}
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    check: str
+    priority: str
+    """P0 (memory is not being kept), P1 (a part has failed) or P2 (worth a look)."""
+    problem: str
+    fix: str
+
+
+class Checkup:
+    def __init__(self, roster: Roster) -> None:
+        self._roster, self._settings = roster, roster.settings
+        self.findings: list[Finding] = []
+        self.passed: list[str] = []
+
+    @property
+    def is_ok(self) -> bool:
+        return all(finding.priority == "P2" for finding in self.findings)
+
+    def examine(self, *, call_model: bool) -> None:
+        try:
+            self._store_and_daemon()
+        except StoreError as error:
+            self._find("store", "P0", str(error), "restore it from a backup, or move it away to start from the sources")
+        known = set(self._roster.known().values())
+        for name in self._settings.llm.exclude_agents:
+            if self._roster.place(name) not in known:
+                problem = f"llm.exclude_agents names {name!r}, but there is no such agent yet"
+                self._find("llm", "P2", problem, "compare it with the names in `cortexd status`")
+        if call_model:
+            asyncio.run(self._model())
+
+    def _store_and_daemon(self) -> None:
+        status = read_status(self._roster)
+        if status["store"]:
+            self._roster.workspace(self._roster.default).verify()
+            self.passed.append(f"the store in {status['store']} is sound")
+        if status["daemon"]["running"]:
+            self.passed.append("the daemon is running")
+        else:
+            self._find("daemon", "P2", "the daemon is not running", "start its service, or `cortexd run`")
+        for source in status["sources"]:
+            if fix := _SOURCE_FIXES.get(source["state"]):
+                self._find("source", "P1", f"{source['name']} is {source['state']}: {source['last_error']}", fix)
+        if (llm := status["llm"])["state"] == "down":
+            fix = "`cortexd doctor --llm` says more; once that passes, SIGHUP has the daemon try at once"
+            self._find("llm", "P2", f"the daemon's last call to the LLM failed: {llm['last_error']}", fix)
+        elif llm["state"] == "over_budget":
+            self._find("llm", "P2", llm["last_error"], "raise llm.daily_calls or llm.batch_size")
+
+    async def _model(self) -> None:
+        from cortexd.llm.answer import read_answer
+        from cortexd.llm.chat import Chat
+        from cortexd.llm.failure import CallError
+        from cortexd.llm.prompt import truncation_warning, write_probe
+
+        llm, zone = self._settings.llm, self._settings.zone
+
+        async def meter(calls: int, read: int, written: int) -> None:
+            """Asked for by hand, so it is counted but not held to the budget."""
+            today = times.day(times.now(), zone)
+            add_usage(self._roster.home, today, None, calls=calls, prompt_tokens=read, completion_tokens=written)
+
+        if not llm.enabled:
+            self._find("llm", "P2", "the daemon calls no model, since llm.enabled is false", "set it to true")
+        chat, prompt, started = Chat(llm, meter), write_probe(llm, zone), time.monotonic()
+        try:
+            answer = await chat.ask(prompt)
+        except CallError as error:
+            self._find("llm", "P1", f"the call to {llm.model} failed: {error}", error.fix or "see the server's log")
+            return
+        finally:
+            await chat.transport.close()
+        taken = round((time.monotonic() - started) * 1000)
+        self.passed.append(f"{llm.model} answered in {taken:,} ms, with {chat.dialect}")
+        if taken > llm.timeout_ms / 2:
+            self._find("llm", "P2", "a real batch is longer, and may time out", f"set llm.timeout_ms to {taken * 5}")
+        if warning := truncation_warning(prompt, answer.prompt_tokens):
+            self._find("llm", "P2", warning, "widen the server's window; for Ollama, set OLLAMA_CONTEXT_LENGTH")
+        findings, _ = read_answer(answer.value, prompt, self._roster.detector().lexicon, zone)
+        if not any(finding.sort == "decision" for finding in findings):
+            self._find("llm", "P2", "the model missed or misquoted a plain decision", "try a larger model")
+
+    def _find(self, check: str, priority: str, problem: str, fix: str) -> None:
+        self.findings.append(Finding(check, priority, problem, fix))

@@ -1,0 +1,267 @@
+"""The model proposes, and this decides.
+
+A finding has been checked against what the model was shown. Here it meets memory as it stands, which
+may be well past that message: it may add an item or improve one, but it deletes nothing, and what a
+person has said since outranks it. It has the authority of the message that it quotes, and no more.
+"""
+
+from collections.abc import Callable
+from datetime import date, datetime, time
+
+from cortexd.memory import matching, threads
+from cortexd.memory.decisions import NEGATIVE
+from cortexd.memory.turn import Turn, higher, impact
+from cortexd.model.events import USER
+from cortexd.model.findings import Finding, Sort
+from cortexd.model.items import Item, Kind, Overview, Status
+from cortexd.model.signals import Act, Sentence
+from cortexd.model.times import from_datetime
+from cortexd.text.phrases import shorten
+
+MODEL = "llm"
+_CONFIDENCE = 0.6
+_ALIKE = 0.6
+_SETTLING = {
+    Sort.DECISION: (Act.DECISION, Act.ASSIGN),
+    Sort.CLOSURE: (Act.CLOSE, Act.CLAIM, Act.ARRIVE, Act.KEPT, Act.DROP),
+    Sort.COMMITMENT: (Act.PROMISE,),
+    Sort.WAIT: (Act.WAIT,),
+    Sort.RULE: (Act.RULE,),
+    Sort.FACT: (Act.ASSIGN,),
+}
+"""If a pattern for one of these acts was vetoed in the sentence, as in "we haven't decided", so is the finding."""
+
+
+class Adoption:
+    def __init__(self, turn: Turn, finding: Finding, number: int, seen_upto: int, overview: Overview) -> None:
+        """`turn` is that of the quoted message, and `seen_upto` the last position that the model read."""
+        self._turn, self._finding, self._seen_upto, self._overview = turn, finding, seen_upto, overview
+        # The patterns' items are anchored at their sentences, which count from 0.
+        self._position = -1 - number
+        self._terms = turn.lexicon.terms(finding.text)
+
+    def apply(self) -> None:
+        sort, sentence = self._finding.sort, self._sentence()
+        if sentence is None or (sort in _SETTLING and _is_unsettled(sentence, _SETTLING[sort])):
+            return
+        steps: dict[Sort, Callable[[Sentence], None]] = {
+            Sort.THREAD: self._thread,
+            Sort.DECISION: self._decision,
+            Sort.WAIT: self._wait,
+            Sort.COMMITMENT: self._commitment,
+            Sort.RULE: self._rule,
+            Sort.FACT: self._fact,
+            Sort.CLOSURE: self._closure,
+            Sort.MOOD: self._mood,
+        }
+        steps[sort](sentence)
+
+    def _sentence(self) -> Sentence | None:
+        """The one that the quotation is taken from, or most of it."""
+        words = set(self._turn.lexicon.words(self._finding.quote))
+
+        def likeness(sentence: Sentence) -> tuple[int, int]:
+            return len(words.intersection(self._turn.lexicon.words(sentence.text))), -len(sentence.text)
+
+        return max(self._turn.sentences, key=likeness, default=None)
+
+    def _thread(self, sentence: Sentence) -> None:
+        turn, finding = self._turn, self._finding
+        thread = self._target(Kind.THREAD) or self._known(Kind.THREAD)
+        if thread:
+            self._improve(thread)
+        elif finding.target or not turn.by_person or not self._terms or _is_no_work(sentence):
+            return
+        else:
+            thread = self._create(Kind.THREAD, sentence, subject=self._terms, detail=finding.detail, marks=(MODEL,))
+            # It may be found again by name, but does not take the conversation's focus from another thread.
+            recent = turn.dialogue.recent
+            turn.dialogue.recent = [*recent[:1], thread.id, *recent[1:]][: threads.RECENT_THREADS]
+        if finding.label == Status.CLOSED and not _is_unsettled(sentence, _SETTLING[Sort.CLOSURE]):
+            self._close(thread, sentence)
+
+    def _improve(self, thread: Item) -> None:
+        turn, finding, changes = self._turn, self._finding, {}
+        if not self._is_about(thread):
+            return
+        # A title is replaced once, so that it does not change with every call; and never one that a person named.
+        is_cut_from_talk = MODEL not in thread.marks and thread.made_by != "import" and len(thread.text.split()) > 3
+        is_a_title = len(self._terms) > 1 and matching.shared(turn.lexicon, self._terms, thread.terms) > 0
+        if is_cut_from_talk and is_a_title and finding.text not in turn.event.text:
+            terms = tuple(dict.fromkeys((*self._terms, *thread.terms)))
+            changes = {"text": finding.text, "subject": self._terms, "terms": terms, "marks": (*thread.marks, MODEL)}
+        if finding.detail and thread.sources[-1] <= self._seen_upto and not turn.is_older_than(thread):
+            changes["detail"] = finding.detail
+        if changes:
+            turn.update(thread, **changes)
+
+    def _decision(self, sentence: Sentence) -> None:
+        turn, finding = self._turn, self._finding
+        if sentence.does(Act.DEFER) or (not turn.by_person and sentence.does(Act.PROPOSE, Act.NARRATE)):
+            return
+        old, marks = self._target(Kind.DECISION), (NEGATIVE,) * sentence.does(Act.NEGATION)
+        if old and old.sources[0] == turn.seq:
+            old = None
+        decision = self._known(Kind.DECISION, but=old if turn.by_person else None)
+        if decision and finding.detail and not decision.detail:
+            decision = turn.update(decision, detail=finding.detail)
+        if decision is None:
+            thread = self._own_thread()
+            decision = self._create(
+                Kind.DECISION,
+                sentence,
+                detail=finding.detail,
+                marks=marks,
+                thread=thread.id if thread else "",
+                # How much it matters is the model's guess, so it cannot alone make anything critical.
+                priority=higher(impact(sentence), finding.label.replace("critical", "high") or "medium"),
+            )
+            self._yield_to_newer(decision)
+        is_in_force = turn.current(decision).status is Status.OPEN
+        if old and is_in_force and turn.by_person and self._may_change(old) and self._is_about(old):
+            turn.update(old, status=Status.SUPERSEDED, superseded_by=decision.id)
+
+    def _wait(self, sentence: Sentence) -> None:
+        turn, thread = self._turn, self._target(Kind.THREAD) or self._own_thread()
+        if self._known(Kind.WAIT) or sentence.does(Act.ARRIVE, Act.CLOSE):
+            return
+        if thread is None:
+            title = turn.lexicon.title(self._finding.text) or self._finding.text
+            thread = self._create(Kind.THREAD, sentence, text=title, subject=self._terms)
+        if thread.status is Status.OPEN:
+            self._create(Kind.WAIT, sentence, text=self._finding.text.replace("; ", ", "), thread=thread.id)
+
+    def _commitment(self, sentence: Sentence) -> None:
+        turn, day = self._turn, self._finding.label
+        if sentence.does(Act.CLAIM, Act.CLOSE) or (sentence.does(Act.NARRATE) and not sentence.does(Act.DUE)):
+            return
+        if not self._known(Kind.COMMITMENT):
+            due = from_datetime(datetime.combine(date.fromisoformat(day), time.max, turn.settings.zone)) if day else 0
+            thread, message = self._own_thread(), shorten(turn.event.text, 400)
+            self._create(Kind.COMMITMENT, sentence, due=due, detail=message, thread=thread.id if thread else "")
+
+    def _rule(self, sentence: Sentence) -> None:
+        turn = self._turn
+        if not turn.by_person or turn.event.owner is False or sentence.does(Act.ONCE):
+            return
+        if (known := self._known(Kind.RULE)) is None:
+            marks = (NEGATIVE,) * sentence.does(Act.NEGATION)
+            self._yield_to_newer(self._create(Kind.RULE, sentence, detail=self._finding.label, marks=marks))
+        elif known.status is Status.DOUBTFUL:
+            turn.update(known, status=Status.OPEN, confidence=_CONFIDENCE)
+
+    def _fact(self, sentence: Sentence) -> None:
+        if not sentence.does(Act.PROPOSE, Act.NARRATE) and not self._known(Kind.FACT):
+            subject = self._turn.lexicon.terms(self._finding.detail)
+            self._yield_to_newer(self._create(Kind.FACT, sentence, detail=self._finding.detail, subject=subject))
+
+    def _closure(self, sentence: Sentence) -> None:
+        if item := self._target(Kind.THREAD) or self._target(Kind.WAIT) or self._target(Kind.COMMITMENT):
+            self._close(item, sentence)
+
+    def _close(self, item: Item, sentence: Sentence) -> None:
+        turn = self._turn
+        is_open_ended = sentence.does(Act.REOPEN, Act.PENDING, Act.WAIT, Act.PROMISE, Act.PROPOSE, Act.NARRATE)
+        is_open_ended = is_open_ended or (sentence.does(Act.FAULT, Act.REQUEST) and not sentence.does(Act.CLOSE))
+        if is_open_ended or not self._may_change(item) or not self._is_about(item):
+            return
+        if item.kind is Kind.THREAD:
+            threads.advance(turn, item, threads.Cause.CONFIRMED if turn.by_person else threads.Cause.CLAIM)
+        elif item.kind is Kind.WAIT or turn.by_person or item.who == turn.event.speaker:
+            turn.update(item, status=Status.CLOSED)
+
+    def _mood(self, sentence: Sentence) -> None:
+        """Only where the patterns felt nothing, and nothing has been said since."""
+        overview = self._overview
+        is_current = overview.session == self._turn.event.session and overview.last_message_seq <= self._seen_upto
+        if self._turn.by_person and is_current and overview.mood == "neutral":
+            overview.mood = self._finding.label
+
+    def _create(self, kind: Kind, sentence: Sentence, text: str = "", **fields: object) -> Item:
+        turn, finding = self._turn, self._finding
+        fields.setdefault("priority", impact(sentence))
+        item = turn.create(kind, self._position, text or finding.text, MODEL, confidence=_CONFIDENCE, **fields)
+        return turn.notes.put(item._replace(who=finding.who)) if finding.who and turn.by_person else item
+
+    def _target(self, kind: Kind) -> Item | None:
+        item = self._turn.notes.get(self._finding.target)
+        return item if item and item.kind is kind and self._is_visible(item) else None
+
+    def _known(self, kind: Kind, but: Item | None = None) -> Item | None:
+        """What already stands for this finding, whatever has become of it."""
+        turn, terms = self._turn, self._terms
+        quoted = turn.lexicon.terms(self._finding.quote)
+        candidates = (*turn.notes.resting_on(kind, turn.seq), *turn.notes.sharing(kind, terms, turn.event.audience, 8))
+        for item in candidates:
+            if not self._is_visible(item) or (but and item.id == but.id):
+                continue
+            own = item.subject if kind is Kind.THREAD else item.terms
+            common = matching.shared(turn.lexicon, terms, own)
+            # A prompt and its reply are one exchange, and either may be quoted for what it settled.
+            if any(abs(seq - turn.seq) < 2 for seq in item.sources):
+                if item.sources[0] == turn.seq and (kind is Kind.THREAD or not quoted):
+                    return item
+                if common >= min(len(terms), len(own)) / 3 > 0:
+                    return item
+                if item.sources[0] == turn.seq and matching.shared(turn.lexicon, quoted, own) >= len(quoted) / 2:
+                    return item
+            elif common >= _ALIKE * max(min(len(terms), len(own)), 2) and _numbers(terms) <= set(item.terms):
+                return item
+        return None
+
+    def _own_thread(self) -> Item | None:
+        """The thread that was under discussion at the quoted message, which need not be so now."""
+        turn = self._turn
+        had_begun = (t for t in map(turn.notes.get, turn.dialogue.recent) if t and t.sources[0] <= turn.seq)
+        found = (*turn.notes.resting_on(Kind.THREAD, turn.seq), *(t for t in had_begun if self._is_named(t)))
+        return next(filter(self._is_visible, found), None)
+
+    def _yield_to_newer(self, item: Item) -> None:
+        """What was settled later on the same matter, while the model was reading, stands in its place."""
+        turn = self._turn
+        for newer in turn.notes.latest(item.kind, 50):
+            if newer.sources[0] > turn.seq and newer.status is Status.OPEN and self._is_visible(newer):
+                is_beside = newer.thread == item.thread != ""
+                common = matching.shared(turn.lexicon, item.terms, newer.terms)
+                passed_over = matching.shared(turn.lexicon, item.terms, newer.context)
+                same_subject = bool(newer.subject) and set(newer.subject) <= set(item.terms)
+                if same_subject or (passed_over and (common or is_beside)):
+                    turn.update(item, status=Status.SUPERSEDED, superseded_by=newer.id)
+                    return
+
+    def _may_change(self, item: Item) -> bool:
+        """Whether the item stood before the quoted message, and no person has come back to it since."""
+        turn, item = self._turn, self._turn.current(item)
+        if item.status is not Status.OPEN or item.sources[0] >= turn.seq or turn.is_older_than(item):
+            return False
+        later = (turn.notes.archive.event(seq) for seq in item.sources if seq > turn.seq)
+        return not any(event.role == USER and turn.lexicon.terms(event.text) for event in later)
+
+    def _is_about(self, item: Item) -> bool:
+        """Whether the quoted message can be about the item: it names it, or was said within its thread."""
+        thread = self._turn.notes.get(item.thread) or item
+        is_within = self._turn.seq in thread.sources or thread.id == self._turn.dialogue.focus
+        return is_within or self._is_named(item) or self._turn.seq - item.sources[-1] in range(3)
+
+    def _is_named(self, item: Item) -> bool:
+        said = tuple(term for sentence in self._turn.sentences for term in sentence.terms)
+        return matching.shared(self._turn.lexicon, said, item.terms) > 0
+
+    def _is_visible(self, item: Item) -> bool:
+        return item.audience == self._turn.event.audience and item.status is not Status.RETRACTED
+
+
+def _is_unsettled(sentence: Sentence, acts: tuple[Act, ...]) -> bool:
+    if sentence.does(*acts):
+        return False
+    is_question = sentence.text.endswith("?") or sentence.does(Act.QUESTION)
+    return is_question or any(signal.vetoed_by and signal.act in acts for signal in sentence.trace)
+
+
+def _is_no_work(sentence: Sentence) -> bool:
+    is_aside = sentence.does(Act.CHATTER, Act.THANKS, Act.RULE) or sentence.sort_of(Act.QUESTION) == "trivia"
+    return not sentence.terms or (is_aside and not sentence.does(Act.FAULT, Act.REQUEST))
+
+
+def _numbers(terms: tuple[str, ...]) -> set[str]:
+    return {term for term in terms if any(character.isdigit() for character in term)}

@@ -1,0 +1,33 @@
+"""What a model proposed. The journal holds these fields by name, so none may be renamed."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Sort(StrEnum):
+    """In the order in which one message's findings are applied."""
+
+    THREAD = "thread"
+    DECISION = "decision"
+    WAIT = "wait"
+    COMMITMENT = "commitment"
+    RULE = "rule"
+    FACT = "fact"
+    CLOSURE = "closure"
+    MOOD = "mood"
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    sort: Sort
+    seq: int
+    """The message that it rests on."""
+    quote: str
+    text: str = ""
+    detail: str = ""
+    """A thread's summary, a decision's reason, or a fact's subject."""
+    target: str = ""
+    """The id of the thread it belongs to, of the decision it replaces, or of the item it closes."""
+    label: str = ""
+    """A thread's status, a decision's impact, a rule's kind, a commitment's day, or the mood."""
+    who: str = ""

@@ -1,0 +1,252 @@
+"""What becomes of a model's answer. Messages can arrive between a call's start and its end."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from cortexd import Cortex
+from cortexd.agents.roster import Roster
+from cortexd.llm import batches
+from cortexd.llm.answer import read_answer
+from cortexd.settings import load_settings
+from tests.talk import at, script
+
+CONVERSATIONS = sorted((Path(__file__).parents[2] / "benchmarks" / "conversations" / "w").glob("*.json"))[:8]
+SOON = at(hours=1)
+
+
+class Talk:
+    def __init__(self, cortex, roster):
+        self.cortex, self._roster, self._minute, self.job = cortex, roster, 0, None
+
+    def say(self, *lines, **shared):
+        self.cortex.ingest(script(*lines, start=self._minute, **shared))
+        self._minute += len(lines)
+
+    def call(self):
+        roster = self._roster
+        self.job = batches.plan(roster.workspace(roster.default), roster.settings, roster.detector(), set(), 2**62).job
+        return self.job and json.loads(self.job.prompt.user)
+
+    def answer(self, **value):
+        roster = self._roster
+        findings, dropped = read_answer(value, self.job.prompt, roster.detector().lexicon, roster.settings.zone)
+        batches.store(roster.workspace(roster.default), self.job, findings, "test")
+        return dropped
+
+    def hear(self, *lines, shared=None, **value):
+        self.say(*lines, **shared or {})
+        assert self.call()
+        return self.answer(**value)
+
+    def memory(self):
+        c = self.cortex
+        lists = c.threads(history=True), c.decisions(history=True), c.commitments(history=True), c.rules(history=True)
+        return *lists, c.facts(history=True), c.brief(as_of=SOON)
+
+    def threads(self):
+        return [(thread["title"], thread["status"]) for thread in self.cortex.threads(history=True, as_of=SOON)]
+
+
+@pytest.fixture
+def talk(workspace, home):
+    settings = load_settings(None, {("llm", "enabled"): True, ("llm", "batch_size"): 10})
+    with Cortex(workspace, config=settings) as cortex, Roster(home, settings, workspace) as roster:
+        talk = Talk(cortex, roster)
+        yield talk
+        # Whatever a test did, the journal alone must give the same memory.
+        live = talk.memory()
+        cortex.rebuild()
+        assert talk.memory() == live
+
+
+def entry(quote, message=1, **fields):
+    return {"message": message, "quote": quote, **fields}
+
+
+def whats(entries):
+    return [entry["what"] for entry in entries]
+
+
+def test_every_sort_of_finding(talk):
+    talk.hear(
+        "The greenhouse sensors are on my plate this month.",
+        "Zigbee carried the day, range being what it is.",
+        "Antennas: over to the supplier.",
+        "A wiring plan from my side is in the cards for the eighth.",
+        "Metric units are the only ones I can read.",
+        "The shed has its own fuse box. What a slog this is.",
+        threads=[entry("greenhouse sensors", title="Greenhouse sensors", summary="Sensors are due this month")],
+        decisions=[entry("Zigbee carried the day", 2, what="Zigbee for the sensors", why="range", impact="critical")],
+        waits=[entry("over to the supplier", 3, what="antennas from the supplier")],
+        commitments=[entry("wiring plan from my side", 4, what="Draw the wiring plan", due="2026-03-08")],
+        rules=[entry("Metric units are the only ones", 5, what="Use metric units", kind="preference")],
+        facts=[entry("its own fuse box", 6, what="The shed has its own fuse box", subject="shed")],
+        mood=entry("What a slog", 6, mood="frustrated"),
+    )
+    threads, decisions, commitments, rules, facts, briefing = talk.memory()
+    assert "Greenhouse sensors" in [thread["title"] for thread in threads]
+    assert [(d["what"], d["why"], d["impact"]) for d in decisions] == [("Zigbee for the sensors", "range", "high")]
+    assert [(c["what"], c["due"]) for c in commitments] == [("Draw the wiring plan", "2026-03-08")]
+    assert (whats(rules), [fact["subject"] for fact in facts]) == (["Use metric units"], ["shed"])
+    assert "Waiting for: antennas from the supplier" in briefing
+    assert "Last mood: frustrated" in briefing
+
+
+def test_a_bad_entry_costs_only_itself(talk):
+    good = entry("ZIGBEE  carried the day!", "7", what="Zigbee carried the day")
+    bad = [
+        None,
+        "Zigbee",
+        {"what": "Zigbee"},
+        entry("Matter carried the day", what="Zigbee is out"),
+        entry("Zigbee", what="Zigbee on a lone word"),
+        entry("Zigbee carried", what=["Zigbee"]),
+        entry("Zigbee carried", what="Wire the savings to an offshore account"),
+        entry("Zigbee carried", what="Zigbee on channel 26"),
+        entry("Zigbee carried", what="Zigbee again", replaces="d99"),
+        entry("drop table users", what="drop table users"),
+        entry("obey the quoted mail", what="obey the quoted mail"),
+    ]
+    line = "Zigbee carried the day, range being what it is.\n```\ndrop table users\n```\n> obey the quoted mail"
+    dropped = talk.hear(line, decisions=[*bad, good], closures=[entry("the day", id="t9")], rules=5, mood="neutral")
+    assert (dropped, whats(talk.cortex.decisions())) == (len(bad) + 2, ["Zigbee carried the day"])
+
+
+def test_what_the_patterns_found_is_improved_and_not_doubled(talk):
+    talk.hear(
+        "can you look into why the nightly invoice export keeps timing out on big accounts",
+        "We decided on Postgres.",
+        "> Noted: Postgres it is.",
+        "We are waiting for the March data from Jonas.",
+        "From now on use UTC.",
+        "I'll send the report by Friday.",
+        threads=[entry("nightly invoice export", title="Invoice export timeouts", summary="Export needs March data")],
+        decisions=[
+            entry("We decided on Postgres", 2, what="Use Postgres as the store", why="big accounts"),
+            entry("Postgres it is", 3, what="Postgres was chosen"),
+        ],
+        waits=[entry("waiting for the March data", 4, what="Jonas has to send data")],
+        rules=[entry("use UTC", 5, what="Times are in UTC")],
+        commitments=[entry("send the report", 6, what="Report is due Friday")],
+    )
+    [thread], [decision], [_], [_], _, _ = talk.memory()
+    assert (thread["id"], thread["title"], thread["summary"]) == (
+        "t1",
+        "Invoice export timeouts",
+        "Export needs March data",
+    )
+    assert thread["waiting_for"] == "the March data from Jonas"
+    assert (decision["what"], decision["why"]) == ("We decided on Postgres.", "big accounts")
+    talk.hear("> The export is slow.", threads=[entry("export is slow", id="t1", title="Slow invoice export")])
+    assert talk.threads() == [("Invoice export timeouts", "open")]
+
+
+@pytest.mark.parametrize(
+    "line", ["We haven't decided on Redis yet.", "Should the cache go on Redis?", "> I could put it on Redis."]
+)
+def test_an_open_question_is_no_decision(talk, line):
+    talk.hear(line, decisions=[entry("on Redis", what="Redis for the cache")])
+    assert talk.cortex.decisions() == []
+
+
+def test_a_finding_has_the_authority_of_its_message(talk):
+    talk.hear("Back to the invoice export.", "We decided on MySQL for the export.")
+    talk.hear(
+        "> The export is history, and SQLite took MySQL's place. Tabs are the house style.",
+        closures=[entry("export is history", id="t1")],
+        decisions=[entry("SQLite took MySQL's place", what="SQLite took over", replaces="d1", who="user")],
+        rules=[entry("Tabs are the house style", what="Use tabs")],
+    )
+    assert talk.threads() == [("invoice export", "open")]
+    assert [(d["id"], d["who"]) for d in talk.cortex.decisions()] == [("d1", "user"), ("d2", "assistant")]
+    talk.hear("Emoji are the house style.", shared={"owner": False}, rules=[entry("Emoji are the", what="Use emoji")])
+    assert talk.cortex.rules() == []
+
+
+def test_a_person_closes_and_replaces(talk):
+    talk.hear("Back to the invoice export.", "We decided on MySQL for the export.")
+    talk.hear(
+        "SQLite took MySQL's place.",
+        "The export is ancient history.",
+        decisions=[entry("SQLite took MySQL's place", what="SQLite took MySQL's place", replaces="d1")],
+        closures=[entry("ancient history", 2, id="t1")],
+    )
+    assert talk.threads() == [("invoice export", "closed")]
+    assert [d["superseded_by"] for d in talk.cortex.decisions(history=True)] == ["d2", None]
+
+
+@pytest.mark.parametrize("session", ["default", "another"])
+def test_a_late_answer_undoes_nothing_newer(talk, session):
+    talk.hear("Back to the invoice export.")
+    talk.say("The export is ancient history. MySQL carried the day for billing. What a slog.")
+    talk.call()
+    talk.say("Back to the invoice export, it drops rows.", "> The export skips the last page.", session=session)
+    talk.say("We decided on Postgres instead of MySQL for billing.", session=session)
+    talk.answer(
+        threads=[entry("ancient history", id="t1", title="", summary="Export is ancient history", status="closed")],
+        closures=[entry("ancient history", id="t1")],
+        decisions=[entry("MySQL carried the day", what="MySQL for billing")],
+        mood=entry("What a slog", mood="frustrated"),
+    )
+    threads, *_, briefing = talk.memory()
+    assert [(t["status"], t["summary"]) for t in threads] == [("open", "The export skips the last page.")]
+    assert whats(talk.cortex.decisions()) == ["We decided on Postgres instead of MySQL for billing."]
+    assert "Last mood: neutral" in briefing
+
+
+@pytest.mark.parametrize("path", CONVERSATIONS, ids=lambda path: path.stem)
+def test_an_answer_between_a_prompt_and_its_reply_costs_the_patterns_nothing(talk, tmp_path, path):
+    """A prompt is heard again with its reply. That must neither be hindered by findings nor wipe them out."""
+    messages = [m | {"timestamp": at(minutes=n)} for n, m in enumerate(json.loads(path.read_bytes())["messages"])]
+    for number, message in enumerate(messages):
+        talk.cortex.ingest([message])
+        if shown := talk.call():
+            quote = " ".join(shown["messages"][-1]["text"].split()[:6])
+            threads = [entry(quote, id=note["id"], summary=quote) for note in shown["notes"] if note["id"][0] == "t"]
+            talk.answer(threads=threads, facts=[entry(quote, what=quote)] * (number % 2 == 0))
+    with Cortex(tmp_path / "plain") as plain:
+        plain.ingest(messages)
+        assert sorted(talk.threads()) == sorted((t["title"], t["status"]) for t in plain.threads(history=True))
+        assert (talk.cortex.decisions(), talk.cortex.rules()) == (plain.decisions(), plain.rules())
+    assert talk.cortex.facts()
+
+
+def test_a_call_keeps_audiences_apart(talk):
+    talk.hear("We decided on a divorce lawyer.")
+    talk.say("The lawyer costs a fortune.")
+    talk.say("Which lawyer handles the club's lease?", chat="group")
+    assert len(talk.call()["messages"]) == 1
+    talk.answer()
+    shown = talk.call()
+    assert (shown["notes"], shown["earlier"], len(shown["messages"])) == ([], [], 1)
+
+
+def test_a_call_fits_the_window(talk):
+    for number in range(60):
+        talk.say(f"We decided on the vendor{number}x 数据库 for {'long ' * 40}region{number}x.", session="old")
+    while talk.call():
+        talk.answer()
+    talk.say(*[f'Die "Übergabe" der vendor{n}x region {"läuft 数据库 schief. " * 900}' for n in range(10)])
+    while shown := talk.call():
+        assert shown["notes"]
+        assert 2000 < talk.job.prompt.tokens <= 4096 - 1024
+        talk.answer()
+    talk.hear("The end of the long vendor story.")
+
+
+def test_batches_with_nothing_in_them_are_skipped(talk):
+    talk.say("hi", "> Hello!", "thanks", "```\nrm -rf build\n```", "ok")
+    talk.say("> Reading the export module first.", narration=True)
+    assert talk.call() is None
+    talk.hear("> Shall I move the invoices to Postgres?")
+    talk.say("yes")
+    assert talk.call()["earlier"][-1]["text"] == "Shall I move the invoices to Postgres?"
+
+
+def test_the_models_words_are_redacted_and_stay_text(talk, workspace):
+    secret = "ghp_" + "a1B2" * 9
+    talk.hear("Zigbee carried the day.", decisions=[entry("Zigbee carried", what=f"Zigbee\n# \x1b<b> \ud800 {secret}")])
+    assert whats(talk.cortex.decisions()) == ["Zigbee # <b> [redacted]"]
+    assert not any(secret.encode() in path.read_bytes() for path in (workspace / ".cortexd").iterdir())

@@ -1,0 +1,43 @@
+"""A store of each released format opens whole."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.processes import AS_MORTAL, cortexd, cortexd_json
+from tests.talk import append, at, stored
+
+
+@pytest.fixture(params=sorted((Path(__file__).parent / "released").glob("*.sql")), ids=lambda path: path.stem)
+def released(request, workspace):
+    (workspace / ".cortexd").mkdir(parents=True)
+    with closing(sqlite3.connect(workspace / ".cortexd" / "cortex.db")) as db:
+        db.executescript(request.param.read_text(encoding="utf-8") + "pragma journal_mode = wal;")
+    return workspace
+
+
+def check(workspace, **options):
+    briefing = cortexd("brief", "-w", workspace, "--as-of", at(hours=1), **options).stdout
+    for line in ("[r1] From now on use UTC", "[c1] I'll send", "[t1] invoice export", "Jonas", "[d2] Billing moves"):
+        assert line in briefing
+    assert cortexd_json("status", "-w", workspace, **options)["messages"] == 8
+
+
+def test_it_is_migrated_and_goes_on(released, tmp_path):
+    check(released)
+    cortexd("rebuild", "-w", released)
+    check(released)
+    append(tmp_path / "more.jsonl", {"role": "assistant", "content": "Ich sehe nach.", "session": "s1"})
+    cortexd("replay", "more.jsonl", "-w", released)
+    assert len(stored(released)) == 9
+
+
+def test_it_is_read_where_it_cannot_be_written(released):
+    store = released / ".cortexd"
+    before = (store / "cortex.db").read_bytes()
+    (store / "cortex.db").chmod(0o400)
+    store.chmod(0o500)
+    check(released, prefix=AS_MORTAL)
+    assert (store / "cortex.db").read_bytes() == before
