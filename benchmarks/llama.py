@@ -73,7 +73,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--set", default="d", help="a name under conversations/; its ten shortest are used")
     parser.add_argument("--count", type=int, default=10)
-    parser.add_argument("--batch-size", type=int, default=6)
+    parser.add_argument("--batch-size", type=int, default=10)
     parser.add_argument("--cache", type=Path, default=platformdirs.user_cache_path("cortexd"))
     parser.add_argument("--keep", type=Path, help="leave the workspaces in this folder")
     arguments = parser.parse_args()

@@ -1,5 +1,6 @@
 """Checks each entry of a model's answer against what the model was shown. One bad entry costs only itself."""
 
+from collections import Counter
 from contextlib import suppress
 from datetime import date, tzinfo
 from typing import Any
@@ -17,6 +18,7 @@ from cortexd.text.redact import REDACTED, redact
 
 _PER_MESSAGE = 4
 """Of one sort. A model that finds more has lost its way."""
+_BESIDE_OTHERS = (Sort.THREAD, Sort.MOOD)
 _TITLE_CHARS = 80
 _GROUNDED = 1 / 3
 _FURTHEST_DUE_DAYS = 730
@@ -39,6 +41,9 @@ def read_answer(value: dict[str, Any], prompt: Prompt, lexicon: Lexicon, zone: t
         held = dict.fromkeys(filter(None, (checker.check(sort, entry) for entry in entries[:500])))
         for said in prompt.messages:
             found += [finding for finding in held if finding.seq == said.seq][:_PER_MESSAGE]
+    # Who files the same words as a decision, a wait and a rule has not understood them.
+    filed = Counter(quote for quote, _ in {(f.quote, f.sort) for f in found if f.sort not in _BESIDE_OTHERS})
+    found = [finding for finding in found if finding.sort in _BESIDE_OTHERS or filed[finding.quote] < 3]
     return sorted(found, key=lambda finding: finding.seq), proposed - len(found)
 
 

@@ -22,6 +22,8 @@ _OBJECTS_TRIED = 200
 _FORMATS = ("json_schema", "json_object", "")
 _CAPS = ("max_tokens", "max_completion_tokens", "")
 _NAMES_FORMAT = re.compile(r"response.?(?:format|schema|mime)|json.?(?:schema|object|mode)|structured output", re.I)
+_ENTRY = re.compile(r"\{[^{}]*\}")
+_LOOP_CHARS = 100_000
 _THINKING = re.compile(r"\s*<(think|thinking|thought|reasoning)>.*?(?:</\1>|\Z)", re.S)
 
 Meter = Callable[[int, int, int], Awaitable[None]]
@@ -128,6 +130,13 @@ def find_object(text: str) -> dict[str, Any] | None:
     return found
 
 
+def _before_a_loop(text: str) -> dict[str, Any] | None:
+    """Small models can repeat one entry until the cap. A smaller batch would not cure that, so the rest is kept."""
+    entries = list(_ENTRY.finditer(text, 0, _LOOP_CHARS))
+    said = [re.sub(r"[\s\d]", "", entry[0]) for entry in entries]
+    return find_object(f"{text[: entries[-1].end()]}]}}") if said and said.count(said[-1]) > 1 else None
+
+
 def _content(message: dict[str, Any]) -> str:
     content = message.get("content")
     if isinstance(content, list):
@@ -148,6 +157,8 @@ def _value(choice: dict[str, Any], content: str) -> dict[str, Any]:
     if _object(choice.get("message")).get("refusal") or ending == "content_filter":
         raise CallError(Blame.UNCLEAR, "the model refused to answer")
     if ending == "length":
+        if (before_the_loop := _before_a_loop(content)) is not None:
+            return before_the_loop
         raise CallError(Blame.SIZE, "the answer was cut off at the token limit", "raise llm.context_tokens")
     if not content:
         raise CallError(Blame.UNCLEAR, "the answer is empty", "try a model that does not only reason")

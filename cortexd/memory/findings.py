@@ -97,7 +97,8 @@ class Adoption:
 
     def _decision(self, sentence: Sentence) -> None:
         turn, finding = self._turn, self._finding
-        if sentence.does(Act.DEFER) or (not turn.by_person and sentence.does(Act.PROPOSE, Act.NARRATE)):
+        complains = sentence.does(Act.FAULT) and not sentence.does(Act.DECISION, Act.CHOOSE, Act.ACCEPT, Act.REVERSE)
+        if complains or sentence.does(Act.DEFER) or (not turn.by_person and sentence.does(Act.PROPOSE, Act.NARRATE)):
             return
         old, marks = self._target(Kind.DECISION), (NEGATIVE,) * sentence.does(Act.NEGATION)
         if old and old.sources[0] == turn.seq:

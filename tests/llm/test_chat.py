@@ -173,6 +173,11 @@ async def test_a_failure_names_its_cause(model, response, blame, cause):
     assert (caught.value.blame, len(model.requests)) == (blame, 1)
 
 
+async def test_an_answer_that_loops_until_the_cap_is_kept_up_to_there(model):
+    model.answer = lambda body: completion('{"rules": [], "facts": [' + '{"what": "fine"}, ' * 2 + '{"wh', "length")
+    assert await ask() == {"rules": [], "facts": GOOD["facts"] * 2}
+
+
 async def test_a_server_that_hangs_or_is_away(model):
     model.answer = model.hang
     with pytest.raises(CallError, match="no answer within 50 ms"):

@@ -151,6 +151,11 @@ def test_an_open_question_is_no_decision(talk, line):
     assert talk.cortex.decisions() == []
 
 
+def test_words_that_are_filed_as_everything_count_as_nothing(talk):
+    same = [entry("Zigbee carried the day", what="Zigbee carried the day")]
+    assert talk.hear("Zigbee carried the day.", decisions=same, rules=same, commitments=same) == 3
+
+
 def test_a_finding_has_the_authority_of_its_message(talk):
     talk.hear("Back to the invoice export.", "We decided on MySQL for the export.")
     talk.hear(
