@@ -46,6 +46,7 @@ def serving(server: str, weights: Path) -> Iterator[str]:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     command = [server, "-m", str(weights), "--host", "127.0.0.1", "--port", str(port), "-c", "4096", "-np", "1"]
+    command += ["--flash-attn", "off", "--no-mmap"]  # three times as fast on conda-forge's CPU build
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with subprocess.Popen(
         [*command, "-t", str(max((os.cpu_count() or 2) - 1, 1))], stderr=subprocess.DEVNULL
