@@ -20,6 +20,7 @@ bench: .venv/.run
 
 quality: .venv/.run
 	$(BIN)/python benchmarks/quality.py d
+	$(BIN)/python benchmarks/recall.py d e
 
 llama: .venv/.llama
 	$(BIN)/python benchmarks/llama.py

@@ -21,6 +21,7 @@ from contextlib import contextmanager
 from itertools import cycle, islice
 from pathlib import Path
 
+import asking
 import nats
 
 HERE = Path(__file__).resolve().parent
@@ -143,6 +144,7 @@ def main() -> None:
             )
             print(f"| That rate against the floor | {rates[count] / floor:.2f} of {floor:,} a second |")
         print(f"| Rate at {count * 2:,} messages against {count // 5:,} | {rates[count * 2] / rates[count // 5]:.2f} |")
+        print(asking.rows(folder / str(count), folder / f"{count}.jsonl"))
         asyncio.run(live(folder, folder / str(count * 2)))
         print(beside_a_hung_model(folder, count // 5))
 

@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -12,14 +12,22 @@ from typing import Any, Self
 from cortexd import disk
 from cortexd.agents import presence
 from cortexd.agents.roster import Roster
+from cortexd.asking import Asker, read_time
 from cortexd.formats.framing import Record
-from cortexd.formats.reader import Reader
+from cortexd.formats.reader import Reader, clean_text
+from cortexd.keeping import why
+from cortexd.keeping.corrections import Corrections
+from cortexd.keeping.export import render_export
+from cortexd.keeping.forgetting import Forgetting, Target
+from cortexd.keeping.upkeep import keep_up
 from cortexd.model import times
 from cortexd.model.errors import CortexError
 from cortexd.model.events import Batch, Event, EventType, Tally
-from cortexd.model.items import Item, Kind
+from cortexd.model.items import Item, Kind, Scope
 from cortexd.settings import Settings, load_settings
-from cortexd.text.timestamps import parse_timestamp
+from cortexd.turn.graph import Graph
+from cortexd.turn.recall import Recall
+from cortexd.turn.search import Hit
 from cortexd.views import documents
 from cortexd.views.state import listed_commitments, listed_threads
 from cortexd.workspace import Workspace
@@ -40,7 +48,7 @@ class Cortex:
     ) -> None:
         self._settings = config if isinstance(config, Settings) else load_settings(Path(config) if config else None)
         self._roster = Roster(disk.home(), self._settings, disk.absolute(workspace))
-        self._reader = Reader(self._settings.zone, "library")
+        self._reader, self._asker = Reader(self._settings.zone, "library"), Asker(self._roster)
 
     def __enter__(self) -> Self:
         return self
@@ -63,7 +71,7 @@ class Cortex:
             for number, record in chunk:
                 self._reader.read(Record(number, record), f"record {number}", batch, now)
             tally.add(self._roster.commit(batch))
-        self._render()
+        self._keep_up(self._roster.default)
         return tally
 
     def brief(self, *, as_of: datetime | str | None = None) -> str:
@@ -80,7 +88,10 @@ class Cortex:
 
     def decisions(self, *, history: bool = False) -> list[dict[str, Any]]:
         """Decisions in force, oldest first and shaped as in decisions.json; with `history`, replaced ones too."""
-        return [documents.decision_json(item, self._settings.zone) for item in self._in_force(Kind.DECISION, history)]
+        return [
+            documents.decision_json(item, self._settings.zone)
+            for item in _in_force(self._workspace(), Kind.DECISION, history)
+        ]
 
     def commitments(self, *, history: bool = False, as_of: datetime | str | None = None) -> list[dict[str, Any]]:
         """Open and overdue commitments, oldest first, as in commitments.json; with `history`, kept ones too."""
@@ -92,11 +103,125 @@ class Cortex:
 
     def rules(self, *, history: bool = False) -> list[dict[str, Any]]:
         """Rules in force, oldest first and shaped as in rules.json; with `history`, replaced ones too."""
-        return [documents.rule_json(item) for item in self._in_force(Kind.RULE, history)]
+        return [documents.rule_json(item) for item in _in_force(self._workspace(), Kind.RULE, history)]
 
     def facts(self, *, history: bool = False) -> list[dict[str, Any]]:
         """Facts that hold, oldest first; with `history`, replaced ones too."""
-        return [documents.fact_json(item) for item in self._in_force(Kind.FACT, history)]
+        found = [item for store in self._asker.stores() for item in _in_force(store, Kind.FACT, history)]
+        return [documents.fact_json(item) for item in sorted(found, key=lambda item: item.created)]
+
+    def search(
+        self,
+        query: str,
+        *,
+        kinds: Sequence[str] | None = None,
+        speaker: str = "",
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
+        limit: int = 10,
+    ) -> list[Hit]:
+        """Items and messages, best first. `kinds` may hold "message" and the kinds of item."""
+        return self._asker.search(
+            query, [kinds] if isinstance(kinds, str) else kinds or (), speaker, since, until, limit
+        )
+
+    def recall(
+        self, prompt: str, *, session: str = "", cwd: str = "", group: str = "", as_of: datetime | str | None = None
+    ) -> Recall:
+        """What bears on a prompt. Its `text` is "" if nothing does. Keeps a proof, unless the store is busy."""
+        return self._asker.recall(prompt, session, cwd and str(disk.absolute(cwd)), group, self._moment(as_of))
+
+    def why(self, id: str) -> dict[str, Any]:
+        """An item's or a message's sources, history and links; or a recall's proof."""
+        store = self._store_of(id)
+        return why.explain(store, id, Graph(store, self._settings.graph.similarity_threshold), self._settings.zone)
+
+    def remember(
+        self,
+        text: str,
+        *,
+        kind: str = "fact",
+        subject: str = "",
+        tags: Sequence[str] = (),
+        session: str = "",
+        project: str = "",
+        shared: bool = False,
+    ) -> dict[str, Any]:
+        """Keep an item with a person's authority. This and the other corrections return the item."""
+        scopes = {Scope.SESSION: session, Scope.PROJECT: project and str(disk.absolute(project)), Scope.GLOBAL: shared}
+        scope, *others = [scope for scope, place in scopes.items() if place] or [Scope.AGENT]
+        if others:
+            raise CortexError("an item has one scope: a session, a project, or global")
+        if scope in (Scope.SESSION, Scope.PROJECT) and kind != Kind.FACT:
+            raise CortexError("only a fact can be limited to a session or a project")
+        store = self._roster.workspace(self._roster.shared if shared else self._roster.default)
+        place = "" if shared else str(scopes.get(scope, ""))
+        return self._correct(store, lambda change: change.remember(text, kind, subject, tags, scope, place))
+
+    def edit(
+        self,
+        id: str,
+        text: str | None = None,
+        *,
+        detail: str | None = None,
+        priority: str | None = None,
+        due: str | None = None,
+        tags: Sequence[str] | None = None,
+        shared: bool = False,
+    ) -> dict[str, Any]:
+        """Change the given fields. With `shared` the item then moves to the shared store, under a new id."""
+        given = {"text": text, "detail": detail, "priority": priority, "due": due, "tags": tags}
+        store, changes = self._store_of(id), {name: value for name, value in given.items() if value is not None}
+        item = self._correct(store, lambda change: change.edit(id, changes))
+        if not shared or store.path == self._roster.shared:
+            return item
+        subject = item["detail"] * (item["kind"] == Kind.FACT)
+        moved = self.remember(item["text"], kind=item["kind"], subject=subject, tags=item["tags"], shared=True)
+        self._correct(self._store_of(id), lambda change: change.hand_over(id, moved["id"]))
+        return moved
+
+    def close(self, id: str) -> dict[str, Any]:
+        """Mark a thread, a commitment or a wait as done."""
+        return self._correct(self._store_of(id), lambda change: change.close(id))
+
+    def reopen(self, id: str) -> dict[str, Any]:
+        return self._correct(self._store_of(id), lambda change: change.reopen(id))
+
+    def merge(self, id: str, into: str) -> dict[str, Any]:
+        """Make two items one. `id` stays as an alias of `into`."""
+        return self._correct(self._store_of(id), lambda change: change.merge(id, into))
+
+    def dismiss(self, id: str) -> dict[str, Any]:
+        """Hide a false detection, and bring back what it had replaced."""
+        return self._correct(self._store_of(id), lambda change: change.dismiss(id))
+
+    def reinstate(self, id: str) -> dict[str, Any]:
+        """Undo a dismissal or a replacement."""
+        return self._correct(self._store_of(id), lambda change: change.reinstate(id))
+
+    def forget(
+        self, id: str = "", *, session: str = "", search: str = "", everything: bool = False, dry_run: bool = False
+    ) -> dict[str, Any]:
+        """Erase one of these for good, without asking. It takes as long as `rebuild`. Returns what went."""
+        if sum(map(bool, (id, session, search.strip(), everything))) != 1:
+            raise CortexError("give one of id, session, search and everything")
+        self._asker.stores()
+        store = self._store_of(id)
+        if store.folder is None:
+            raise CortexError(f"there is no memory in {store.path} yet")
+        forgetting = Forgetting(store, Target(id, session, clean_text(search), everything))
+        plan = forgetting.preview() if dry_run else forgetting.carry_out()
+        if not dry_run:
+            self._keep_up(store.path)
+        return plan.to_json()
+
+    def export(self) -> list[Path]:
+        """Write the three export files. One of your own at such a path is left alone, and is an error."""
+        store = self._roster.workspace(self._roster.default)
+        store.read_notes()
+        if obstacles := store.write(lambda: render_export(store, self._settings)):
+            raise CortexError("; ".join(obstacles))
+        return [store.path / name for name in documents.EXPORTS]
 
     def snapshot(self) -> str:
         """Take a hot snapshot of the latest session, update the files, and return its text."""
@@ -120,10 +245,27 @@ class Cortex:
     def _workspace(self) -> Workspace:
         return self._roster.workspace(self._roster.default, create=False)
 
-    def _in_force(self, kind: Kind, history: bool) -> list[Item]:
-        workspace = self._workspace()
-        with workspace.reading():
-            return [item for item in reversed(workspace.derived.newest(kind)) if history or not item.superseded_by]
+    def _store_of(self, id: str) -> Workspace:
+        """Global items have ids of their own, and are in the shared store."""
+        own = self._workspace()
+        with own.reading():
+            item = own.derived.item(id)
+        is_global = item.scope is Scope.GLOBAL if item else id.startswith("g")
+        if item and is_global:
+            raise CortexError(f"{id} has been made global, and is now {item.superseded_by}")
+        return self._roster.workspace(self._roster.shared, create=False) if is_global else own
+
+    def _correct(self, store: Workspace, correction: Callable[[Corrections], Item]) -> dict[str, Any]:
+        item = correction(Corrections(store, self._settings))
+        if store.folder and store.path != self._roster.shared:
+            self._roster.changed[store.path] = None
+            self._render()
+        return documents.item_json(item, self._settings.zone)
+
+    def _keep_up(self, path: Path) -> None:
+        while keep_up(self._roster, path):
+            pass
+        self._render()
 
     def _require_memory(self) -> None:
         if self._workspace().folder is None:
@@ -133,7 +275,9 @@ class Cortex:
         self._roster.render(times.now(), presence.live_warnings(self._roster.home))
 
     def _moment(self, as_of: datetime | str | None) -> int:
-        moment = times.now() if as_of is None else parse_timestamp(as_of, self._settings.zone)
-        if moment is None:
-            raise CortexError(f"{as_of!r} is not a time; write it like 2026-03-02T09:14")
-        return moment
+        return times.now() if as_of is None else read_time(as_of, self._settings.zone)
+
+
+def _in_force(store: Workspace, kind: Kind, history: bool) -> list[Item]:
+    with store.reading():
+        return [item for item in reversed(store.derived.newest(kind)) if history or not item.superseded_by]

@@ -3,8 +3,9 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from filelock import FileLock
 
@@ -13,12 +14,16 @@ from cortexd.formats import cortex_plugin
 from cortexd.memory.memory import Memory
 from cortexd.model import times
 from cortexd.model.errors import StoreError
-from cortexd.model.events import LOSS_OF_CONTEXT, Batch, Cursor, Event, EventType
+from cortexd.model.events import COUNTED, LOSS_OF_CONTEXT, Batch, Cursor, Event, EventType
 from cortexd.settings import Settings
-from cortexd.store import location
+from cortexd.store import location, note_files
 from cortexd.store.backlog import Backlog
 from cortexd.store.database import Database
-from cortexd.store.derived import Derived
+from cortexd.store.derived import CHECKPOINT, Derived
+from cortexd.store.erasure import Erasure
+from cortexd.store.index import Index
+from cortexd.store.proofs import Proofs
+from cortexd.store.vectors import Vectors
 from cortexd.views import documents
 from cortexd.views.daily_notes import read_timeline
 from cortexd.views.state import State, read_state
@@ -26,6 +31,7 @@ from cortexd.views.writer import Writer
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
 _REBUILD_STEP = 2000
 _RENDER_LOCK_SECONDS = 10
 
@@ -35,7 +41,7 @@ class Workspace:
         self, path: Path, home: Path, settings: Settings, detector: Callable[[], Detector], *, create: bool
     ) -> None:
         """Without `create`, a workspace that has no store is only looked at, through one in memory."""
-        self.path, self._settings, self._detector = path, settings, detector
+        self.path, self._settings, self.detector = path, settings, detector
         self.folder = location.find_store(path, home) or (location.make_store_folder(path, home) if create else None)
         self._memory: Memory | None = None
         self._version = -1
@@ -53,28 +59,76 @@ class Workspace:
         With `enrich`, live messages join the model's backlog.
         """
         with self.writing() as memory:
-            before, live = memory.overview.messages, defaultdict(list)
+            stored, live = 0, defaultdict(list)
             for seq, event in self.journal.append(batch, events):
                 memory.apply(seq, event)
+                stored += event.type in COUNTED
                 if enrich and event.type is EventType.MESSAGE and batch.is_live(event):
                     live[event.session].append(seq)
             for session, positions in live.items():
                 self.backlog.add(session, positions[0], positions[-1], times.now())
             if enrich and any(event.type in (*LOSS_OF_CONTEXT, EventType.SNAPSHOT) for event in events):
                 self.backlog.hurry()
+            if any(event.type in LOSS_OF_CONTEXT for event in events):
+                self.proofs.start_afresh()
             if cursor:
                 self.journal.save_cursor(cursor)
-            return memory.overview.messages - before
+            return stored
 
     def rebuild(self) -> int:
         """Derive every item again from the journal, in one transaction. Returns the messages' number."""
-        with self.writing(afresh=True) as memory:
-            seq = 0
-            while events := self.journal.after(seq, _REBUILD_STEP):
-                for seq, event in events:
-                    memory.apply(seq, event)
-                self.derived.save(memory)
-            return memory.overview.messages
+        with self.writing(keep_cache=False):
+            return self.derive_afresh()
+
+    def derive_afresh(self) -> int:
+        """Inside `writing(keep_cache=False)`."""
+        seq = self.derived.reset()
+        self.index.clear()
+        memory = Memory(self.derived, self.derived.overview(), self.detector(), self._settings)
+        while events := self.journal.after(seq, _REBUILD_STEP):
+            for seq, event in events:
+                memory.apply(seq, event)
+            self.derived.save(memory)
+        return memory.overview.messages
+
+    def read_notes(self) -> bool:
+        """Take in what has changed in the agent's own notes. Returns whether anything has."""
+        if not self._settings.notes.enabled:
+            return False
+        current = note_files.stamps(self.path)
+        with self.reading():
+            if current == self._note_files.stamps():
+                return False
+        with self.writing() as memory:
+            events = self._note_files.read_changes(self.path, current, self._settings.zone, times.now())
+            for seq, event in self.journal.append(Batch("notes", ""), events):
+                memory.apply(seq, event)
+        return bool(events)
+
+    def update_index(self) -> None:
+        """Every write does this too, so it is needed only for a store of an earlier format."""
+        with self.reading():
+            is_behind = self.index.is_behind()
+        if is_behind:
+            with self._database.transaction(write=True, dispensable=True):
+                self.index.catch_up(self.detector().tokenizer)
+
+    def mark_erased(self) -> None:
+        """Inside a transaction that erased text. `sweep` must follow, after a crash too."""
+        self.journal.set_counter("erasures", self.journal.counter("erasures") + 1)
+
+    def needs_sweep(self) -> bool:
+        with self.reading():
+            return self.journal.counter("erasures") != self.journal.counter("swept")
+
+    def sweep(self) -> None:
+        """Remove erased text from the index's segments, the file's free pages and the WAL."""
+        with self.bookkeeping():
+            erasures = self.journal.counter("erasures")
+            self.index.purge()
+        self._database.rewrite()
+        with self.bookkeeping():
+            self.journal.set_counter("swept", erasures)
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -89,20 +143,33 @@ class Workspace:
             yield
 
     @contextmanager
-    def writing(self, *, afresh: bool = False) -> Iterator[Memory]:
+    def in_passing(self) -> Iterator[None]:
+        """Gives up quietly if the store is busy or read-only."""
+        with self._database.impatient(), suppress(StoreError):
+            yield
+
+    def jot(self, write: Callable[[], T]) -> T | None:
+        """A small write at prompt time. None if the store is busy or read-only."""
+        with self.in_passing(), self._database.transaction(write=True, dispensable=True):
+            return write()
+        return None
+
+    @contextmanager
+    def writing(self, *, keep_cache: bool = True) -> Iterator[Memory]:
+        """Without `keep_cache`, the caller changes the derived tables itself and leaves the yielded memory alone."""
         self._restore_if_deleted()
-        detector = self._detector()
+        detector = self.detector()
         # Until the commit has succeeded, memory is ahead of the store and must not be used again.
         memory, self._memory = self._memory, None
         with self._database.transaction(write=True):
-            if afresh:
-                self.derived.clear()
             version = self._database.version()
-            if memory is None or afresh or version != self._version:
+            if memory is None or version != self._version:
                 memory = Memory(self.derived, self.derived.overview(), detector, self._settings)
             yield memory
-            self.derived.save(memory)
-        self._memory, self._version = memory, version
+            if keep_cache:
+                self.derived.save(memory)
+            self.index.catch_up(detector.tokenizer)
+        self._memory, self._version = memory if keep_cache else None, version
 
     def state(self, as_of: int | None, warnings: Sequence[str] = ()) -> State:
         """With no `as_of`, as of the newest event."""
@@ -114,17 +181,22 @@ class Workspace:
 
     def render(self, as_of: int | None, warnings: Sequence[str] = ()) -> tuple[State, list[str]]:
         """Write the files from committed state. Returns that state and what stood in the way."""
-        assert self.folder is not None
-        self._restore_if_deleted()
-        try:
-            with FileLock(self.folder / "render.lock", timeout=_RENDER_LOCK_SECONDS):
-                # Entries that the plugin wrote since our first start would otherwise be overwritten.
-                self._import_plugin_files()
-                state = self.state(as_of, warnings)
-                files = documents.render_files(state, self._settings)
-                return state, Writer(self.path, self.folder).write(files, imported=self.journal.has_imports())
-        except OSError as error:
-            raise StoreError(f"cannot write the files in {self.path}: {error.strerror or error}") from error
+        with self._writer() as writer:
+            # Entries that the plugin wrote since our first start would otherwise be overwritten.
+            self._import_plugin_files()
+            state = self.state(as_of, warnings)
+            files = documents.render_files(state, self._settings)
+            if self.needs_sweep():
+                writer.remove_others({*files, *documents.EXPORTS})
+            return state, writer.write(files, imported=self.journal.has_imports())
+
+    def write(self, render: Callable[[], dict[str, str]]) -> list[str]:
+        """Write further files. Returns what stood in the way."""
+        with self._writer() as writer:
+            return writer.write(render(), imported=False)
+
+    def has_written(self, name: str) -> bool:
+        return self.folder is not None and Writer(self.path, self.folder).has_written(name)
 
     def verify(self) -> None:
         self._database.verify()
@@ -132,12 +204,25 @@ class Workspace:
     def close(self) -> None:
         self._database.close()
 
+    @contextmanager
+    def _writer(self) -> Iterator[Writer]:
+        assert self.folder is not None
+        self._restore_if_deleted()
+        try:
+            with FileLock(self.folder / "render.lock", timeout=_RENDER_LOCK_SECONDS):
+                yield Writer(self.path, self.folder)
+        except OSError as error:
+            raise StoreError(f"cannot write the files in {self.path}: {error.strerror or error}") from error
+
     def _open(self) -> None:
         self._database = Database(self.folder and self.folder / location.DATABASE)
-        self.derived = Derived(self._database.connection)
-        self.journal, self.backlog = self.derived.journal, Backlog(self._database.connection)
+        connection = self._database.connection
+        self.derived, self.checkpoint = Derived(connection), Derived(connection, CHECKPOINT)
+        self.journal, self.backlog, self.erasure = self.derived.journal, Backlog(connection), Erasure(connection)
+        self.index, self.vectors, self.proofs = Index(connection), Vectors(connection), Proofs(connection)
+        self._note_files = note_files.NoteFiles(connection)
         with self.reading():
-            self.store_id = self.journal.store_id()
+            self.store_id = self.journal.counter("store")
         self._memory = None
 
     def _restore_if_deleted(self) -> None:

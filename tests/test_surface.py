@@ -30,6 +30,12 @@ FLAGS = {
     "commitments": f"{SELECT} --json --as-of --all",
     "rules": f"{SELECT} --json --all",
     "facts": f"{SELECT} --json --all",
+    "search": f"{SELECT} --json --kind --speaker --since --until --limit",
+    "recall": f"{SELECT} --json --as-of --session --cwd --group --explain",
+    "remember": f"{SELECT} --json --kind --subject --tag --session --project --global",
+    "edit": f"{SELECT} --json --detail --priority --due --tag --global",
+    "forget": f"{SELECT} --json --session --search --everything --yes -y --dry-run",
+    **dict.fromkeys(("why", "close", "reopen", "merge", "dismiss", "reinstate", "export"), f"{SELECT} --json"),
     "explain": "--assistant --config --json",
     "snapshot": f"{SELECT} --json",
     "rebuild": f"{SELECT} --json",
@@ -43,9 +49,20 @@ METHODS = {
     "commitments": "history as_of",
     "rules": "history",
     "facts": "history",
+    "search": "query kinds speaker since until limit",
+    "recall": "prompt session cwd group as_of",
+    "remember": "text kind subject tags session project shared",
+    "edit": "id text detail priority due tags shared",
+    "merge": "id into",
+    "forget": "id session search everything dry_run",
+    **dict.fromkeys(("why", "close", "reopen", "dismiss", "reinstate"), "id"),
+    "export": "",
     "snapshot": "",
     "rebuild": "",
 }
+ITEM = (
+    "id kind text detail status who authority created updated priority due thread superseded_by tags scope confidence"
+)
 FIELDS = {
     "threads": "generator version updated threads session_mood integrity last_event_timestamp events_processed source"
     " id title status priority summary decisions waiting_for mood last_activity created confidence",
@@ -56,7 +73,14 @@ FIELDS = {
     "replay": "messages duplicates skipped rejected problems workspaces",
     "status": "workspace store messages open_threads decisions last_event daemon running pid sources"
     " agents main warnings llm state retry_at last_error note backlog today total calls prompt_tokens"
-    " completion_tokens failures findings dropped skipped set_aside",
+    " completion_tokens failures findings dropped skipped set_aside embeddings vectors",
+    "facts": "id what subject tags scope who created superseded_by confidence",
+    "search": "id kind text score event_id who date session status",
+    "recall": "id text items kind verdict proof date policy reason threshold candidates score found_by offered",
+    "remember": ITEM,
+    "why": f"{ITEM} detector sources type date session file history what links strength",
+    "forget": "items id kind text passages out_of_reach",
+    "export": "files",
     "doctor": "ok findings passed check priority problem fix",
 }
 
@@ -94,6 +118,14 @@ def test_json_fields(tmp_path, workspace):
         "status": cortexd_json("status", "-w", workspace),
         "doctor": cortexd_json("doctor", "-w", workspace),
     }
+    commands = (
+        ["remember", "Staging runs on port 8443"],
+        ["facts"],
+        ["search", "stream"],
+        ["recall", "deploy to staging"],
+    )
+    for command in (*commands, ["why", "d1"], ["forget", "d1", "--dry-run"], ["export"]):
+        found[command[0]] = cortexd_json(*command, "-w", workspace)
     found |= {name: json_file(workspace, name) for name in FIELDS if name not in found}
     assert {name: keys(value) for name, value in found.items()} == {name: set(f.split()) for name, f in FIELDS.items()}
     assert [key for key in keys(list(found.values())) if f"`{key}`" not in doc("files") + doc("commands")] == []

@@ -16,6 +16,7 @@ from cortexd.model.errors import StoreError
 from cortexd.model.events import DEFAULT_AGENT, Batch, Cursor, Event, Tally
 from cortexd.model.times import MINUTE
 from cortexd.settings import Settings
+from cortexd.store import note_files
 from cortexd.store.location import find_store
 from cortexd.views.daily_notes import note_paths
 from cortexd.views.documents import FOLDER
@@ -42,6 +43,8 @@ class Roster:
 
     def __init__(self, home: Path, settings: Settings, default: Path) -> None:
         self.home, self.settings, self.default = home, settings, default
+        self.shared = home / "shared"
+        """The workspace of the items that a person has made global. It has a store and no files."""
         self.changed: dict[Path, None] = {}
         """Workspaces whose files are behind their stores."""
         self._detector: Detector | None = None
@@ -78,6 +81,9 @@ class Roster:
         places |= {name: self.place(name) for name in self.settings.agents}
         names = {path: name for name, path in places.items() if find_store(path, self.home)}
         return {name: path for path, name in names.items()}
+
+    def has_shared(self) -> bool:
+        return find_store(self.shared, self.home) is not None
 
     def place(self, agent: str) -> Path:
         return self.default if is_default(agent) else workspace_of(agent, self.home, self.settings)
@@ -123,10 +129,12 @@ class Roster:
                 self.changed[path] = None
         return batch.tally(stored)
 
+    def may_send(self, path: Path) -> bool:
+        """Whether a workspace's conversation may be shown to any model."""
+        return path not in map(self.place, self.settings.llm.exclude_agents)
+
     def may_enrich(self, path: Path) -> bool:
-        """Whether a workspace's conversation may be shown to the model."""
-        llm = self.settings.llm
-        return llm.enabled and path not in map(self.place, llm.exclude_agents)
+        return self.settings.llm.enabled and self.may_send(path)
 
     def cursors(self) -> dict[str, Cursor]:
         found: list[Cursor] = []
@@ -156,7 +164,10 @@ class Roster:
             now = as_of or 0
             good_until = now + _REFRESH_STEP - now % _REFRESH_STEP
             try:
-                state, obstacles = self.workspace(path).render(as_of, warnings)
+                workspace = self.workspace(path)
+                with workspace.in_passing():
+                    workspace.read_notes()
+                state, obstacles = workspace.render(as_of, warnings)
                 if state.snapshot_is_hot:
                     good_until = min(good_until, state.overview.snapshot_at + HOT_FOR)
             except StoreError as error:
@@ -186,7 +197,7 @@ class Roster:
         files = [path / self.settings.boot_context.path, *note_paths(path, now, self.settings.zone)]
         with suppress(OSError):
             files += sorted((path / FOLDER).iterdir())
-        return [_stamp(file) for file in files]
+        return [*map(_stamp, files), note_files.stamps(path) if self.settings.notes.enabled else None]
 
     def _drop(self, path: Path) -> None:
         if workspace := self._open.pop(path, None):

@@ -15,9 +15,10 @@ def read_status(roster: Roster) -> dict[str, Any]:
     with workspace.reading():
         overview = workspace.derived.overview()
         threads, decisions = (workspace.derived.count(kind, Status.OPEN) for kind in (Kind.THREAD, Kind.DECISION))
-        backlog = workspace.backlog.size()
+        backlog, vectors = workspace.backlog.size(), workspace.vectors.count()
     running, report = presence.is_running(roster.home), presence.last_report(roster.home)
     live = report if running else {}
+    idle = "stopped" if not live and roster.settings.embeddings.model else "off"
     return {
         "workspace": str(roster.default),
         "store": workspace.folder and str(workspace.folder),
@@ -28,6 +29,7 @@ def read_status(roster: Roster) -> dict[str, Any]:
         "daemon": {"running": running, "pid": live.get("pid"), "workspace": live.get("workspace")},
         "sources": [source if running else source | {"state": "stopped"} for source in report.get("sources", [])],
         "llm": _llm(roster, live, backlog),
+        "embeddings": (live.get("embeddings") or {"state": idle, "last_error": None}) | {"vectors": vectors},
         "agents": {name: str(path) for name, path in roster.known().items()},
         "warnings": live.get("warnings", []),
     }

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from cortexd.cli import demo, keep, read, run
+from cortexd.cli import ask, correct, demo, keep, read, run
 from cortexd.model.errors import CortexError
 from cortexd.text.redact import redact
 from cortexd.views.escape import terminal
@@ -30,7 +30,19 @@ for command in (
     read.commitments,
     read.rules,
     read.facts,
+    ask.search,
+    ask.recall,
+    ask.why,
     read.explain,
+    correct.remember,
+    correct.edit,
+    correct.close,
+    correct.reopen,
+    correct.merge,
+    correct.dismiss,
+    correct.reinstate,
+    correct.forget,
+    ask.export,
     keep.snapshot,
     keep.rebuild,
 ):

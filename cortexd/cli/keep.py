@@ -89,6 +89,9 @@ def _describe(found: dict[str, Any]) -> list[str]:
         )
         lines += [f"  {key.replace('_', ' ')}: {source[key]}" for key in ("note", "last_error") if source[key]]
     lines += _describe_llm(found["llm"])
+    if (embeddings := found["embeddings"])["state"] != "off":
+        lines.append(f"Embeddings: {embeddings['state']}, {counted(embeddings['vectors'], 'vector')}")
+        lines += [f"  last error: {embeddings['last_error']}"] * bool(embeddings["last_error"])
     lines += [f"Agent {name}: {path}" for name, path in found["agents"].items() if path != found["workspace"]]
     return lines + [f"Warning: {warning}" for warning in found["warnings"]]
 

@@ -54,6 +54,7 @@ def replay(
     as_json: Json = False,
 ) -> None:
     """Read transcripts once, and write the files as of their newest event."""
+    from cortexd.keeping.upkeep import keep_up
     from cortexd.sources.once import find_inputs
     from cortexd.sources.shelf import REPLAY, Shelf
 
@@ -82,7 +83,12 @@ def replay(
             written = list(roster.changed) or [roster.default]
             roster.changed |= dict.fromkeys(written)
             roster.render(None)
-            _summarise(tally, [str(path) for path in written], _enrich(roster, sessions) if llm else None, as_json)
+            enriched = _enrich(roster, sessions) if llm else None
+            for path in written:
+                while keep_up(roster, path):
+                    pass
+            roster.render(None)
+            _summarise(tally, [str(path) for path in written], enriched, as_json)
     for failure in failures:
         log.error("%s", failure)
     raise typer.Exit(1 if failures else 0)

@@ -1,55 +1,86 @@
-"""Starts and stops the daemon's use of a model, as the settings say."""
+"""What the daemon does besides listening: the models, as the settings say, and upkeep."""
 
 import asyncio
 import logging
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from cortexd.agents.roster import Roster
+from cortexd.keeping.upkeep import keep_up
+from cortexd.model.errors import StoreError
 
 if TYPE_CHECKING:
-    from cortexd.llm.enricher import Enricher, Work
+    from cortexd.llm.enricher import Work
 
 log = logging.getLogger(__name__)
 
 _RESTART_SECONDS = 60
+_UPKEEP_SECONDS = 3600
+
+
+class Worker(Protocol):
+    def notice(self, workspaces: Iterable[Path]) -> None: ...
+
+    def report(self) -> dict[str, Any]: ...
+
+    async def run(self) -> None: ...
 
 
 class Background:
     def __init__(self, roster: Roster, work: "Work", on_change: Callable[[], None]) -> None:
         self._roster, self._work, self._on_change = roster, work, on_change
-        self._enricher: Enricher | None = None
-        self._task: asyncio.Task[None] | None = None
+        self._workers: dict[str, Worker] = {}
+        self._tasks: list[asyncio.Task[None]] = []
 
     async def start(self) -> None:
         """Afresh, so that a reload also ends any waiting for a server that has been mended."""
         await self.stop()
-        if self._roster.settings.enabled and self._roster.settings.llm.enabled:
-            self._task = asyncio.create_task(self._supervise())
+        roster, makers = self._roster, dict[str, Callable[[], Worker]]()
+        # A daemon that calls no model loads no HTTP client.
+        if roster.settings.enabled and roster.settings.llm.enabled:
+            from cortexd.llm.enricher import Enricher
+
+            makers["llm"] = lambda: Enricher(roster, self._work, self._on_change)
+        if roster.settings.enabled and roster.settings.embeddings.model:
+            from cortexd.llm.embeddings import Embedder
+
+            makers["embeddings"] = lambda: Embedder(roster, self._work)
+        jobs = (self._keep_up(), *(self._supervise(name, make) for name, make in makers.items()))
+        self._tasks = list(map(asyncio.create_task, jobs))
 
     async def stop(self) -> None:
-        if self._task:
-            self._task.cancel()
-            await asyncio.gather(self._task, return_exceptions=True)
-        self._enricher = self._task = None
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        self._workers, self._tasks = {}, []
 
-    def notice(self, workspaces: Iterable[Path]) -> None:
-        if self._enricher:
-            self._enricher.notice(workspaces)
+    def notice(self, workspaces: list[Path]) -> None:
+        for worker in self._workers.values():
+            worker.notice(workspaces)
 
-    def report(self) -> dict[str, Any] | None:
-        return enricher.report() if (enricher := self._enricher) else None
+    def report(self) -> dict[str, Any]:
+        return {name: worker.report() for name, worker in list(self._workers.items())}
 
-    async def _supervise(self) -> None:
-        from cortexd.llm.enricher import Enricher  # a daemon that calls no model loads no HTTP client
-
+    async def _supervise(self, name: str, make: Callable[[], Worker]) -> None:
         while True:
-            self._enricher = Enricher(self._roster, self._work, self._on_change)
             try:
-                self._enricher.notice((await self._work(self._roster.known)).values())
-                await self._enricher.run()
+                worker = self._workers[name] = make()
+                worker.notice((await self._work(self._roster.known)).values())
+                await worker.run()
             except Exception as error:
-                self._enricher.state, self._enricher.last_error = "down", f"internal error: {type(error).__name__}"
-                log.error("the LLM is down, and the patterns carry on alone: %s", self._enricher.last_error)
+                log.error("%s stops for a minute on an internal error: %s", name, type(error).__name__)
                 await asyncio.sleep(_RESTART_SECONDS)
+
+    async def _keep_up(self) -> None:
+        while True:
+            for path in (*(await self._work(self._roster.known)).values(), self._roster.shared):
+                try:
+                    while await self._work(partial(keep_up, self._roster, path)):
+                        pass
+                except Exception as error:
+                    cause = error if isinstance(error, StoreError) else f"internal error: {type(error).__name__}"
+                    log.warning("the upkeep of %s is put off for an hour: %s", path, cause)
+            self._on_change()
+            await asyncio.sleep(_UPKEEP_SECONDS)

@@ -191,7 +191,7 @@ class Daemon:
             "workspace": str(self._roster.default),
             "stores": self._roster.in_use(),
             "sources": sources,
-            "llm": self._background.report(),
+            **self._background.report(),
             "warnings": [*filter(None, [self._settings_error]), *self._roster.obstacles()],
         }
         if latest != self._report:

@@ -16,9 +16,13 @@ from cortexd.settings.schema import Patterns
 from cortexd.text.fold import Folder
 from cortexd.text.lexicon import Language, Lexicon
 from cortexd.text.prose import read_prose
+from cortexd.text.tokens import Tokenizer
 
 log = logging.getLogger(__name__)
 
+NOTE, PROMPT = "note", "prompt"
+"""Read as a person's words are, and with a few patterns of their own."""
+_ALL_ACTS = frozenset(Act)
 _CUSTOM_ACTS = (Act.DECISION, Act.CLOSE, Act.WAIT, Act.TOPIC)
 
 
@@ -32,14 +36,15 @@ class Detector:
             self.lexicon = Lexicon(self._folder, languages)
         except KeyError as error:
             raise SettingsError(f"a pack names an unknown stemmer: {error}") from None
+        self.tokenizer = Tokenizer(self.lexicon)
         patterns, vetoes = self._compile(packs, settings)
         self._vetoes = {pattern.id: _vetoes_for(pattern, vetoes) for pattern in patterns}
         self._prefilters = {
-            role: _Prefilter([pattern for pattern in patterns if pattern.speaker in ("any", role)])
-            for role in (USER, ASSISTANT)
+            role: _Prefilter([pattern for pattern in patterns if pattern.speaker in ("any", role, also)])
+            for role, also in ((USER, USER), (ASSISTANT, ASSISTANT), (NOTE, USER), (PROMPT, USER))
         }
 
-    def analyse(self, text: str, role: str, *, thorough: bool = False) -> Analysis:
+    def analyse(self, text: str, role: str, *, thorough: bool = False, only: frozenset[Act] = _ALL_ACTS) -> Analysis:
         """If `thorough`, patterns run even for an act that is already found, to fill the sentences' traces."""
         lexicon = self.lexicon
         prose = read_prose(text, lexicon.abbreviations, lexicon.ordinal_leads)
@@ -48,7 +53,7 @@ class Detector:
             sentence = Sentence(span.text, index, span.line, span.label, span.heading, lexicon.terms(span.text))
             folded = self._folder.fold(span.masked)
             for pattern in prefilter.candidates(folded):
-                if thorough or pattern.act not in sentence.signals:
+                if (thorough or pattern.act not in sentence.signals) and pattern.act in only:
                     try:
                         if match := pattern.regex.search(folded):
                             self._weigh(pattern, match, span.masked, sentence)

@@ -27,7 +27,7 @@ class PatternSpec(_Table):
     id: str
     act: Act
     regex: Strings
-    speaker: Literal["any", "user", "assistant"] = "any"
+    speaker: Literal["any", "user", "assistant", "note", "prompt"] = "any"
     label: str = ""
     match: list[str] = []
     reject: list[str] = []
@@ -58,6 +58,14 @@ class Words(_Table):
     weekdays: str = ""
     months: str = ""
     numbers: str = ""
+    days_ago: str = ""
+    periods: str = ""
+    last: str = ""
+    during: str = ""
+    date_fillers: str = ""
+    forms: str = ""
+    common: str = ""
+    related: str = ""
 
 
 class Pack(_Table):

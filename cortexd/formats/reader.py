@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from datetime import tzinfo
 from functools import lru_cache
 
-from cortexd.formats import chat, claude_code, codex, eventstore, native, openclaw
+from cortexd.formats import chat, claude_code, codex, eventstore, extracted, native, openclaw
 from cortexd.formats.context import Context, remember
 from cortexd.formats.envelopes import cut_own_blocks, unwrap_prompt, unwrap_reply
 from cortexd.formats.fields import Fields, read_fields
 from cortexd.formats.framing import Record
 from cortexd.model.errors import RecordError
-from cortexd.model.events import ASSISTANT, USER, Batch, Event, EventType, Problem
+from cortexd.model.events import ASSISTANT, COUNTED, USER, Batch, Event, EventType, Problem
 from cortexd.text.digest import short_digest
 from cortexd.text.fold import compose
 from cortexd.text.redact import redact
@@ -23,6 +23,7 @@ _FORMATS: dict[str, tuple[Callable[[Fields, Context], bool], Callable[[Fields, C
     "codex": (codex.recognises, codex.read),
     "claude-code": (claude_code.recognises, claude_code.read),
     "openclaw": (openclaw.recognises, openclaw.read),
+    "extracted": (extracted.recognises, extracted.read),
     "event": (native.recognises, native.read),
 }
 _PER_PROJECT = ("codex", "claude-code")
@@ -63,7 +64,7 @@ class Reader:
                 batch.rejected.append(Problem(place, str(error)))
                 continue
             batch.recognised += 1
-            batch.skipped += not any(event.type is EventType.MESSAGE for event in events)
+            batch.skipped += not any(event.type in COUNTED for event in events)
             stated = self._stated_time(part, place, batch) or self._stated_time(fields, place, None)
             self.context.last_stated_at = stated or self.context.last_stated_at
             at = stated or (history and self.context.last_stated_at) or now
@@ -76,7 +77,7 @@ class Reader:
         context = self.context
         name = next((name for name, (recognises, _) in _FORMATS.items() if recognises(record, context)), None)
         if name is None:
-            if record.text("type") and context.format not in ("", "event"):
+            if record.text("type") and context.format not in ("", "event", "extracted"):
                 return []  # hosts add types of their own all the time
             cause = "its type is unknown" if "type" in record else "it has no content, message or text"
             raise RecordError(f"the record is in no known format: {cause}")
@@ -84,6 +85,8 @@ class Reader:
         for event in _FORMATS[name][1](record, context):
             event.agent = event.agent or record.text("agent")
             self._locate(event, name)
+            if event.type is EventType.REMEMBER:
+                _clean_statement(event)
             events += self._clean(event) if event.type is EventType.MESSAGE else [event]
         for event in events:
             if event.type in (EventType.MESSAGE, EventType.NARRATION):
@@ -132,7 +135,7 @@ class Reader:
 
     def _stated_time(self, record: Fields, place: str, batch: Batch | None) -> int | None:
         for holder in (record, record.child("message")):
-            for key in _TIME_KEYS:
+            for key in (*_TIME_KEYS, "date") if self.context.format == "extracted" else _TIME_KEYS:
                 if holder.get(key) not in (None, ""):
                     stated = parse_timestamp(holder[key], self.zone)
                     if stated is None and batch is not None:
@@ -142,14 +145,23 @@ class Reader:
         return None
 
 
+def _clean_statement(event: Event) -> None:
+    event.text = clean_text(event.text)
+    event.data = {key: clean_text(value) if isinstance(value, str) else value for key, value in event.data.items()}
+    event.id = short_digest(event.data["kind"], *event.text.split())
+
+
 def _storable(text: str) -> str:
     text = _TERMINAL_CODES.sub("", text) if "\x1b" in text or "\0" in text else text
     return text if text.isascii() else _HALF_CHARACTERS.sub("\ufffd", compose(text))
 
 
-@lru_cache(maxsize=1024)
-def _label(text: str) -> str:
+def clean_text(text: str) -> str:
+    """Fit to be stored, and without secrets."""
     return redact(_storable(text)).strip()
+
+
+_label = lru_cache(maxsize=1024)(clean_text)
 
 
 def _name(name: str) -> str:

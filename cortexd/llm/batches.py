@@ -27,6 +27,7 @@ class Job:
     stretch: Stretch
     upto: int
     prompt: Prompt
+    erasures: int
 
 
 @dataclass(slots=True)
@@ -74,6 +75,8 @@ def store(workspace: Workspace, job: Job, findings: list[Finding], model: str) -
     at, session = job.prompt.messages[-1].event.at, job.stretch.session
     event = Event(EventType.FINDINGS, session=session, id=str(job.upto), at=at, data=data, feed="llm")
     with workspace.writing() as memory:
+        if workspace.journal.counter("erasures") != job.erasures:
+            return  # the answer may hold what has been forgotten since, so the batch is read again
         if workspace.backlog.advance(job.stretch, job.upto) and findings:
             for seq, stored in workspace.journal.append(Batch("llm", ""), [event]):
                 memory.apply(seq, stored)
@@ -94,7 +97,7 @@ def _job(
     terms = {term for *_, sentences in read for sentence in sentences for term in sentence.terms}
     notes = _notes(workspace, stretch.session, audience, {seq for seq, _ in batch}, terms)
     prompt = write_prompt(settings.llm, settings.zone, said, earlier, notes, min(stretch.failures, 3))
-    return Job(stretch, prompt.messages[-1].seq, prompt)
+    return Job(stretch, prompt.messages[-1].seq, prompt, workspace.journal.counter("erasures"))
 
 
 def _holds_anything(sentences: list[Sentence], before: list[Sentence]) -> bool:

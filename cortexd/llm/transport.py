@@ -5,6 +5,7 @@ import math
 import re
 import time
 import urllib.request
+from collections.abc import Callable
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from importlib.metadata import version
@@ -16,7 +17,7 @@ import aiohttp
 
 from cortexd.llm.failure import Blame, CallError
 from cortexd.llm.key import find_key
-from cortexd.settings.schema import Llm
+from cortexd.settings.schema import Service
 from cortexd.text.phrases import shorten
 from cortexd.text.redact import REDACTED, redact
 
@@ -41,13 +42,14 @@ class RejectedError(CallError):
 
 
 class Transport:
-    def __init__(self, settings: Llm) -> None:
+    def __init__(self, settings: Service) -> None:
         self._settings, self._key = settings, ""
         self._session: aiohttp.ClientSession | None = None
 
     async def close(self) -> None:
-        if self._session:
-            await self._session.close()
+        session, self._session = self._session, None
+        if session:
+            await session.close()
 
     def without_key(self, text: str) -> str:
         return text.replace(self._key, REDACTED) if len(self._key) >= _SHORTEST_SECRET else text
@@ -159,7 +161,7 @@ def _proxy(url: str) -> str | None:
 
 
 def _retry_after(headers: Any) -> float:
-    readings = (
+    readings: tuple[Callable[[], float], ...] = (
         lambda: float(headers["retry-after-ms"]) / 1000,
         lambda: float(headers["Retry-After"]),
         lambda: parsedate_to_datetime(headers["Retry-After"]).timestamp() - time.time(),
@@ -167,7 +169,7 @@ def _retry_after(headers: Any) -> float:
     for read in readings:
         with suppress(KeyError, ValueError):
             if math.isfinite(seconds := read()):
-                return min(max(seconds, 0), _LONGEST_WAIT)  # type: ignore[no-any-return]
+                return min(max(seconds, 0), _LONGEST_WAIT)
     return 0
 
 

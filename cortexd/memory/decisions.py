@@ -35,7 +35,10 @@ def record(turn: Turn, sentence: Sentence, choice: Choice) -> None:
     known = [item for item in known if item.status is Status.OPEN]
     reason = _reason(turn, sentence, choice)
     if same := next((item for item in known if _restates(turn, terms, marks, item)), None):
-        turn.notes.put(same._replace(sources=(*same.sources[:11], turn.seq), detail=same.detail or reason))
+        by_agent = same.by_agent and not turn.by_person
+        turn.notes.put(
+            same._replace(sources=(*same.sources[:11], turn.seq), detail=same.detail or reason, by_agent=by_agent)
+        )
         return
     what = choice.what
     if thread and len(terms) < 2 and not sentence.does(Act.DECISION):

@@ -61,7 +61,7 @@ class Dialogue:
     def to_json(self) -> dict[str, Any]:
         fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
         if before := self.before:
-            items = [item._asdict() for item in before.items]
+            items = [item.to_json() for item in before.items]
             fields["before"] = [before.seq, before.dialogue.to_json(), items, *before.later]
         return fields
 

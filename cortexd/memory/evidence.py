@@ -13,6 +13,7 @@ from cortexd.model.times import HOUR
 DATED = "dated"
 _WORDY_CHARS = 200
 _END_SENTENCES = 4
+_NOT_OF_DIALOGUE = frozenset((Act.FACT, Act.CHANGE))
 _UNLABELLED = (Act.DUE, Act.IMPACT, Act.PICK)
 
 
@@ -25,6 +26,8 @@ def acts(sentences: Iterable[Sentence]) -> list[str]:
     found: dict[str, None] = {}
     for sentence in sentences:
         for act, signal in sentence.signals.items():
+            if act in _NOT_OF_DIALOGUE:
+                continue
             found[act] = None
             if signal.label and act not in _UNLABELLED:
                 found[f"{act}:{signal.label}"] = None

@@ -8,12 +8,12 @@ person has said since outranks it. It has the authority of the message that it q
 from collections.abc import Callable
 from datetime import date, datetime, time
 
-from cortexd.memory import matching, threads
+from cortexd.memory import facts, matching, threads
 from cortexd.memory.decisions import NEGATIVE
 from cortexd.memory.turn import Turn, higher, impact
 from cortexd.model.events import USER
 from cortexd.model.findings import Finding, Sort
-from cortexd.model.items import Item, Kind, Overview, Status
+from cortexd.model.items import SHOWN, Item, Kind, Overview, Scope, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.model.times import from_datetime
 from cortexd.text.phrases import shorten
@@ -27,7 +27,7 @@ _SETTLING = {
     Sort.COMMITMENT: (Act.PROMISE,),
     Sort.WAIT: (Act.WAIT,),
     Sort.RULE: (Act.RULE,),
-    Sort.FACT: (Act.ASSIGN,),
+    Sort.FACT: (Act.FACT,),
 }
 """If a pattern for one of these acts was vetoed in the sentence, as in "we haven't decided", so is the finding."""
 
@@ -82,10 +82,15 @@ class Adoption:
 
     def _improve(self, thread: Item) -> None:
         turn, finding, changes = self._turn, self._finding, {}
-        if not self._is_about(thread):
+        if not self._is_about(thread) or thread.status not in SHOWN:
             return
         # A title is replaced once, so that it does not change with every call; and never one that a person named.
-        is_cut_from_talk = MODEL not in thread.marks and thread.made_by != "import" and len(thread.text.split()) > 3
+        is_cut_from_talk = (
+            MODEL not in thread.marks
+            and thread.made_by != "import"
+            and not thread.edited
+            and len(thread.text.split()) > 3
+        )
         is_a_title = len(self._terms) > 1 and matching.shared(turn.lexicon, self._terms, thread.terms) > 0
         if is_cut_from_talk and is_a_title and finding.text not in turn.event.text:
             terms = tuple(dict.fromkeys((*self._terms, *thread.terms)))
@@ -104,7 +109,7 @@ class Adoption:
         if old and old.sources[0] == turn.seq:
             old = None
         decision = self._known(Kind.DECISION, but=old if turn.by_person else None)
-        if decision and finding.detail and not decision.detail:
+        if decision and finding.detail and not decision.detail and not decision.edited:
             decision = turn.update(decision, detail=finding.detail)
         if decision is None:
             thread = self._own_thread()
@@ -153,8 +158,13 @@ class Adoption:
 
     def _fact(self, sentence: Sentence) -> None:
         if not sentence.does(Act.PROPOSE, Act.NARRATE) and not self._known(Kind.FACT):
-            subject = self._turn.lexicon.terms(self._finding.detail)
-            self._yield_to_newer(self._create(Kind.FACT, sentence, detail=self._finding.detail, subject=subject))
+            turn, finding = self._turn, self._finding
+            fields = facts.describe(turn.lexicon, finding.text, sentence, finding.detail)
+            fields |= {"scope": Scope.PROJECT, "place": turn.event.cwd} if turn.event.cwd else {}
+            fact = self._create(Kind.FACT, sentence, finding.text, **fields)
+            self._yield_to_newer(fact)
+            if turn.current(fact).status is Status.OPEN:
+                facts.replace_older(turn, fact, announced=turn.does(Act.CHANGE, Act.REVERSE))
 
     def _closure(self, sentence: Sentence) -> None:
         if item := self._target(Kind.THREAD) or self._target(Kind.WAIT) or self._target(Kind.COMMITMENT):
@@ -185,7 +195,7 @@ class Adoption:
         return turn.notes.put(item._replace(who=finding.who)) if finding.who and turn.by_person else item
 
     def _target(self, kind: Kind) -> Item | None:
-        item = self._turn.notes.get(self._finding.target)
+        item = self._turn.notes.resolve(self._finding.target)
         return item if item and item.kind is kind and self._is_visible(item) else None
 
     def _known(self, kind: Kind, but: Item | None = None) -> Item | None:
@@ -226,14 +236,15 @@ class Adoption:
                 common = matching.shared(turn.lexicon, item.terms, newer.terms)
                 passed_over = matching.shared(turn.lexicon, item.terms, newer.context)
                 same_subject = bool(newer.subject) and set(newer.subject) <= set(item.terms)
-                if same_subject or (passed_over and (common or is_beside)):
+                is_outdated = same_subject or bool(passed_over and (common or is_beside))
+                if facts.conflict(turn.lexicon, item, newer, announced=True) if item.kind is Kind.FACT else is_outdated:
                     turn.update(item, status=Status.SUPERSEDED, superseded_by=newer.id)
                     return
 
     def _may_change(self, item: Item) -> bool:
-        """Whether the item stood before the quoted message, and no person has come back to it since."""
+        """Whether the item stood before the quoted message, and no person has come back to it or corrected it since."""
         turn, item = self._turn, self._turn.current(item)
-        if item.status is not Status.OPEN or item.sources[0] >= turn.seq or turn.is_older_than(item):
+        if item.status is not Status.OPEN or max(item.sources[0], item.edited) >= turn.seq or turn.is_older_than(item):
             return False
         later = (turn.notes.archive.event(seq) for seq in item.sources if seq > turn.seq)
         return not any(event.role == USER and turn.lexicon.terms(event.text) for event in later)

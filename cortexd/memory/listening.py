@@ -1,6 +1,7 @@
 """The order in which a message is taken in: one way for a person's, one for the assistant's."""
 
-from cortexd.memory import choices, commitments, decisions, evidence, mood, offers, rules, threads, waits
+from cortexd.memory import choices, commitments, decisions, evidence, facts, mood, offers, rules, threads, waits
+from cortexd.memory.scorer import OUTRIGHT
 from cortexd.memory.turn import Turn
 from cortexd.model.items import Status
 from cortexd.model.signals import Act
@@ -28,6 +29,10 @@ def hear_person(turn: Turn) -> str:
             settled[sentence.index] = choices.Choice(sentence.text, 0.9)
         if choice := settled.get(sentence.index):
             decisions.record(turn, sentence, choice)
+        # What sounds like a rule may also give a known fact its new value.
+        is_taken = sentence.index in laid_down or (choice and choice.confidence >= OUTRIGHT)
+        if not is_taken or sentence.does(Act.CHANGE):
+            facts.hear(turn, sentence)
         waits.hear(turn, sentence)
         commitments.hear(turn, sentence)
         if sentence.index not in laid_down:

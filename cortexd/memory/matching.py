@@ -4,7 +4,7 @@ import math
 from functools import lru_cache
 
 from cortexd.memory.turn import Turn
-from cortexd.model.items import Item, Kind, Status
+from cortexd.model.items import SHOWN, Item, Kind, Status
 from cortexd.model.signals import Act
 from cortexd.model.times import DAY, HOUR
 from cortexd.text.lexicon import Lexicon
@@ -23,6 +23,13 @@ _COMMON_FROM = 4
 def shared(lexicon: Lexicon, terms: tuple[str, ...], others: tuple[str, ...]) -> float:
     """How many of `terms` are among `others`. Being part of a compound counts a little less."""
     return math.fsum(_akin(lexicon, terms, others).values())
+
+
+def contradict(one: Item, other: Item) -> bool:
+    """Whether two decisions or rules are each other's negation, or give different things the same job."""
+    if set(one.terms) == set(other.terms):
+        return one.marks != other.marks
+    return bool(one.subject) and one.subject == other.subject and one.marks == other.marks == ()
 
 
 def fit(turn: Turn, terms: tuple[str, ...], thread: Item) -> float:
@@ -47,7 +54,7 @@ def best_other(turn: Turn, terms: tuple[str, ...]) -> tuple[Item | None, float]:
 
 def _search(turn: Turn, terms: tuple[str, ...]) -> tuple[str, float]:
     notes, recent, audience = turn.notes, turn.dialogue.recent, turn.event.audience
-    scores = [(thread, fit(turn, terms, thread)) for thread in map(notes.get, recent[1:]) if thread]
+    scores = [(thread, fit(turn, terms, thread)) for thread in map(notes.resolve, recent[1:]) if thread]
     latest = notes.latest(Kind.THREAD, _FEW + 1)
     current = [thread for thread in latest if turn.event.at - thread.updated < _CURRENT_FOR]
     # While there are few threads about, a word in common is seldom chance.
@@ -64,7 +71,7 @@ def _search(turn: Turn, terms: tuple[str, ...]) -> tuple[str, float]:
     scores = [
         (thread, score * (_IF_CLOSED if thread.status is Status.CLOSED else 1))
         for thread, score in scores
-        if score and thread.audience == audience and thread.status is not Status.RETRACTED
+        if score and thread.audience == audience and thread.status in SHOWN
     ]
     best, score = max(scores, key=lambda pair: pair[1], default=(None, 0.0))
     return best.id if best else "", score

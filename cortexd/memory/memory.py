@@ -8,8 +8,8 @@ message counts at once, and what it changed is kept; the next event may take tha
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from cortexd.detect.detector import Detector
-from cortexd.memory import evidence, imports, listening
+from cortexd.detect.detector import NOTE, Detector
+from cortexd.memory import edits, evidence, imports, listening, statements
 from cortexd.memory.dialogue import Before, Dialogue
 from cortexd.memory.findings import Adoption
 from cortexd.memory.notes import Archive, Notes
@@ -23,6 +23,7 @@ from cortexd.model.times import HOUR
 from cortexd.settings import Settings
 
 _SAME_RUN = HOUR
+_OUTSIDE_CONVERSATION = (EventType.EDIT, EventType.REMEMBER, EventType.NOTE, EventType.NOTES_CHANGED)
 _ACTIVITY = OUTSIDE_TYPES | {EventType.IMPORT, EventType.NARRATION}
 _SNAPSHOT_REASONS = {
     EventType.BEFORE_COMPACTION: "compaction",
@@ -51,6 +52,8 @@ class Memory:
             self._take_back_reply(event.session)
         elif event.type is EventType.FINDINGS:
             self._take_findings(seq, event)
+        elif event.type in _OUTSIDE_CONVERSATION:
+            self._amend(seq, event)
         elif event.type is EventType.IMPORT:
             imports.adopt(self._turn(seq, event))
             if not self.overview.messages and event.data["mood"] in MOODS:
@@ -132,14 +135,31 @@ class Memory:
     def _take_findings(self, seq: int, event: Event) -> None:
         notes, before = self.notes, self._dialogue(event.session).before
         notes.amending, notes.undo = seq, {old.id: old for old in before.items} if before else {}
-        for number, fields in enumerate(event.data["findings"]):
+        for number, fields in enumerate(event.data.get("findings", ())):
+            if fields is None:
+                continue  # forgotten
             finding = Finding(**fields)
             said = notes.archive.event(finding.seq)
+            said.text = said.text or finding.quote  # all that is left of a message that has aged out
             turn = self._turn(finding.seq, said, self._detector.analyse(said.text, said.role))
             Adoption(turn, finding, number, event.data["upto"], self.overview).apply()
         if before:
             before.items, before.later = list(notes.undo.values()), [*before.later, seq]
         notes.amending, notes.undo = 0, None
+
+    def _amend(self, seq: int, event: Event) -> None:
+        tools = self.notes, self._detector.lexicon, self._scorer, self._settings
+        turn = Turn(seq, event, Dialogue(), *tools, self._detector.analyse(event.text, NOTE))
+        self.notes.amending = seq
+        if event.type is EventType.EDIT:
+            edits.apply(turn)
+        elif event.type is EventType.REMEMBER:
+            statements.remember(turn)
+        elif event.type is EventType.NOTE:
+            statements.read_note(turn, self._detector.analyse(event.data["heading"], NOTE))
+        else:
+            statements.follow_notes(turn)
+        self.notes.amending = 0
 
     def _apply_again(self, before: Before) -> None:
         for seq in before.later:

@@ -14,6 +14,7 @@ from cortexd.model.events import Event
 from cortexd.model.items import Item, Kind, Status
 
 WITHIN_REACH = 500
+_LONGEST_ALIAS_CHAIN = 100
 
 
 class Archive(Protocol):
@@ -23,6 +24,8 @@ class Archive(Protocol):
 
     def last_written(self, kind: Kind, limit: int) -> list[Item]:
         """Oldest first."""
+
+    def from_notes(self) -> list[Item]: ...
 
     def dialogue(self, session: str) -> dict[str, Any] | None: ...
 
@@ -55,6 +58,19 @@ class Notes:
                 return items[item_id]
         return self.changed.get(item_id) or self.archive.item(item_id)
 
+    def resolve(self, item_id: str) -> Item | None:
+        """The item, or the one that it was merged into."""
+        item = self.get(item_id)
+        for _ in range(_LONGEST_ALIAS_CHAIN):
+            if item is None or item.status is not Status.MERGED:
+                break
+            item = self.get(item.superseded_by)
+        return item
+
+    def from_notes(self) -> list[Item]:
+        found = {item.id: item for item in self.archive.from_notes()} | self.changed
+        return [item for _, item in sorted(found.items()) if item.lines or item.lines_gone]
+
     def linked(self, thread: Item, kind: Kind) -> list[Item]:
         """A thread's open items of one kind, oldest first."""
         items = map(self.get, thread.links)
@@ -78,6 +94,8 @@ class Notes:
         return list(islice(reversed(self._reach[kind].values()), limit))
 
     def put(self, item: Item) -> Item:
+        if item.pinned and item.edited != self.amending and (old := self.get(item.id)):
+            item = item._replace(**{name: getattr(old, name) for name in item.pinned})
         if self.amending:
             item = item._replace(amended=self.amending)
         if self.undo is not None and item.id not in self.undo:

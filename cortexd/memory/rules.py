@@ -61,7 +61,13 @@ def _record(turn: Turn, sentence: Sentence, text: str, confidence: float) -> boo
     if same := None if old else next((rule for rule in known if _repeats(turn, terms, rule)), None):
         # A correction that has to be made twice is a rule, however it was put.
         better = text if confidence > same.confidence else same.text
-        turn.update(same, status=Status.OPEN, text=better, confidence=max(confidence, same.confidence, _REPEATED))
+        turn.update(
+            same,
+            status=Status.OPEN,
+            text=better,
+            confidence=max(confidence, same.confidence, _REPEATED),
+            by_agent=False,
+        )
         return True
     corrects = (
         sort == "correction"

@@ -8,7 +8,7 @@ from cortexd.memory.dialogue import Dialogue
 from cortexd.memory.notes import Notes
 from cortexd.memory.scorer import Question, Scorer
 from cortexd.model.events import USER, Event
-from cortexd.model.items import PRIORITIES, Item, Kind
+from cortexd.model.items import PRIORITIES, Item, Kind, Status
 from cortexd.model.signals import Act, Analysis, Sentence
 from cortexd.settings import Settings
 from cortexd.text.lexicon import Lexicon
@@ -44,8 +44,9 @@ class Turn:
 
     @property
     def focus(self) -> Item | None:
-        thread = self.notes.get(self.dialogue.focus)
-        return thread if thread and thread.audience == self.event.audience else None
+        thread = self.notes.resolve(self.dialogue.focus)
+        is_there = thread and thread.audience == self.event.audience and thread.status is not Status.DISMISSED
+        return thread if is_there else None
 
     def does(self, *acts: Act) -> bool:
         return any(sentence.does(*acts) for sentence in self.sentences)
@@ -64,6 +65,7 @@ class Turn:
     def create(self, kind: Kind, position: int, text: str, made_by: str, **fields: Any) -> Item:
         event, item_id, text = self.event, self.notes.archive.name(kind, self.seq, position), shorten(text, TEXT_CHARS)
         fields.setdefault("terms", self.lexicon.terms(text))
+        fields.setdefault("by_agent", not self.by_person)
         item = Item(
             item_id, kind, text, event.at, event.at, event.speaker, made_by, (self.seq,), event.audience, **fields
         )

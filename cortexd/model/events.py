@@ -26,9 +26,17 @@ class EventType(StrEnum):
     """The session's last message, stored as a reply, turned out to precede a tool call."""
     FINDINGS = "findings"
     """What a model proposed after reading some of the session's messages."""
+    REMEMBER = "remember"
+    EDIT = "edit"
+    NOTE = "note"
+    NOTES_CHANGED = "notes_changed"
+    ERASED = "erased"
+    """Forgotten or aged out. Its identity stays, so that it is not stored again."""
 
 
 OUTSIDE_TYPES = frozenset(list(EventType)[: list(EventType).index(EventType.SNAPSHOT)])
+COUNTED = (EventType.MESSAGE, EventType.REMEMBER)
+"""What a tally calls messages."""
 LOSS_OF_CONTEXT = (EventType.BEFORE_COMPACTION, EventType.AFTER_COMPACTION, EventType.RESET, EventType.SESSION_END)
 
 
@@ -120,7 +128,7 @@ class Batch:
         return self.live_from is not None and (event.written is None or event.written >= self.live_from)
 
     def tally(self, stored: int) -> "Tally":
-        messages = sum(event.type is EventType.MESSAGE for event in self.events)
+        messages = sum(event.type in COUNTED for event in self.events)
         problems = [str(problem) for problem in (self.rejected + self.warnings)[:PROBLEMS_NAMED]]
         return Tally(stored, messages - stored, self.skipped, len(self.rejected), problems)
 

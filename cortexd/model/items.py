@@ -26,6 +26,22 @@ class Status(StrEnum):
     """Not shown unless it is confirmed, as a correction is by being made again."""
     RETRACTED = "retracted"
     """Taken back in the light of what came next. Never shown."""
+    DISMISSED = "dismissed"
+    """A person has called it a false detection."""
+    MERGED = "merged"
+    """Its id is an alias of `superseded_by`."""
+    RETIRED = "retired"
+    """Its only source was a line in the notes, which has been deleted."""
+
+
+SHOWN = (Status.OPEN, Status.CLOSED, Status.SUPERSEDED)
+
+
+class Scope(StrEnum):
+    SESSION = "session"
+    PROJECT = "project"
+    AGENT = "agent"
+    GLOBAL = "global"
 
 
 class Item(NamedTuple):
@@ -63,14 +79,36 @@ class Item(NamedTuple):
     noted: tuple[str, ...] = ()
     """The decisions that an imported thread listed, which are plain strings."""
     superseded_by: str = ""
+    tags: tuple[str, ...] = ()
+    scope: Scope = Scope.AGENT
+    place: str = ""
+    """The session or the folder that its scope means."""
+    by_agent: bool = False
+    """Whether only the agent vouches for it, and no person."""
     amended: int = 0
     """The journal position of the last event other than a message that changed it."""
+    edited: int = 0
+    """That of the last correction by command."""
+    pinned: tuple[str, ...] = ()
+    """The fields that were set by hand, which nothing else may change."""
+    undo: tuple[str, ...] = ()
+    """While it is dismissed: its former status, and the items that it had replaced."""
+    lines: tuple[str, ...] = ()
+    """The keys of the lines in the notes that say it."""
+    lines_gone: tuple[str, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        """Defaults are left out, and so are part of the stored format."""
+        return {name: value for name, value in zip(self._fields, self, strict=True) if value != _DEFAULTS.get(name)}
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Item":
         plain: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
         item = cls(**plain)
-        return item._replace(kind=Kind(item.kind), status=Status(item.status))
+        return item._replace(kind=Kind(item.kind), status=Status(item.status), scope=Scope(item.scope))
+
+
+_DEFAULTS = Item._field_defaults
 
 
 @dataclass(slots=True)

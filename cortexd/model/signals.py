@@ -42,6 +42,11 @@ class Act(StrEnum):
     NOTED = "noted"
     MOOD = "mood"
     IMPACT = "impact"
+    FACT = "fact"
+    CHANGE = "change"
+    FILED = "filed"
+    RECOLLECT = "recollect"
+    GENERAL = "general"
 
 
 @dataclass(frozen=True, slots=True)

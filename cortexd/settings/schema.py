@@ -74,14 +74,21 @@ class Narrative(Section):
     enabled: bool = True
 
 
-class Llm(Section):
-    enabled: bool = False
-    endpoint: str = "http://localhost:11434/v1"
-    model: str = "mistral:7b"
+class Service(Section):
+    """An OpenAI-compatible server."""
+
+    endpoint: str = ""
+    model: str = ""
     api_key: SecretStr = SecretStr("")
     api_key_env: str = ""
     api_key_file: Path | None = None
     timeout_ms: int = Field(15000, gt=0)
+
+
+class Llm(Service):
+    enabled: bool = False
+    endpoint: str = "http://localhost:11434/v1"
+    model: str = "mistral:7b"
     batch_size: int = Field(3, gt=0, le=1_000_000)
     quiet_seconds: float = Field(30, ge=0, le=86_400)
     concurrency: int = Field(2, gt=0, le=64)
@@ -89,6 +96,28 @@ class Llm(Section):
     daily_calls: int = Field(1000, gt=0)
     exclude_agents: Strings = []
     instructions: str = Field("", max_length=2000)
+
+
+class Embeddings(Service):
+    timeout_ms: int = Field(60_000, gt=0)
+    query_timeout_ms: int = Field(500, gt=0)
+
+
+class Notes(Section):
+    enabled: bool = True
+
+
+class Recall(Section):
+    max_items: int = Field(8, ge=0, le=100)
+    max_chars: int = Field(2500, ge=300)
+
+
+class Graph(Section):
+    similarity_threshold: float = Field(0.4, gt=0, le=1)
+
+
+class Retention(Section):
+    days: int = Field(0, ge=0, le=36_500)
 
 
 class Watch(Section):
@@ -124,6 +153,11 @@ class Settings(Section):
     pre_compaction: PreCompaction = Field(default_factory=PreCompaction)
     narrative: Narrative = Field(default_factory=Narrative)
     llm: Llm = Field(default_factory=Llm)
+    embeddings: Embeddings = Field(default_factory=Embeddings)
+    notes: Notes = Field(default_factory=Notes)
+    recall: Recall = Field(default_factory=Recall)
+    graph: Graph = Field(default_factory=Graph)
+    retention: Retention = Field(default_factory=Retention)
     watch: Watch = Field(default_factory=Watch)
     nats: Nats = Field(default_factory=Nats)
     agents: dict[str, Agent] = {}

@@ -12,12 +12,13 @@ from cortexd.model.errors import StoreError
 from cortexd.store.schema import APPLICATION_ID, MIGRATIONS
 
 _BUSY_SECONDS = 30
+_IMPATIENT_MS = 15
 
 
 class Database:
     def __init__(self, path: Path | None) -> None:
         """With no path the store is in memory. One that cannot be written is opened for reading."""
-        self.path = path
+        self.path, self._is_a_copy = path, False
         with self._translated():
             self.connection = self._connect()
             try:
@@ -30,15 +31,28 @@ class Database:
             self._inode = path.stat().st_ino if path else 0
 
     @contextmanager
-    def transaction(self, *, write: bool) -> Iterator[None]:
-        """Raises StoreError, after rolling everything back."""
+    def transaction(self, *, write: bool, dispensable: bool = False) -> Iterator[None]:
+        """Raises StoreError, after rolling everything back. What is `dispensable` need not outlast a crash."""
+        if write and self._is_a_copy and not dispensable:
+            raise StoreError(f"{self.path} cannot be written")
         with self._translated():
+            if write:
+                self.connection.execute(f"pragma synchronous = {'normal' if dispensable else 'full'}")
             self.connection.execute("begin immediate" if write else "begin")
             try:
                 yield
                 self.connection.commit()
             finally:
                 self.connection.rollback()
+
+    @contextmanager
+    def impatient(self) -> Iterator[None]:
+        """For what is done at prompt time, which must not wait for another process's long write."""
+        self.connection.execute(f"pragma busy_timeout = {_IMPATIENT_MS}")
+        try:
+            yield
+        finally:
+            self.connection.execute(f"pragma busy_timeout = {_BUSY_SECONDS * 1000}")
 
     def version(self) -> int:
         """Changes when another connection commits."""
@@ -56,6 +70,13 @@ class Database:
         with self._translated():
             if (verdict := self.connection.execute("pragma quick_check(1)").fetchone()[0]) != "ok":
                 raise StoreError(f"{self.path} is damaged: {verdict.splitlines()[-1]}")
+
+    def rewrite(self) -> None:
+        """Leave no deleted byte in the file or its WAL. Raises StoreError."""
+        with self._translated():
+            self.connection.execute("vacuum")
+            if self.connection.execute("pragma wal_checkpoint(truncate)").fetchone()[0]:
+                raise StoreError(f"another process is reading {self.path}, so erased text is still in its WAL")
 
     def copy_to(self, path: Path) -> None:
         with self._translated():
@@ -96,7 +117,7 @@ class Database:
             self.connection = sqlite3.connect("", isolation_level=None, check_same_thread=False)
             original.backup(self.connection)
         self._apply_migrations()
-        self.connection.execute("pragma query_only = true")
+        self._is_a_copy = True
 
     def _apply_migrations(self) -> None:
         for number in range(self._format(), len(MIGRATIONS)):

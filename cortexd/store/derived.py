@@ -10,12 +10,14 @@ from cortexd.model.events import Event
 from cortexd.model.items import PRIORITIES, Item, Kind, Overview, Status
 from cortexd.store.journal import Journal
 
+CHECKPOINT = "checkpoint_"
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
 class Derived:
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._db, self.journal = connection, Journal(connection)
+    def __init__(self, connection: sqlite3.Connection, prefix: str = "") -> None:
+        """With the prefix CHECKPOINT: memory as it stood at the last event that has aged out."""
+        self._db, self.journal, self._prefix = connection, Journal(connection), prefix
 
     def item(self, item_id: str) -> Item | None:
         return next(iter(self._items("id = ?", item_id)), None)
@@ -25,7 +27,7 @@ class Derived:
 
     def newest(self, kind: Kind, limit: int = -1) -> list[Item]:
         """By creation, newest first, whatever has become of them."""
-        shown = "kind = ? and status not in ('retracted', 'doubtful')"
+        shown = "kind = ? and status in ('open', 'closed', 'superseded')"
         return self._items(f"{shown} order by created desc, length(id) desc, id desc limit ?", kind, limit)
 
     def active(
@@ -33,22 +35,37 @@ class Derived:
     ) -> list[Item]:
         """By their last change, newest first; if `ranked`, by priority before that."""
         order = "rank desc, " * ranked + "updated desc, written desc"
-        chosen = f"select written from item where kind = ? and status = ? and updated >= ? order by {order} limit ?"
+        where = "kind = ? and status = ? and updated >= ?"
+        chosen = f"select written from {self._prefix}item where {where} order by {order} limit ?"
         return self._items(f"written in ({chosen}) order by {order}", kind, status, since, limit)
 
+    def everything(self) -> list[Item]:
+        return self._items("true order by written")
+
+    def made_at(self, seq: int) -> list[Item]:
+        return self._items("id in (select id from anchor where seq = ?)", seq)
+
+    def from_notes(self) -> list[Item]:
+        return self._items("""kind in ('fact', 'decision', 'rule') and instr(body, '"lines')""")
+
+    def replaced_by(self, item: Item) -> list[Item]:
+        """The items that it has superseded, or that were merged into it."""
+        where = "kind = ? and status in ('superseded', 'merged') and body ->> 'superseded_by' = ? order by created"
+        return self._items(where, item.kind, item.id)
+
     def count(self, kind: Kind, status: Status, since: int = 0) -> int:
-        query = "select count(*) from item where kind = ? and status = ? and updated >= ?"
+        query = f"select count(*) from {self._prefix}item where kind = ? and status = ? and updated >= ?"
         return int(self._db.execute(query, (kind, status, since)).fetchone()[0])
 
     def dialogue(self, session: str) -> dict[str, Any] | None:
-        row = self._db.execute("select body from dialogue where session = ?", (session,)).fetchone()
+        row = self._db.execute(f"select body from {self._prefix}dialogue where session = ?", (session,)).fetchone()
         return json.loads(row[0]) if row else None
 
     def event(self, seq: int) -> Event:
         return self.journal.after(seq - 1, 1)[0][1]
 
     def overview(self) -> Overview:
-        row = self._db.execute("select body from overview").fetchone()
+        row = self._db.execute(f"select body from {self._prefix}overview").fetchone()
         return Overview(**json.loads(row[0])) if row else Overview()
 
     def name(self, kind: Kind, seq: int, position: int, wish: str = "") -> str:
@@ -65,8 +82,10 @@ class Derived:
 
     def save(self, memory: Memory) -> None:
         """Write what `memory` has changed, and let it forget that."""
+        outdated = "delete from item_words where rowid = (select written from item where id = ?)"
+        self._db.executemany(outdated, () if self._prefix else zip(memory.notes.changed))
         self._db.executemany(
-            "replace into item values (null, ?, ?, ?, ?, ?, ?, ?)",
+            f"replace into {self._prefix}item values (null, ?, ?, ?, ?, ?, ?, ?)",
             (
                 (
                     i.id,
@@ -75,23 +94,33 @@ class Derived:
                     PRIORITIES.index(i.priority),
                     i.created,
                     i.updated,
-                    _encode(i._asdict()),
+                    _encode(i.to_json()),
                 )
                 for i in memory.notes.changed.values()
             ),
         )
         dialogues = ((session, _encode(dialogue.to_json())) for session, dialogue in memory.dialogues.items())
-        self._db.executemany("replace into dialogue values (?, ?)", dialogues)
-        self._db.execute("replace into overview values (1, ?)", (_encode(asdict(memory.overview)),))
+        self._db.executemany(f"replace into {self._prefix}dialogue values (?, ?)", dialogues)
+        self._db.execute(f"replace into {self._prefix}overview values (1, ?)", (_encode(asdict(memory.overview)),))
         memory.notes.changed.clear()
         memory.dialogues.clear()
 
-    def clear(self) -> None:
+    def anchor(self, item_id: str) -> tuple[int, int] | None:
+        """The message and the sentence that an id belongs to."""
+        return self._db.execute("select seq, position from anchor where id = ?", (item_id,)).fetchone()  # type: ignore[no-any-return]
+
+    def reset(self) -> int:
+        """Go back to the checkpoint, which is empty until messages age out. Returns its position."""
         for table in ("item", "dialogue", "overview"):
             self._db.execute(f"delete from {table}")
+        columns = "id, kind, status, rank, created, updated, body"
+        self._db.execute(f"insert into item select null, {columns} from {CHECKPOINT}item order by written")
+        for table in ("dialogue", "overview"):
+            self._db.execute(f"insert into {table} select * from {CHECKPOINT}{table}")
+        return self.journal.counter("checkpoint")
 
     def _items(self, where: str, *values: object) -> list[Item]:
         return [
             Item.from_json(json.loads(body))
-            for (body,) in self._db.execute(f"select body from item where {where}", values)
+            for (body,) in self._db.execute(f"select body from {self._prefix}item where {where}", values)
         ]

@@ -39,6 +39,8 @@ class Journal:
             gist, moment = None, event.stated_at or event.at
             if event.type is EventType.MESSAGE:
                 gist = int.from_bytes(digest(event.role, *event.text.split())[:7])
+                if self._was_forgotten(event, gist):
+                    continue
                 if twin := self._twin(event, gist, source, feeds):
                     self._db.execute("insert into echo values (?, ?, ?, ?)", (key, twin, event.feed, source))
                     continue
@@ -81,11 +83,40 @@ class Journal:
         )
         return [(row[0], _event(row)) for row in rows]
 
+    def around(self, seq: int, reach: int) -> list[tuple[int, int]]:
+        """Position and time of a message and of its neighbours in the session, in order."""
+        side = (
+            "select * from (select seq, at from journal where type = 'message' and seq {} ?1"
+            " and session = (select session from journal where seq = ?1) order by seq {} limit ?2 + {})"
+        )
+        return sorted(
+            self._db.execute(f"{side.format('<', 'desc', 0)} union all {side.format('>=', '', 1)}", (seq, reach))
+        )
+
+    def just_said(self, text: str) -> list[int]:
+        """The positions of the latest few events that have this text."""
+        query = "select seq from journal where seq > (select max(seq) from journal) - 50 and text = ?"
+        return [seq for (seq,) in self._db.execute(query, (text,))]
+
+    def dated(self, since: int, until: int, limit: int) -> list[int]:
+        query = "select seq from journal where type = 'message' and at between ? and ? order by at limit ?"
+        return [seq for (seq,) in self._db.execute(query, (since, until, limit))]
+
     def has_imports(self) -> bool:
         return self._db.execute("select 1 from feed where name = 'import'").fetchone() is not None
 
-    def store_id(self) -> int:
-        return int(self._db.execute("select value from counter where name = 'store'").fetchone()[0])
+    def edits_of(self, item_id: str) -> list[Event]:
+        named = "type = 'edit' and ? in (context ->> '$.data.item.id', context ->> '$.data.into')"
+        return list(
+            map(_event, self._db.execute(f"select {_COLUMNS} from journal where {named} order by seq", (item_id,)))
+        )
+
+    def counter(self, name: str) -> int:
+        row = self._db.execute("select value from counter where name = ?", (name,)).fetchone()
+        return int(row[0]) if row else 0
+
+    def set_counter(self, name: str, value: int) -> None:
+        self._db.execute("replace into counter values (?, ?)", (name, value))
 
     def cursors(self) -> list[Cursor]:
         rows = self._db.execute("select * from cursor")
@@ -113,6 +144,7 @@ class Journal:
             # A file that was started afresh may count its ids from the start again.
             if event.feed == "file" and self._nth(source, key, event.position) == 1:
                 other = "select 1 from journal where key = ? and text != ?"
+                other += " and type != 'erased' and seq not in (select seq from erasure)"
                 return digest(key.hex(), event.text) if self._db.execute(other, (key, event.text)).fetchone() else key
             return key
         if event.stated_at is None and not batch.rereadable:
@@ -133,6 +165,12 @@ class Journal:
             nth += 1
             self._db.execute("insert into occurrence values (?, ?, ?, ?)", (source, content, position, nth))
         return int(nth)
+
+    def _was_forgotten(self, event: Event, gist: int) -> bool:
+        """A copy of a transcript has other identities. The same words said again after `forget` are new."""
+        said_at = event.stated_at or (0 if event.written is not None else event.at)
+        query = "select 1 from erasure where gist = ? and (moment = ? or (? = 0 and telling))"
+        return self._db.execute(query, (gist, said_at, said_at)).fetchone() is not None
 
     def _twin(self, event: Event, gist: int, source: int, feeds: list[str]) -> int | None:
         moment = event.stated_at or event.at

@@ -78,4 +78,55 @@ MIGRATIONS = (
     ) strict, without rowid;
     create index stretch_pending on stretch (session, start) where done < stop;
     """,
+    """
+    create index journal_by_time on journal (at) where type = 'message';
+    create index journal_edits on journal (type) where type = 'edit';
+
+    -- The search index: see index.py. The words come ready cut, with spaces between them.
+    create virtual table message_words using fts5(
+        words, tokenize = "ascii tokenchars '@.+#'''", detail = none, columnsize = 0
+    );
+    create virtual table item_words using fts5(
+        words, tokenize = "ascii tokenchars '@.+#'''", detail = none, columnsize = 0
+    );
+    create virtual table message_words_counts using fts5vocab(message_words, row);
+    create virtual table item_words_counts using fts5vocab(item_words, row);
+    create table compound (word text primary key) strict, without rowid;
+    create virtual table compound_grams using fts5(word, tokenize = trigram, columnsize = 0);
+
+    -- Embeddings: see vectors.py.
+    create table vector (
+        number integer primary key autoincrement, key text not null unique, is_item integer not null,
+        digest text not null, signs blob not null, body blob not null
+    ) strict;
+
+    -- The agent's notes as last seen, and the key of every line that they ever held.
+    create table note_file (path text primary key, stamp text not null, lines text not null) strict;
+    create table note_line (key text primary key) strict, without rowid;
+
+    -- What `forget` leaves. None of it is text.
+    create table erasure (
+        seq integer not null, gist integer, moment integer not null, telling integer not null,
+        at integer not null, spans text not null
+    ) strict;
+    create index erasure_by_gist on erasure (gist);
+    create table tombstone (id text primary key, at integer not null) strict, without rowid;
+
+    -- Where `rebuild` starts once messages have aged out: the three derived tables as they stood then.
+    create table checkpoint_item (
+        written integer primary key autoincrement, id text not null unique, kind text not null, status text not null,
+        rank integer not null, created integer not null, updated integer not null, body text not null
+    ) strict;
+    create index checkpoint_item_by_kind on checkpoint_item (kind);
+    create table checkpoint_dialogue (session text primary key, body text not null) strict;
+    create table checkpoint_overview (only integer primary key check (only = 1), body text not null) strict;
+
+    -- Recalls: see proofs.py.
+    create table proof (number integer primary key autoincrement, session text not null, body text not null) strict;
+    create table given (
+        session text not null, id text not null, version text not null, proof integer not null,
+        primary key (session, id)
+    ) strict, without rowid;
+    create index given_by_proof on given (proof);
+    """,
 )

@@ -1,9 +1,10 @@
 """The packs' knowledge of single words: which ones carry meaning, their stems, and which are akin."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache, partial
 
 import Stemmer
 
@@ -41,7 +42,13 @@ class Lexicon:
         self.abbreviations, self.ordinal_leads = set(listed("abbreviations")), set(listed("ordinal_leads"))
         self.weekdays, self.months, self.numbers = ordered("weekdays", 0), ordered("months", 1), ordered("numbers", 1)
         self._alternative = re.compile(rf",? (?:{'|'.join(map(re.escape, listed('alternatives'))) or '/'}) ")
-        self._stop = {word.replace("'", "") for word in listed("stop")}
+        self.days_ago, self.periods = ordered("days_ago", 0), ordered("periods", 0)
+        self.last, self.during, self.date_fillers = (set(listed(name)) for name in ("last", "during", "date_fillers"))
+        self._stop_by_language = [{w.replace("'", "") for w in listed("stop", [language])} for language in languages]
+        self._stop = set().union(*self._stop_by_language)
+        forms = (entry.split("/") for entry in listed("forms"))
+        self._related = partial(listed, "related")
+        self._forms = {form: base for base, *others in forms for form in others}
         stemmers: dict[str, Callable[[str], str]] = {
             language.stemmer: Stemmer.Stemmer(language.stemmer).stemWord for language in languages if language.stemmer
         }
@@ -53,14 +60,25 @@ class Lexicon:
             for stem in [stemmers.get(language.stemmer, str)]
         ]
         self._synonyms = {
-            self._stem(word): self._stem(self._fold(meaning))
+            self.stem(word): self.stem(self._fold(meaning))
             for language in languages
             for meaning, words in language.synonyms.items()
             for word in self._fold(words).split()
         }
+        self.common = set(map(self.root, listed("common")))
         self._term = lru_cache(maxsize=50_000)(self._find_term)
         self.terms = lru_cache(maxsize=2048)(self._find_terms)
         self.parts = lru_cache(maxsize=20_000)(self._find_parts)
+
+    @cached_property
+    def related(self) -> dict[str, list[str]]:
+        """For each root, those of the words that are used for the same matter."""
+        found: dict[str, list[str]] = defaultdict(list)
+        for group in self._related():
+            roots = list(dict.fromkeys(map(self.root, group.split("/"))))
+            for root in roots:
+                found[root] += [other for other in roots if other != root and other not in found[root]]
+        return dict(found)
 
     def fold(self, text: str) -> str:
         return self._fold(text)
@@ -71,6 +89,28 @@ class Lexicon:
 
     def is_stop_word(self, word: str) -> bool:
         return word.replace("'", "") in self._stop
+
+    def stop_words_of(self, words: Iterable[str]) -> set[str]:
+        """Those of the language that the folded words are in: "hat" and "war" mean something in English."""
+        plain = {word.replace("'", "") for word in words}
+        counts = [len(plain & stop) for stop in self._stop_by_language]
+        leading = [stop for stop, count in zip(self._stop_by_language, counts, strict=True) if 2 * count >= max(counts)]
+        return set().union(*leading)
+
+    def stem(self, word: str) -> str:
+        # A word's language is unknown, so every stemmer cuts until none can: then "Migrationen"
+        # and "migrations" end alike.
+        for _ in range(2):
+            for stem in self._stemmers:
+                # Stemmers cut more from a long word, so each is cut as if it ended a compound.
+                cuts = stem(_COMPOUND_START + word).removeprefix(_COMPOUND_START), stem(word), word
+                word = next(cut for cut in cuts if len(cut) >= _SHORTEST_PART or cut is word)
+        return word[:-1] if len(word) == _SHORTEST_PART and word.endswith("s") and word.isalpha() else word
+
+    def root(self, word: str) -> str:
+        """What search knows a folded word by: its stem, or that of what it means."""
+        stem = self.stem(self._forms.get(word, word))
+        return self._synonyms.get(stem, stem)
 
     def alternatives(self, text: str) -> list[str]:
         return self._alternative.split(text)
@@ -113,7 +153,7 @@ class Lexicon:
         word = word.partition("'")[0]
         if any(stem(word) in vague for stem, vague in self._vague):
             return ""
-        stem = self._stem(word)
+        stem = self.stem(word)
         return self._synonyms.get(stem, stem)
 
     def _find_parts(self, term: str) -> frozenset[str]:
@@ -121,16 +161,6 @@ class Lexicon:
         cuts = range(_SHORTEST_PART, len(term) - 2) if term.isalpha() else ()
         pieces = {piece for cut in cuts for piece in (term[:cut], term[-cut:])}
         return frozenset(self._synonyms.get(piece, piece) for piece in pieces)
-
-    def _stem(self, word: str) -> str:
-        # A word's language is unknown, so every stemmer cuts until none can: then "Migrationen"
-        # and "migrations" end alike.
-        for _ in range(2):
-            for stem in self._stemmers:
-                # Stemmers cut more from a long word, so each is cut as if it ended a compound.
-                cuts = stem(_COMPOUND_START + word).removeprefix(_COMPOUND_START), stem(word), word
-                word = next(cut for cut in cuts if len(cut) >= _SHORTEST_PART or cut is word)
-        return word[:-1] if len(word) == _SHORTEST_PART and word.endswith("s") and word.isalpha() else word
 
 
 def _without_links(text: str) -> str:

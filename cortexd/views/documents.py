@@ -12,6 +12,7 @@ from cortexd.views.briefing import SECTIONS, render_briefing
 from cortexd.views.state import Shown, State, Thread, deadline
 
 FOLDER = "memory/reboot"
+EXPORTS = ("memory/extracted.jsonl", "memory/knowledge-graph.json", "memory/knowledge-summary.md")
 
 
 def render_files(state: State, settings: Settings) -> dict[str, str]:
@@ -108,9 +109,33 @@ def fact_json(item: Item) -> dict[str, Any]:
         "id": item.id,
         "what": item.text,
         "subject": item.detail,
+        "tags": list(item.tags),
+        "scope": item.scope.value,
         "who": item.who,
         "created": iso(item.created),
         "superseded_by": item.superseded_by or None,
+        "confidence": item.confidence,
+    }
+
+
+def item_json(item: Item, zone: tzinfo) -> dict[str, Any]:
+    """An item of any kind."""
+    return {
+        "id": item.id,
+        "kind": item.kind.value,
+        "text": item.text,
+        "detail": item.detail,
+        "status": item.status.value,
+        "who": item.who,
+        "authority": "agent" if item.by_agent else "person",
+        "created": iso(item.created),
+        "updated": iso(item.updated),
+        "priority": item.priority,
+        "due": day(item.due, zone) if item.due else None,
+        "thread": item.thread or None,
+        "superseded_by": item.superseded_by or None,
+        "tags": list(item.tags),
+        "scope": item.scope.value,
         "confidence": item.confidence,
     }
 

@@ -39,14 +39,29 @@ class Writer:
                 obstacles.append(f"cannot write the files in {self._workspace}: {error.strerror}")
         return list(dict.fromkeys(obstacles))
 
+    def has_written(self, name: str) -> bool:
+        return name in self._made() and self._holds_ours(name)
+
+    def remove_others(self, names: set[str]) -> None:
+        """Remove what cortexd once made and no longer keeps current, since it may hold what has been erased."""
+        for name in filter(self._holds_ours, set(self._made()) - names):
+            disk.absolute(self._workspace / name).unlink()
+
+    def _made(self) -> list[str]:
+        return self._ledger.read_text(encoding="utf-8").splitlines() if self._ledger.exists() else []
+
+    def _holds_ours(self, name: str) -> bool:
+        path = self._workspace / name
+        return path.is_file() and (not (data := path.read_bytes()) or _is_ours(decode(data)))
+
     def _write(self, name: str, data: bytes, imported: bool) -> bool:
         path = disk.absolute(self._workspace / name)  # a link that the user made stays a link
         if path.exists() and not path.is_file():
             return False
         existing = path.read_bytes() if path.exists() else b""
-        if existing == data:
+        if existing == data and path.exists():
             return True
-        made = self._ledger.read_text(encoding="utf-8").splitlines() if self._ledger.exists() else []
+        made = self._made()
         if existing.strip(b"\0 \r\n") and not _is_ours(decode(existing)):
             if not _is_replaceable(path, existing, name in made, imported):
                 return False

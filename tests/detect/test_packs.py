@@ -26,9 +26,7 @@ def test_a_pattern_fires_on_its_examples_only(name, detector):
     spec = PATTERNS[name]
 
     def fires(text):
-        sentences = detector.analyse(
-            text, "assistant" if spec.speaker == "assistant" else "user", thorough=True
-        ).sentences
+        sentences = detector.analyse(text, "user" if spec.speaker == "any" else spec.speaker, thorough=True).sentences
         return any(s.pattern == name and not s.vetoed_by for sentence in sentences for s in sentence.trace)
 
     assert spec.match

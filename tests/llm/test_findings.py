@@ -218,6 +218,28 @@ def test_an_answer_between_a_prompt_and_its_reply_costs_the_patterns_nothing(tal
     assert talk.cortex.facts()
 
 
+def test_the_model_never_overrides_a_manual_edit(talk):
+    talk.hear(
+        "can you look into why the nightly invoice export keeps timing out", "We decided on MySQL for the export."
+    )
+    talk.say("SQLite took MySQL's place.", "The export is ancient history.")
+    talk.call()
+    talk.cortex.edit("t1", "The export that I have named", detail="My own summary")
+    talk.cortex.edit("d1", "MySQL 8 for the export")
+    talk.answer(
+        threads=[entry("ancient history", 2, id="t1", title="Invoice export", summary="Export is ancient history")],
+        closures=[entry("ancient history", 2, id="t1")],
+        decisions=[entry("SQLite took MySQL's place", what="SQLite took MySQL's place", replaces="d1")],
+    )
+    [thread] = talk.cortex.threads(as_of=SOON)
+    assert (thread["title"], thread["summary"], thread["status"]) == (
+        "The export that I have named",
+        "My own summary",
+        "open",
+    )
+    assert "MySQL 8 for the export" in whats(talk.cortex.decisions())
+
+
 def test_a_call_keeps_audiences_apart(talk):
     talk.hear("We decided on a divorce lawyer.")
     talk.say("The lawyer costs a fortune.")

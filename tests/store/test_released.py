@@ -23,6 +23,7 @@ def check(workspace, **options):
     for line in ("[r1] From now on use UTC", "[c1] I'll send", "[t1] invoice export", "Jonas", "[d2] Billing moves"):
         assert line in briefing
     assert cortexd_json("status", "-w", workspace, **options)["messages"] == 8
+    assert {hit["id"] for hit in cortexd_json("search", "postgres", "-w", workspace, **options)} == {"d2", "m4"}
 
 
 def test_it_is_migrated_and_goes_on(released, tmp_path):

@@ -1,0 +1,38 @@
+"""Times search and recall on a large store, through the library."""
+
+import json
+import statistics
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from cortexd import Cortex
+
+HERE = Path(__file__).resolve().parent
+_WARM_UP = 10
+
+
+def prompts(workload: Path) -> list[str]:
+    """The labelled prompts, and as many of the workload's own, which match the most."""
+    paths = sorted(HERE.glob("prompts/[ab]/*.json"))
+    labelled = [case["prompt"] for path in paths for case in json.loads(path.read_bytes())["prompts"]]
+    with workload.open() as lines:
+        said = [message["content"] for message in map(json.loads, lines) if message["role"] == "user"]
+    return [prompt for pair in zip(labelled, said[:: len(said) // len(labelled)], strict=False) for prompt in pair]
+
+
+def latency(ask: Callable[[str], object], asked: list[str]) -> str:
+    taken = []
+    for prompt in asked:
+        started = time.perf_counter()
+        ask(prompt)
+        taken.append((time.perf_counter() - started) * 1000)
+    taken = taken[_WARM_UP:]
+    return f"median {statistics.median(taken):.0f} ms, p95 {statistics.quantiles(taken, n=20)[-1]:.0f} ms"
+
+
+def rows(workspace: Path, workload: Path) -> str:
+    asked = prompts(workload)
+    with Cortex(workspace) as cortex:
+        recall, search = (latency(ask, asked) for ask in (cortex.recall, cortex.search))
+    return f"| `recall` | {recall} |\n| `search` | {search} |"

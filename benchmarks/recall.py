@@ -1,0 +1,109 @@
+"""Scores recall and facts against model-labelled prompts. docs/quality.md has the method."""
+
+import argparse
+import asyncio
+import json
+import os
+import shutil
+import tempfile
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from scenarios import fits, load
+
+from cortexd import Cortex
+from cortexd.agents.roster import Roster
+from cortexd.llm.embeddings import Embedder
+from cortexd.settings import load_settings
+
+FOLDER = Path(__file__).resolve().parent / "prompts"
+
+
+def score(history: dict[str, Any], cortex: Cortex, explain: bool) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    as_of = datetime.fromisoformat(history["messages"][-1]["timestamp"]) + timedelta(days=1)
+    for case in history["prompts"]:
+        recall = cortex.recall(case["prompt"], as_of=as_of)
+        texts = [item["text"] for item in recall.items]
+        if case["needs"]:
+            needed = [text for text in texts if fits({"about": case["needs"]}, text)]
+            # A note of the change may well name what it replaced.
+            old = [
+                t
+                for t in texts
+                if t not in needed and case.get("superseded") and fits({"about": case["superseded"]}, t)
+            ]
+            counts.update(needing=1, included=bool(needed), offered=len(texts), changed=bool(case.get("superseded")))
+            counts.update(superseded=bool(old))
+            fault = "superseded" if old else "" if needed else "missed"
+        else:
+            counts.update(plain=1, silent=not texts)
+            fault = "noise" if texts else ""
+        if explain and fault:
+            print(f"{fault}: {case['prompt']} | {case['needs']} | {recall.proof['reason']} | {texts}")
+    facts = [fact["what"] for fact in cortex.facts()]
+    counts.update(facts=len(history["facts"]), noted=len(facts))
+    counts.update(found=sum(any(fits(label, text) for text in facts) for label in history["facts"]))
+    counts.update(right=sum(any(fits(label, text) for label in history["facts"]) for text in facts))
+    return counts
+
+
+async def embed(folder: Path) -> None:
+    """What the daemon does in the background."""
+
+    async def work(job):
+        return job()
+
+    with Roster(folder, load_settings(), folder) as roster:
+        embedder = Embedder(roster, work)
+        embedder.notice([folder])
+        await embedder.fill()
+
+
+def fill(folder: str) -> None:
+    """Other people's conversations, as this person's past."""
+    start = datetime(2025, 6, 1, tzinfo=UTC)
+    with Cortex(folder) as cortex:
+        for day, scenario in enumerate(load("abcefghiw")):
+            moments = (start + timedelta(hours=12 * day, minutes=minute) for minute in count())
+            said = zip(scenario.messages, moments, strict=False)
+            cortex.ingest(message | {"session": scenario.name, "timestamp": at.isoformat()} for message, at in said)
+
+
+def report(name: str, n: Counter[str]) -> str:
+    return (
+        f"{name}: silent {n['silent']}/{n['plain']}, included {n['included']}/{n['needing']},"
+        f" superseded {n['superseded']}/{n['changed']}, {n['offered'] / n['needing']:.1f} offered;"
+        f" facts found {n['found']}/{n['facts']}, labelled {n['right']}/{n['noted']}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sets", nargs="+", help="names under prompts/, or paths")
+    parser.add_argument("--explain", action="store_true", help="list every miss and false alarm")
+    parser.add_argument("--crowded", action="store_true", help="put other conversations into each memory first")
+    arguments = parser.parse_args()
+    crowd = tempfile.TemporaryDirectory()
+    os.environ.update(CORTEXD_HOME=crowd.name, XDG_CONFIG_HOME=crowd.name, CORTEXD_TIMEZONE="UTC")
+    if arguments.crowded:
+        fill(crowd.name)
+    for name in arguments.sets:
+        counts: Counter[str] = Counter()
+        for path in sorted((FOLDER / name).glob("*.json")):
+            history = json.loads(path.read_bytes())
+            with tempfile.TemporaryDirectory() as folder:
+                shutil.copytree(crowd.name, folder, dirs_exist_ok=True)
+                with Cortex(folder) as cortex:
+                    cortex.ingest(history["messages"])
+                    if os.environ.get("CORTEXD_EMBEDDINGS__MODEL"):
+                        asyncio.run(embed(Path(folder)))
+                    counts += score(history, cortex, arguments.explain)
+        print(report(name, counts))
+
+
+if __name__ == "__main__":
+    main()

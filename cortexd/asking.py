@@ -1,0 +1,96 @@
+"""Search and recall over an agent's own store and the shared one."""
+
+from collections.abc import Sequence
+from datetime import tzinfo
+from typing import TYPE_CHECKING
+
+from cortexd.agents.roster import Roster
+from cortexd.detect.detector import PROMPT
+from cortexd.formats.envelopes import cut_own_blocks, unwrap_prompt
+from cortexd.formats.reader import clean_text
+from cortexd.model import times
+from cortexd.model.errors import CortexError
+from cortexd.model.items import Kind
+from cortexd.store.index import Filter, speaker_token
+from cortexd.text.phrases import head_and_tail
+from cortexd.text.timestamps import parse_timestamp
+from cortexd.turn import policy
+from cortexd.turn.authority import Occasion
+from cortexd.turn.query import parse
+from cortexd.turn.recall import Recall, recall
+from cortexd.turn.search import MESSAGES, Hit, search
+from cortexd.workspace import Workspace
+
+if TYPE_CHECKING:
+    from cortexd.llm.embeddings import QueryEmbedder
+
+_PROMPT_CHARS = 1000
+_DAY_CHARS = len("2026-03-02")
+
+
+class Asker:
+    def __init__(self, roster: Roster) -> None:
+        self._roster, self._settings = roster, roster.settings
+        self._embedder: QueryEmbedder | None = None
+
+    def stores(self) -> list[Workspace]:
+        """The agent's own first. Both are brought up to date, unless another process is busy writing."""
+        roster = self._roster
+        own = roster.workspace(roster.default, create=False)
+        with own.in_passing():
+            if own.read_notes() and own.folder:
+                roster.changed[roster.default] = None
+        found = [own, *([roster.workspace(roster.shared, create=False)] if roster.has_shared() else [])]
+        for store in found:
+            store.update_index()
+        return found
+
+    def search(
+        self, text: str, kinds: Sequence[str], speaker: str, since: object, until: object, limit: int
+    ) -> list[Hit]:
+        if unknown := set(kinds) - {MESSAGES, *Kind}:
+            raise CortexError(f"there is no kind {min(unknown)!r}; there are {', '.join([MESSAGES, *Kind])}")
+        detector, zone, hits = self._roster.detector(), self._settings.zone, []
+        text, whole = clean_text(text[: 20 * _PROMPT_CHARS]), Filter()
+        is_a_day = until is not None and len(str(until).strip()) == _DAY_CHARS and not str(until).isdigit()
+        where = Filter(
+            speaker and speaker_token(detector.tokenizer, speaker),
+            whole.since if since is None else read_time(since, zone),
+            whole.until if until is None else read_time(f"{until}T23:59:59.999" if is_a_day else until, zone),
+            tuple(kinds),
+        )
+        stores = self.stores()
+        vector = self._vector(text, stores[0])
+        for store in stores if limit > 0 else ():
+            with store.reading():
+                query = parse(text, store.index, detector, store.derived.overview(), times.now(), zone)
+                hits += search(store, query, where, limit, vector if store is stores[0] else None)
+        return sorted(hits, key=lambda hit: -hit.score)[:limit]
+
+    def recall(self, prompt: str, session: str, cwd: str, group: str, as_of: int) -> Recall:
+        # A host's wrappers, heartbeats and pasted code ask nothing of memory.
+        said = unwrap_prompt(cut_own_blocks(head_and_tail(prompt, 20_000, 5000)))
+        text = "" if said.from_machine else head_and_tail(clean_text(said.text), _PROMPT_CHARS, _PROMPT_CHARS)
+        sentences = self._roster.detector().analyse(text, PROMPT).sentences
+        prose, stores = " ".join(sentence.text for sentence in sentences), self.stores()
+        vector = None if policy.assess(sentences).floor is None else self._vector(prose, stores[0])
+        occasion = Occasion(text, sentences, as_of, clean_text(session), clean_text(cwd), clean_text(group))
+        return recall(stores, occasion, self._settings, vector)
+
+    def _vector(self, text: str, store: Workspace) -> list[float] | None:
+        model = self._settings.embeddings.model
+        if not model or not text.strip() or not self._roster.may_send(store.path):
+            return None
+        with store.reading():
+            if not store.vectors.is_of(model):
+                return None
+        from cortexd.llm.embeddings import QueryEmbedder  # an HTTP client is slow to load
+
+        self._embedder = self._embedder or QueryEmbedder(self._settings)
+        return self._embedder.vector(text)
+
+
+def read_time(value: object, zone: tzinfo) -> int:
+    if (at := parse_timestamp(value, zone)) is None:
+        raise CortexError(f"{value!r} is not a time; write it like 2026-03-02T09:14")
+    return at

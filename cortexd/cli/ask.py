@@ -1,0 +1,118 @@
+"""Commands that ask memory something: search, recall, why, export."""
+
+from dataclasses import asdict
+from typing import Annotated, Any
+
+import typer
+
+from cortexd.cli.options import Agent, AsOf, Config, Json, Workspace, open_cortex, print_json
+from cortexd.text.phrases import shorten
+from cortexd.views.escape import terminal
+
+
+def search(
+    query: Annotated[str, typer.Argument(help="Words, in any form. It may name a speaker or a date.")],
+    kinds: Annotated[
+        list[str] | None, typer.Option("--kind", metavar="KIND", help="message, or a kind of item. Repeatable.")
+    ] = None,
+    speaker: Annotated[str, typer.Option(metavar="NAME", help="A sender, or user or assistant.")] = "",
+    since: Annotated[str | None, typer.Option(metavar="TIME", help="Nothing older.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="Nothing newer. A day counts whole.")] = None,
+    limit: Annotated[int, typer.Option(min=1, max=1000)] = 10,
+    workspace: Workspace = None,
+    agent: Agent = None,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Search the items and the messages."""
+    with open_cortex(workspace, agent, config) as cortex:
+        hits = cortex.search(query, kinds=kinds, speaker=speaker, since=since, until=until, limit=limit)
+    if as_json:
+        print_json(list(map(asdict, hits)))
+        return
+    for hit in hits:
+        status = f" [{hit.status}]" if hit.status not in (None, "open") else ""
+        told = terminal(f"{hit.who}: {shorten(hit.text, 240)}{status}")
+        print(f"{terminal(hit.id):<6} {hit.kind:<10} {hit.date:.10}  {told}")
+    if not hits:
+        print("No hits.")
+
+
+def recall(
+    prompt: Annotated[str, typer.Argument(help="What the person has just said.")],
+    session: Annotated[str, typer.Option(help="Do not repeat what this session was given.")] = "",
+    cwd: Annotated[str, typer.Option(metavar="DIR", help="Leave out facts of other projects than this one.")] = "",
+    group: Annotated[str, typer.Option(metavar="CHAT", help="Offer only what was said in this group chat.")] = "",
+    explain: Annotated[bool, typer.Option("--explain", help="Also show each candidate's verdict.")] = False,
+    workspace: Workspace = None,
+    agent: Agent = None,
+    config: Config = None,
+    as_of: AsOf = None,
+    as_json: Json = False,
+) -> None:
+    """Print the few things that bear on a prompt, or nothing."""
+    with open_cortex(workspace, agent, config) as cortex:
+        found = cortex.recall(prompt, session=session, cwd=cwd, group=group, as_of=as_of)
+    if as_json:
+        print_json(asdict(found))
+        return
+    if found.text:
+        print(found.text)
+    if explain:
+        _print_proof(found.id or "not kept", found.proof)
+
+
+def why(
+    item_id: Annotated[str, typer.Argument(metavar="ID", help="An item's, a message's or a recall's id.")],
+    workspace: Workspace = None,
+    agent: Agent = None,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Show an item's source messages, detector, history and links."""
+    with open_cortex(workspace, agent, config) as cortex:
+        found = cortex.why(item_id)
+    if as_json:
+        print_json(found)
+    elif "candidates" in found:
+        _print_proof(item_id, found)
+    else:
+        _print_item(found)
+
+
+def export(workspace: Workspace = None, agent: Agent = None, config: Config = None, as_json: Json = False) -> None:
+    """Write extracted.jsonl, knowledge-graph.json and knowledge-summary.md into memory/."""
+    with open_cortex(workspace, agent, config) as cortex:
+        paths = list(map(str, cortex.export()))
+    if as_json:
+        print_json({"files": paths})
+    else:
+        print("\n".join(map(terminal, paths)))
+
+
+def _print_item(found: dict[str, Any]) -> None:
+    print(terminal(f"{found['id']} {found['kind']}: {found['text']}"))
+    names = ("status", "detail", "detector", "confidence", "authority", "scope", "thread")
+    for name in filter(found.get, names):
+        print(f"  {name}: {terminal(str(found[name]))}")
+    sections = {
+        "Sources": [
+            f"{s['date'][:16]} {s['id'] or s['file'] or s['type']} {s['who']}: {shorten(s['text'], 400) or '(no text)'}"
+            for s in found["sources"]
+        ],
+        "History": [f"{entry['date'][:16]} {entry['what']}" for entry in found["history"]],
+        "Links": [f"{link['id']} ({link['type'].replace('_', ' ')}): {link['text']}" for link in found["links"][:12]],
+    }
+    for heading, lines in sections.items():
+        if lines:
+            print("\n".join([heading, *(f"  {terminal(line)}" for line in lines)]))
+
+
+def _print_proof(name: str, proof: dict[str, Any]) -> None:
+    needed = "nothing was looked for" if proof["threshold"] is None else f"the best had to score {proof['threshold']}"
+    print(f"Recall {terminal(name)}, by the {proof['policy']} policy: {proof['reason']}, so {needed}.")
+    for one in proof["candidates"]:
+        given = "offered" if one["offered"] else "held back"
+        print(
+            f"  {terminal(one['id']):<6} {one['score']:>5.2f}  {one['verdict']:<13} {given}: {terminal(one['reason'])}"
+        )

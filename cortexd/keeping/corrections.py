@@ -1,0 +1,156 @@
+"""Checks a person's correction against memory as it stands, and journals it."""
+
+import uuid
+from collections.abc import Callable, Sequence
+from datetime import datetime, time
+from typing import Any
+
+from cortexd.formats.reader import clean_text
+from cortexd.memory.edits import copy_of
+from cortexd.memory.turn import TEXT_CHARS
+from cortexd.model import times
+from cortexd.model.errors import CortexError
+from cortexd.model.events import USER, Batch, Event, EventType
+from cortexd.model.items import PRIORITIES, SHOWN, Item, Kind, Scope, Status
+from cortexd.settings import Settings
+from cortexd.store.index import Filter
+from cortexd.text.timestamps import parse_timestamp
+from cortexd.workspace import Workspace
+
+_REMEMBERED = (Kind.FACT, Kind.DECISION, Kind.RULE, Kind.COMMITMENT, Kind.THREAD)
+_CLOSABLE = (Kind.THREAD, Kind.COMMITMENT, Kind.WAIT)
+_DETAILS = {Kind.THREAD: "summary", Kind.DECISION: "why", Kind.FACT: "subject"}
+_MOST_TAGS = 12
+
+
+def find_item(workspace: Workspace, item_id: str, *, follow: bool = True) -> Item:
+    """The caller holds a transaction. With `follow`, an alias leads to its item."""
+    item = workspace.derived.item(item_id.strip("[] "))
+    while follow and item and item.status is Status.MERGED and (other := workspace.derived.item(item.superseded_by)):
+        item = other
+    if item is None or item.status is Status.RETRACTED:
+        was_forgotten = workspace.erasure.buried_at(item_id)
+        raise CortexError(f"{item_id} was forgotten" if was_forgotten else f"there is no item {item_id!r}")
+    return item
+
+
+class Corrections:
+    """Each method is one transaction and returns the item as it then stands. All raise CortexError."""
+
+    def __init__(self, workspace: Workspace, settings: Settings) -> None:
+        self._workspace, self._zone = workspace, settings.zone
+
+    def remember(self, text: str, kind: str, subject: str, tags: Sequence[str], scope: Scope, place: str) -> Item:
+        if kind not in _REMEMBERED:
+            raise CortexError(f"the kind must be one of {', '.join(_REMEMBERED)}")
+        text, workspace = _text(text), self._workspace
+        data = {"kind": kind, "by": "remember", "scope": scope.value, "place": clean_text(place), "tags": _tags(tags)}
+        data |= {"subject": clean_text(subject)[:80], "detail": "preference" * (kind == Kind.RULE)}
+        with workspace.writing() as memory:
+            words = [[token] for token in workspace.detector().tokenizer.tokens(text)[:20]]
+            rows = workspace.index.rows("item_words", words, Filter(kinds=(kind,)), 20) if words else []
+            for known in workspace.index.items(rows).values():
+                is_same = known.text.casefold().rstrip(".") == text.casefold().rstrip(".") and not known.audience
+                if is_same and (known.status, known.scope, known.place) == (Status.OPEN, scope, data["place"]):
+                    changes = {"tags": data["tags"]} if tags else {}
+                    self._journal(
+                        memory, EventType.EDIT, {"action": "edit", "item": copy_of(known), "changes": changes}
+                    )
+                    return memory.notes.changed[known.id]
+            seq = self._journal(memory, EventType.REMEMBER, data, text)
+            return memory.notes.changed[workspace.derived.name(Kind(kind), seq, 0)]
+
+    def edit(self, item_id: str, given: dict[str, Any]) -> Item:
+        def changes(item: Item) -> dict[str, Any]:
+            return {"changes": dict(self._change(item, name, value) for name, value in given.items())}
+
+        return self._correct("edit", item_id, changes)
+
+    def close(self, item_id: str) -> Item:
+        return self._correct("close", item_id, lambda item: _require(item, _CLOSABLE, SHOWN, "closed"))
+
+    def reopen(self, item_id: str) -> Item:
+        return self._correct("reopen", item_id, lambda item: _require(item, _CLOSABLE, SHOWN, "reopened"))
+
+    def merge(self, item_id: str, into: str) -> Item:
+        def target(item: Item) -> dict[str, Any]:
+            other = find_item(self._workspace, into)
+            if other.id == item.id:
+                raise CortexError(f"{item_id} and {into} are one item already")
+            if (other.kind, other.audience) != (item.kind, item.audience):
+                raise CortexError("only items of one kind and one audience can be merged")
+            _require(other, tuple(Kind), (Status.OPEN, Status.CLOSED), "merged into")
+            return {"into": other.id, "other": copy_of(other)}
+
+        merged = self._correct("merge", item_id, target)
+        with self._workspace.reading():
+            return find_item(self._workspace, merged.id)
+
+    def hand_over(self, item_id: str, global_id: str) -> Item:
+        return self._correct("merge", item_id, lambda item: {"into": global_id})
+
+    def dismiss(self, item_id: str) -> Item:
+        def replaced(item: Item) -> dict[str, Any]:
+            _require(item, tuple(Kind), (*SHOWN, Status.DOUBTFUL, Status.RETIRED), "dismissed")
+            older = self._workspace.derived.replaced_by(item)
+            return {"replaced": [old.id for old in older if old.status is Status.SUPERSEDED]}
+
+        return self._correct("dismiss", item_id, replaced)
+
+    def reinstate(self, item_id: str) -> Item:
+        aside = (Status.DISMISSED, Status.SUPERSEDED, Status.DOUBTFUL, Status.RETIRED)
+        return self._correct("reinstate", item_id, lambda item: _require(item, tuple(Kind), aside, "reinstated"))
+
+    def _correct(self, action: str, item_id: str, details: Callable[[Item], dict[str, Any]]) -> Item:
+        with self._workspace.writing() as memory:
+            item = find_item(self._workspace, item_id)
+            self._journal(memory, EventType.EDIT, {"action": action, "item": copy_of(item), **details(item)})
+            return memory.notes.changed[item.id]
+
+    def _journal(self, memory: Any, kind: EventType, data: dict[str, Any], text: str = "") -> int:
+        event = Event(kind, USER, text=text, id=uuid.uuid4().hex, at=times.now(), data=data, feed="command")
+        [(seq, _)] = self._workspace.journal.append(Batch("command", ""), [event])
+        memory.apply(seq, event)
+        return seq
+
+    def _change(self, item: Item, name: str, value: Any) -> tuple[str, Any]:
+        if name == "text":
+            return name, _text(value)
+        if name == "tags":
+            return name, _tags(value)
+        if name == "detail":
+            if item.kind not in _DETAILS:
+                raise CortexError("only a thread (its summary), a decision (why) or a fact (its subject) has a detail")
+            return name, value and _text(value)
+        if name == "priority":
+            if value not in PRIORITIES:
+                raise CortexError(f"the priority must be one of {', '.join(PRIORITIES)}")
+            return name, value
+        if item.kind is not Kind.COMMITMENT:
+            raise CortexError(f"{item.id} is a {item.kind}, and only a commitment is due")
+        if value and (at := parse_timestamp(value, self._zone)) is None:
+            raise CortexError(f"{value!r} is not a day; write it like 2026-03-02")
+        day = value and times.to_datetime(at or 0, self._zone).date()
+        return name, times.from_datetime(datetime.combine(day, time.max, self._zone)) if day else 0
+
+
+def _require(item: Item, kinds: tuple[Kind, ...], statuses: tuple[Status, ...], done: str) -> dict[str, Any]:
+    if item.kind not in kinds:
+        raise CortexError(f"{item.id} is a {item.kind}, which cannot be {done}; see dismiss, reinstate and forget")
+    if item.status not in statuses:
+        raise CortexError(f"{item.id} is {item.status}, so it cannot be {done}")
+    return {}
+
+
+def _text(text: str) -> str:
+    text = " ".join(clean_text(text).split())
+    if not text:
+        raise CortexError("the text is empty")
+    if len(text) > TEXT_CHARS:
+        raise CortexError(f"the text has {len(text):,} characters, and an item holds {TEXT_CHARS}; split it up")
+    return text
+
+
+def _tags(tags: Sequence[str]) -> list[str]:
+    cleaned = (" ".join(clean_text(tag).split())[:40] for tag in ([tags] if isinstance(tags, str) else tags))
+    return list(dict.fromkeys(filter(None, cleaned)))[:_MOST_TAGS]

@@ -1,0 +1,247 @@
+"""Forgets an item, a message, a session, what a search finds, or everything.
+
+Words spread: into summaries, stems, findings and the index. Chasing them there would miss some. So the
+sentences are cut from the journal, everything derived is made again without them, and the file is rewritten.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from cortexd import disk
+from cortexd.keeping import traces
+from cortexd.keeping.corrections import find_item
+from cortexd.keeping.why import message_position
+from cortexd.model import times
+from cortexd.model.errors import CortexError
+from cortexd.model.events import ASSISTANT, Event, EventType
+from cortexd.model.items import Item, Kind, Status
+from cortexd.store.erasure import GAP, Span, without
+from cortexd.store.index import Filter
+from cortexd.store.vectors import MESSAGE
+from cortexd.text.decode import decode
+from cortexd.workspace import Workspace
+
+_ALL = 1_000_000_000
+_OUT_OF_REACH = ("the host's transcripts", "NATS streams", "backups and copies", "what a model or an agent was given")
+_WORDY = ("entry", "item", "other", "changes", "heading", "subject", "tags", "source")
+"""The parts of an event's data that can hold someone's words."""
+_NOT_WORDS = ("id", "kind", "status", "scope", "priority", "made_by", "thread", "superseded_by", "audience")
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """Exactly one is given."""
+
+    id: str = ""
+    session: str = ""
+    search: str = ""
+    everything: bool = False
+
+
+@dataclass(slots=True)
+class Plan:
+    items: dict[str, Item] = field(default_factory=dict)
+    cuts: dict[int, tuple[str, list[Span]]] = field(default_factory=dict)
+    """By position: a message's text, and what goes of it."""
+    wipes: dict[int, Event] = field(default_factory=dict)
+    tests: list[traces.Test] = field(default_factory=list)
+    """For text outside messages."""
+    note_files: set[str] = field(default_factory=set)
+
+    def is_about(self, text: str) -> bool:
+        return any(test(text) for test in self.tests)
+
+    def to_json(self) -> dict[str, Any]:
+        shown = (item for item in self.items.values() if item.status is not Status.RETRACTED)
+        return {
+            "items": [{"id": item.id, "kind": item.kind.value, "text": item.text} for item in shown],
+            "passages": [{"id": name, "text": text} for name, text in self._passages()],
+            "out_of_reach": [*_OUT_OF_REACH, *(f"your own {name}" for name in sorted(self.note_files))],
+        }
+
+    def _passages(self) -> Iterator[tuple[str, str]]:
+        """Each message's id with what goes of it."""
+        for seq, (text, spans) in sorted(self.cuts.items()):
+            yield from ((f"{MESSAGE}{seq}", text[start:end].strip()) for start, end in spans)
+        yield from ((f"{MESSAGE}{seq}", e.text) for seq, e in self.wipes.items() if e.type is EventType.MESSAGE)
+
+
+class Forgetting:
+    def __init__(self, workspace: Workspace, target: Target) -> None:
+        self._workspace, self._target, self._detector = workspace, target, workspace.detector()
+        self._plan = Plan()
+
+    def preview(self) -> Plan:
+        self._workspace.update_index()
+        with self._workspace.reading():
+            return self._make_plan()
+
+    def carry_out(self) -> Plan:
+        """The plan is made again, since conversation may have gone on. The caller then renders."""
+        workspace, target, now = self._workspace, self._target, times.now()
+        with workspace.writing(keep_cache=False):
+            workspace.index.catch_up(self._detector.tokenizer)
+            plan, erasure = self._make_plan(), workspace.erasure
+            if not (plan.items or plan.cuts or plan.wipes):
+                return plan
+            self._scrub_other_events()
+            for seq, (text, spans) in plan.cuts.items():
+                erasure.cut(seq, text, spans, now)
+            for seq, event in plan.wipes.items():
+                erasure.wipe(seq, event.text, now)
+            for item in workspace.checkpoint.everything():
+                erasure.change_checkpoint(item, None if item.id in plan.items else self._scrubbed(item))
+            erasure.hush_checkpoint()
+            if target.session or target.everything:
+                erasure.drop_session(target.session or None)
+            erasure.bury(plan.items, now)
+            noted = [item.id for item in workspace.derived.everything()]
+            workspace.vectors.drop([*noted, *(f"{MESSAGE}{seq}" for seq in (*plan.cuts, *plan.wipes))])
+            workspace.derive_afresh()
+            workspace.mark_erased()
+        self._scrub_replaced_files()
+        return plan
+
+    def _make_plan(self) -> Plan:
+        workspace, target, plan = self._workspace, self._target, Plan()
+        self._plan, items = plan, workspace.derived.everything()
+        if target.everything or target.session:
+            self._wipe(workspace.erasure.positions(target.session or None))
+        elif target.search:
+            plan.tests.append(traces.mentions(target.search, self._detector))
+            self._cut_everywhere(target.search, plan.tests[0])
+            plan.items = {item.id: item for item in items if plan.is_about(item.text)}
+        elif (seq := message_position(workspace, target.id)) is not None:
+            self._wipe([seq])
+        else:
+            item = find_item(workspace, target.id)
+            aliases = [old for old in workspace.derived.replaced_by(item) if old.status is Status.MERGED]
+            waits = [other for other in items if other.kind is Kind.WAIT and other.thread == item.id]
+            for one in (item, *aliases, *waits):
+                self._trace(one)
+        for item in items:
+            if self._loses_its_source(item):
+                plan.items[item.id] = item
+        if target.everything:
+            plan.tests = [lambda text: True]
+        plan.tests += [traces.says(item, self._detector) for item in plan.items.values() if not target.everything]
+        for seq in workspace.erasure.positions(messages=False):
+            if seq not in plan.wipes and self._carries_it(seq, event := workspace.derived.event(seq)):
+                plan.wipes[seq] = event
+        plan.items |= {item.id: item for item in items if item.sources[0] in plan.wipes}
+        plan.note_files = {event.data["file"] for event in plan.wipes.values() if event.type is EventType.NOTE}
+        return plan
+
+    def _wipe(self, positions: list[int]) -> None:
+        self._plan.wipes |= {seq: self._workspace.derived.event(seq) for seq in positions}
+
+    def _trace(self, item: Item) -> None:
+        workspace, near = self._workspace, traces.touches(item, self._detector)
+        self._plan.items[item.id] = item
+        made_at, sentence = workspace.derived.anchor(item.id) or (0, -1)
+        for source in item.sources:
+            for seq, _ in workspace.journal.around(source, 1):
+                self._cut(seq, near, sentence if seq == made_at and sentence >= 0 else None)
+        self._cut_everywhere(item.text, traces.says(item, self._detector), only_terms=True)
+
+    def _cut_everywhere(self, words: str, test: traces.Test, *, only_terms: bool = False) -> None:
+        tokenizer, lexicon = self._detector.tokenizer, self._detector.lexicon
+        chunks = [chunk for chunk in tokenizer.chunks(words) if not only_terms or lexicon.terms(chunk)]
+        groups = [[token] for chunk in chunks[:40] for token in tokenizer.of_chunk(chunk)[:1]]
+        indexed = self._workspace.index.rows("message_words", groups, Filter(), _ALL) if groups else []
+        for seq in {*indexed, *self._workspace.erasure.holding(words.rstrip("….!?") or words)}:
+            self._cut(seq, test)
+
+    def _cut(self, seq: int, test: traces.Test, sentence: int | None = None) -> None:
+        event = self._workspace.derived.event(seq)
+        if spans := traces.spans_in(event.text, event.role, self._detector, test, sentence):
+            self._plan.cuts[seq] = event.text, sorted({*spans, *self._plan.cuts.get(seq, ("", []))[1]})
+
+    def _loses_its_source(self, item: Item) -> bool:
+        if item.sources[0] in self._plan.wipes:
+            return True
+        if item.sources[0] not in self._plan.cuts:
+            return False
+        (text, spans), terms = self._plan.cuts[item.sources[0]], self._detector.lexicon.terms
+        lost = set(terms(text)).difference(terms(without(text, spans)))
+        return len(lost.intersection(own := terms(item.text))) > len(own) / 3
+
+    def _carries_it(self, seq: int, event: Event) -> bool:
+        """Whether an event other than a message has to go whole."""
+        if event.type is EventType.EDIT:
+            copies = (event.data[name] for name in ("item", "other") if name in event.data)
+            return any(copy["id"] in self._plan.items or self._plan.is_about(copy["text"]) for copy in copies)
+        if event.type in (EventType.NOTE, EventType.REMEMBER, EventType.IMPORT):
+            return any(seq in item.sources for item in self._plan.items.values()) or self._plan.is_about(event.text)
+        return False
+
+    def _scrub_other_events(self) -> None:
+        plan = self._plan
+        for seq in self._workspace.erasure.positions(messages=False):
+            event = self._workspace.derived.event(seq)
+            if event.type is EventType.FINDINGS:
+                # Emptied and not removed: a finding's place in the list is part of its item's anchor.
+                data = event.data | {"findings": [f if f and self._stands(f) else None for f in event.data["findings"]]}
+            else:
+                data = {
+                    name: self._scrubbed_json(value) if name in _WORDY else value for name, value in event.data.items()
+                }
+            if data != event.data and seq not in plan.wipes:
+                self._workspace.erasure.set_data(seq, data)
+
+    def _stands(self, finding: dict[str, Any]) -> bool:
+        plan, seq = self._plan, finding["seq"]
+        if (
+            seq in plan.wipes
+            or finding["target"] in plan.items
+            or any(map(self._was_cut, (finding["text"], finding["detail"])))
+        ):
+            return False
+        if any(item.kind == finding["sort"] and seq in item.sources for item in plan.items.values()):
+            return False
+        words = self._detector.lexicon.words
+        left = without(*plan.cuts[seq]) if seq in plan.cuts else finding["quote"]
+        return " ".join(words(finding["quote"])) in " ".join(words(left)) and not plan.is_about(finding["quote"])
+
+    def _was_cut(self, text: str) -> bool:
+        """Whether a model's own wording leans on a forgotten item: it may have read that as context."""
+        return self._plan.is_about(text) or any(
+            traces.touches(item, self._detector)(text) for item in self._plan.items.values()
+        )
+
+    def _scrubbed_json(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: part if name in _NOT_WORDS else self._scrubbed_json(part) for name, part in value.items()}
+        if isinstance(value, list):
+            return list(map(self._scrubbed_json, value))
+        return self._scrubbed_text(value) if isinstance(value, str) else value
+
+    def _scrubbed_text(self, text: str) -> str:
+        if not self._plan.is_about(text):
+            return text
+        return without(text, traces.spans_in(text, ASSISTANT, self._detector, self._plan.is_about))
+
+    def _scrubbed(self, item: Item) -> Item:
+        """An item of the checkpoint cannot be made again, so the words are taken out of it."""
+        plan, terms = self._plan, self._detector.lexicon.terms
+        lost = set(terms(" ".join([self._target.search, *(gone.text for gone in plan.items.values())])))
+        lost.difference_update(terms(item.text))
+        kept = {
+            name: tuple(t for t in getattr(item, name) if t not in lost) for name in ("terms", "context", "subject")
+        }
+        told = {name: self._scrubbed_text(getattr(item, name)).replace(GAP, "") for name in ("detail", "next_step")}
+        if item.kind is Kind.THREAD and item.sources[-1] in plan.wipes:
+            told = dict.fromkeys(told, "")
+        fields: dict[str, Any] = kept | told | {"noted": tuple(map(self._scrubbed_text, item.noted))}
+        return item._replace(**fields)
+
+    def _scrub_replaced_files(self) -> None:
+        """These are cortexd's copies of the Cortex plugin's files."""
+        assert self._workspace.folder is not None
+        try:
+            for path in (self._workspace.folder / "replaced").glob("*"):
+                lines = decode(path.read_bytes()).splitlines()
+                disk.replace(path, "\n".join(GAP if self._plan.is_about(line) else line for line in lines).encode())
+        except OSError as error:
+            raise CortexError(f"forgotten, but the copies in {error.filename} stay: {error.strerror}") from None

@@ -1,0 +1,82 @@
+"""Finds where in a text something that is to be forgotten stands."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from cortexd.detect.detector import Detector
+from cortexd.memory import matching
+from cortexd.model.items import Item, Kind
+from cortexd.store.erasure import GAP, Span
+
+Test = Callable[[str], bool]
+_WORD = re.compile(r"\w+")
+_LINE = re.compile(r"[^\n]*\w[^\n]*")
+_TRAILING = re.compile(r"[^\w\s]*")
+
+
+def pieces(text: str, role: str, detector: Detector) -> list[tuple[Span, int]]:
+    """Every stretch of `text`: its sentences with their indexes, and with -1 the lines of what is not prose."""
+    found, at = [], 0
+    for sentence in detector.analyse(text, role).sentences:
+        if sentence.line >= 0 and (span := _locate(sentence.text, text, at)):
+            found += [*_lines(text, at, span[0]), (span, sentence.index)]
+            at = span[1]
+    return [*found, *_lines(text, at, len(text))]
+
+
+def spans_in(text: str, role: str, detector: Detector, test: Test, sentence: int | None = None) -> list[Span]:
+    """The pieces that pass `test`, and the sentence with this index."""
+    found = pieces(text, role, detector)
+    return [s for s, index in found if text[slice(*s)] != GAP and (index == sentence or test(text[slice(*s)]))]
+
+
+def says(item: Item, detector: Detector) -> Test:
+    """Passes text that states the item in full, wherever it stands."""
+    terms = detector.lexicon.terms
+    own, literal = set(terms(item.text)), item.text.rstrip("….!?").casefold()
+    return lambda text: (len(own) > 1 and own <= set(terms(text))) or (" " in literal and literal in text.casefold())
+
+
+def touches(item: Item, detector: Detector) -> Test:
+    """Passes text that repeats, rewords or answers the item. For its source messages and their neighbours."""
+    lexicon, in_full = detector.lexicon, says(item, detector)
+    own = lexicon.terms(item.text)
+    told = (item.next_step, item.detail * (item.kind in (Kind.THREAD, Kind.DECISION)))
+    values = {term for term in own if len(term) > 2 and any(map(str.isdigit, term))}
+
+    def test(text: str) -> bool:
+        terms = lexicon.terms(text)
+        common = matching.shared(lexicon, terms, own)
+        if in_full(text) or not values.isdisjoint(terms) or (common and common >= min(len(own), len(terms)) / 2):
+            return True
+        return any(part and part.rstrip("….!?") in " ".join(text.replace("*", "").split()) for part in told)
+
+    return test
+
+
+def mentions(query: str, detector: Detector) -> Test:
+    """Passes text that holds the query literally, or all of its words in any form."""
+    tokenizer, literal = detector.tokenizer, query.casefold()
+    wanted = set(tokenizer.tokens(query))
+    return lambda text: literal in text.casefold() or (bool(wanted) and wanted <= set(tokenizer.tokens(text)))
+
+
+def _locate(sentence: str, text: str, start: int) -> Span | None:
+    """A sentence has lost its markup and spacing, so if need be its words are looked for one by one."""
+    if (at := text.find(sentence, start)) >= 0:
+        return at, at + len(sentence)
+    words, end = _WORD.findall(sentence), start
+    for word in words:
+        if (at := text.find(word, end)) < 0:
+            return None
+        end = at + len(word)
+    at = end
+    for word in reversed(words):
+        at = text.rfind(word, start, at)
+    return (at, _TRAILING.match(text, end).end()) if words else None  # type: ignore[union-attr]
+
+
+def _lines(text: str, start: int, end: int) -> Iterator[tuple[Span, int]]:
+    for line in _LINE.finditer(text, start, end):
+        if line[0].strip(" `~*-.)0123456789") or len(line[0].strip()) > 3:  # more than a list's mark
+            yield line.span(), -1

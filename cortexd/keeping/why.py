@@ -1,0 +1,85 @@
+"""Where an item came from, and what has happened to it."""
+
+import re
+from datetime import tzinfo
+from typing import Any
+
+from cortexd.keeping.corrections import find_item
+from cortexd.model import times
+from cortexd.model.errors import CortexError
+from cortexd.model.events import Event, EventType
+from cortexd.model.items import Item, Status
+from cortexd.store.vectors import MESSAGE
+from cortexd.text.phrases import head_and_tail
+from cortexd.turn.graph import Graph
+from cortexd.views.documents import item_json
+from cortexd.workspace import Workspace
+
+_RECALL_ID = re.compile(r"q([0-9]{1,15})")
+_MESSAGE_ID = re.compile(rf"{MESSAGE}([0-9]{{1,15}})")
+
+
+def message_position(workspace: Workspace, name: str) -> int | None:
+    """The position that a message's id stands for; None if `name` is no such id. The caller holds a transaction."""
+    if (match := _MESSAGE_ID.fullmatch(name)) is None or workspace.derived.item(name):
+        return None
+    found = workspace.journal.after(int(match[1]) - 1, 1)
+    if not found or found[0][0] != int(match[1]) or found[0][1].type is not EventType.MESSAGE:
+        raise CortexError(f"there is no message {name}")
+    return found[0][0]
+
+
+def explain(workspace: Workspace, name: str, graph: Graph, zone: tzinfo) -> dict[str, Any]:
+    workspace.update_index()
+    with workspace.reading():
+        if (recall := _RECALL_ID.fullmatch(name)) and not workspace.derived.item(name):
+            if proof := workspace.proofs.get(int(recall[1])):
+                return proof
+            raise CortexError(f"there is no proof {name}; only the latest are kept")
+        if (seq := message_position(workspace, name)) is not None:
+            around = [_source(place, workspace.derived.event(place)) for place, _ in workspace.journal.around(seq, 1)]
+            told = {"id": name, "kind": "message", "text": workspace.derived.event(seq).text}
+            return told | {"sources": around, "history": [], "links": []}
+        item = find_item(workspace, name)
+        sources = [_source(seq, workspace.derived.event(seq)) for seq in item.sources]
+        links = [
+            {"id": other.id, "type": link.type, "strength": link.strength, "text": other.text}
+            for link, other in graph.neighbours(item)
+        ]
+        history = [
+            {"date": times.iso(at), "what": what} for at, what in sorted(_history(workspace, item), key=lambda e: e[0])
+        ]
+    return item_json(item, zone) | {"detector": item.made_by, "sources": sources, "history": history, "links": links}
+
+
+def _source(seq: int, event: Event) -> dict[str, Any]:
+    return {
+        "id": f"{MESSAGE}{seq}" if event.type is EventType.MESSAGE else None,
+        "type": event.type.value,
+        "date": times.iso(event.at),
+        "who": event.speaker,
+        "session": event.session or None,
+        "file": event.data.get("file") or event.data.get("source") or None,
+        "text": head_and_tail(event.text, 1500, 500),
+    }
+
+
+def _history(workspace: Workspace, item: Item) -> list[tuple[int, str]]:
+    derived, found = workspace.derived, [(item.created, f"made by {item.made_by}")]
+    older = (old for old in derived.replaced_by(item) if old.status is Status.SUPERSEDED)
+    found += [(item.created, f"replaced {old.id}") for old in older]
+    if item.amended and (event := derived.event(item.amended)).type is EventType.FINDINGS:
+        found.append((max(event.at, item.created), f"read by the model {event.data['model']}"))
+    edits = workspace.journal.edits_of(item.id)
+    for event in edits:
+        data = event.data
+        what = f"edit of {', '.join(data['changes'])}" if data.get("changes") else data["action"]
+        what = f"merge of {data['item']['id']} into {data['into']}" if "into" in data else what
+        was = f"; it read: {data['item']['text']}" if "text" in data.get("changes", ()) else ""
+        found.append((event.at, f"by command: {what}{was}"))
+    if item.status is Status.SUPERSEDED:
+        newer = derived.item(item.superseded_by)
+        found.append((newer.created if newer else item.updated, f"replaced by {item.superseded_by}"))
+    elif item.status is Status.CLOSED and not (edits and edits[-1].data["action"] == "close"):
+        found.append((item.updated, "closed in conversation"))
+    return found

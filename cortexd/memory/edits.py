@@ -1,0 +1,130 @@
+"""A person's corrections by command.
+
+Each event carries a copy of the item that it is about. So the item outlives a rebuild with patterns that
+no longer find it, or that find it under another id.
+"""
+
+from typing import Any
+
+from cortexd.memory import matching
+from cortexd.memory.threads import CLAIMED
+from cortexd.memory.turn import Turn
+from cortexd.model.items import Item, Kind, Scope, Status
+
+_COPIED = "id kind text created updated who made_by sources audience status confidence priority due thread"
+_COPIED += " superseded_by by_agent tags scope place"
+_PINNABLE = ("text", "detail", "priority", "due")
+
+
+def copy_of(item: Item) -> dict[str, Any]:
+    """A thread's summary is left out: it follows the conversation."""
+    names = [*_COPIED.split(), *["detail"] * (item.kind is not Kind.THREAD)]
+    return {name: value for name, value in item.to_json().items() if name in names}
+
+
+def apply(turn: Turn) -> None:
+    data = turn.event.data
+    item = _standing(turn, data["item"])
+    steps = {
+        "edit": _edit,
+        "close": _close,
+        "reopen": _reopen,
+        "merge": _merge,
+        "dismiss": _dismiss,
+        "reinstate": _reinstate,
+    }
+    # Marked as edited by this very event, which is what lets it change pinned fields.
+    turn.notes.put(steps[data["action"]](turn, item)._replace(edited=turn.seq))
+
+
+def _standing(turn: Turn, copy: dict[str, Any]) -> Item:
+    notes = turn.notes
+    if (item := notes.get(copy["id"])) and item.status is not Status.RETRACTED:
+        return item
+    item = Item.from_json(copy)
+    item = _with_terms(turn, item)
+    for twin in notes.resting_on(item.kind, item.sources[0]):
+        is_same = twin.sources[0] == item.sources[0] and matching.shared(turn.lexicon, item.terms, twin.terms)
+        if is_same and twin.status is not Status.RETRACTED and not twin.edited:
+            notes.put(twin._replace(status=Status.MERGED, superseded_by=item.id))
+            item = item._replace(links=twin.links, sources=twin.sources)
+    return notes.put(item)
+
+
+def _with_terms(turn: Turn, item: Item) -> Item:
+    terms = turn.lexicon.terms(item.text)
+    if item.kind is Kind.THREAD:
+        return item._replace(subject=terms, terms=tuple(dict.fromkeys((*terms, *item.terms))))
+    return item._replace(
+        terms=terms, subject=turn.lexicon.terms(item.detail) if item.kind is Kind.FACT else item.subject
+    )
+
+
+def _edit(turn: Turn, item: Item) -> Item:
+    """An emptied field is free to follow the conversation again."""
+    changes = turn.event.data["changes"]
+    pinned = [name for name in _PINNABLE if changes.get(name, name in item.pinned)]
+    item = Item.from_json(item._asdict() | changes)
+    if item.kind in (Kind.FACT, Kind.RULE):
+        item = item._replace(updated=max(item.updated, turn.event.at))
+    if "text" in changes or not changes:
+        item = item._replace(by_agent=False, confidence=1.0)
+    return _with_terms(turn, item._replace(pinned=tuple(pinned)))
+
+
+def _close(turn: Turn, item: Item) -> Item:
+    for wait in turn.notes.linked(item, Kind.WAIT):
+        turn.notes.put(wait._replace(status=Status.CLOSED, edited=turn.seq))
+    return _turned(turn, item, Status.CLOSED)._replace(next_step="")
+
+
+def _reopen(turn: Turn, item: Item) -> Item:
+    return _turned(turn, item, Status.OPEN)
+
+
+def _turned(turn: Turn, item: Item, status: Status) -> Item:
+    marks = tuple(mark for mark in item.marks if mark != CLAIMED)
+    return item._replace(status=status, marks=marks, updated=max(item.updated, turn.event.at))
+
+
+def _merge(turn: Turn, item: Item) -> Item:
+    """The id stays, as an alias. An item that was made global lives on in the shared store."""
+    data = turn.event.data
+    if "other" not in data:
+        return item._replace(status=Status.MERGED, superseded_by=data["into"], scope=Scope.GLOBAL)
+    other = _standing(turn, data["other"])
+    for linked in filter(None, map(turn.notes.get, item.links)):
+        turn.notes.put(linked._replace(thread=other.id))
+    first, *later = sorted({*other.sources, *item.sources})
+    joined = other._replace(
+        sources=(first, *later[-13:]),
+        links=(*other.links, *item.links),
+        terms=tuple(dict.fromkeys((*other.terms, *item.terms))),
+        tags=tuple(dict.fromkeys((*other.tags, *item.tags))),
+        noted=(*other.noted, *item.noted),
+        detail=other.detail or item.detail,
+        created=min(other.created, item.created),
+        updated=max(other.updated, item.updated),
+        status=Status.OPEN if item.status is Status.OPEN else other.status,
+        edited=turn.seq,
+    )
+    turn.notes.put(joined)
+    return item._replace(status=Status.MERGED, superseded_by=other.id, links=())
+
+
+def _dismiss(turn: Turn, item: Item) -> Item:
+    """What was never said replaced nothing."""
+    replaced = [old for old in map(turn.notes.get, turn.event.data["replaced"]) if old and old.superseded_by == item.id]
+    for old in replaced:
+        turn.notes.put(old._replace(status=Status.OPEN, superseded_by=""))
+    return item._replace(status=Status.DISMISSED, undo=(item.status, *(old.id for old in replaced)))
+
+
+def _reinstate(turn: Turn, item: Item) -> Item:
+    if item.status is not Status.DISMISSED:
+        return item._replace(status=Status.OPEN, superseded_by="", confidence=max(item.confidence, 0.5))
+    status, *replaced = item.undo or (Status.OPEN,)
+    for old in filter(None, map(turn.notes.get, replaced)):
+        if old.status is Status.OPEN:
+            turn.notes.put(old._replace(status=Status.SUPERSEDED, superseded_by=item.id))
+    return item._replace(status=Status(status), undo=())

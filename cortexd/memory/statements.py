@@ -1,0 +1,126 @@
+"""What is stated outside conversation: by `remember`, in an imported extract, or in the agent's own notes.
+
+A note or an import has the agent's authority. It joins an item that says the same, whatever has become of
+that, so an old note cannot bring back what was replaced. It replaces nothing that a person said.
+"""
+
+from cortexd.memory import facts, matching
+from cortexd.memory.decisions import NEGATIVE
+from cortexd.memory.turn import Turn, impact
+from cortexd.model.events import EventType
+from cortexd.model.items import Item, Kind, Scope, Status
+from cortexd.model.signals import Act, Analysis
+from cortexd.text.lexicon import Lexicon
+
+NOTE = "note"
+_NOTE_CONFIDENCE = 0.7
+_KINDS = {"decision": Kind.DECISION, "lesson": Kind.RULE, "fact": Kind.FACT}
+
+
+def remember(turn: Turn) -> None:
+    data = turn.event.data
+    kind = Kind(data["kind"])
+    if not turn.by_person and (known := _known(turn, kind)):
+        turn.notes.put(known._replace(sources=(*known.sources[:12], turn.seq)))
+        return
+    fields = {name: data[name] for name in ("confidence", "due", "detail", "place") if data.get(name)}
+    fields |= {"scope": Scope(data.get("scope", Scope.AGENT)), "edited": turn.seq * turn.by_person}
+    if turn.event.data.get("scope") == Scope.GLOBAL:
+        turn.notes.archive.name(kind, turn.seq, 0, wish=f"g{turn.seq}")
+    _create(turn, kind, data["by"], **fields)
+
+
+def read_note(turn: Turn, heading: Analysis) -> None:
+    """`turn` holds the line, and `heading` what it stands under."""
+    line, lead = turn.event.data["line"], turn.sentences[:1]
+    labels = (sentence.sort_of(Act.FILED) for sentence in (*lead, *heading.sentences))
+    filed = next(filter(None, labels), "")
+    if not lead or filed == "task" or lead[0].text.endswith(("?", ":")) or len(turn.lexicon.terms(turn.event.text)) < 2:
+        return
+    if not filed and turn.does(Act.DECISION):
+        filed = "decision"
+    elif not filed and any(sentence.sort_of(Act.RULE) == "lesson" for sentence in turn.sentences):
+        filed = "lesson"
+    elif not filed and (turn.event.data["lasting"] or any(map(facts.is_stated, turn.sentences))):
+        filed = "fact"
+    if filed not in _KINDS:
+        return
+    kind = _KINDS[filed]
+    # The same words may be a fact in a note and a decision in conversation.
+    if known := next(filter(None, (_known(turn, other) for other in (kind, *_KINDS.values()))), None):
+        status = Status.OPEN if known.status is Status.RETIRED else known.status
+        sources, lines = (*known.sources[:12], turn.seq), (*known.lines[-30:], line)
+        turn.notes.put(known._replace(sources=sources, lines=lines, status=status))
+    else:
+        _create(
+            turn,
+            kind,
+            NOTE,
+            confidence=_NOTE_CONFIDENCE,
+            lines=(line,),
+            **{"detail": "lesson"} if kind is Kind.RULE else {},
+        )
+
+
+def follow_notes(turn: Turn) -> None:
+    """Lines have left the notes, or have come back. An item that rests on nothing else goes and comes with them."""
+    gone, back = (set(turn.event.data.get(name, ())) for name in ("gone", "back"))
+    for item in turn.notes.from_notes():
+        if gone.isdisjoint(item.lines) and back.isdisjoint(item.lines_gone):
+            continue
+        known = (*item.lines, *item.lines_gone)
+        lines = tuple(line for line in known if line in back or (line in item.lines and line not in gone))
+        status = item.status
+        if lines and status is Status.RETIRED:
+            status = Status.OPEN
+        elif not lines and status is Status.OPEN and not item.edited:
+            sources = map(turn.notes.archive.event, item.sources)
+            status = Status.RETIRED if all(event.type is EventType.NOTE for event in sources) else status
+        lines_gone = tuple(line for line in known if line not in lines)[-30:]
+        turn.notes.put(item._replace(lines=lines, lines_gone=lines_gone, status=status))
+
+
+def _create(turn: Turn, kind: Kind, made_by: str, **fields: object) -> None:
+    data, lexicon = turn.event.data, turn.lexicon
+    stating = next((sentence for sentence in turn.sentences if sentence.does(Act.FACT, Act.ASSIGN)), None)
+    if kind is Kind.FACT:
+        fields |= facts.describe(lexicon, turn.event.text, stating, data.get("subject", ""))
+    elif kind is Kind.THREAD:
+        fields["subject"] = lexicon.terms(turn.event.text)
+    else:
+        assign = stating.signals.get(Act.ASSIGN) if stating else None
+        fields["subject"] = lexicon.terms(assign.subject) if assign else ()
+        fields["marks"] = (NEGATIVE,) * turn.does(Act.NEGATION)
+    if data.get("tags"):
+        fields["tags"] = tuple(data["tags"])
+    item = turn.create(kind, 0, turn.event.text, made_by, priority=impact(*turn.sentences), **fields)
+    if kind is Kind.FACT:
+        facts.replace_older(turn, item, announced=turn.does(Act.CHANGE, Act.REVERSE))
+    for other in turn.notes.sharing(kind, item.terms, item.audience, 8):
+        if other.id != item.id and other.status is Status.OPEN and is_at_odds(lexicon, item, other):
+            old, new = sorted((other, item), key=lambda one: one.created)
+            if old.by_agent or not new.by_agent:
+                turn.notes.put(old._replace(status=Status.SUPERSEDED, superseded_by=new.id))
+            if old is item:
+                break
+
+
+def is_at_odds(lexicon: Lexicon, one: Item, other: Item) -> bool:
+    if one.kind is Kind.FACT:
+        return facts.conflict(lexicon, one, other)
+    return one.kind in (Kind.DECISION, Kind.RULE) and matching.contradict(one, other)
+
+
+def _known(turn: Turn, kind: Kind) -> Item | None:
+    terms, is_negative = turn.lexicon.terms(turn.event.text), turn.does(Act.NEGATION)
+    if (filed := turn.sentences[0].signals.get(Act.FILED) if turn.sentences else None) is not None:
+        terms = tuple(term for term in terms if term not in turn.lexicon.terms(filed.matched))
+    for item in turn.notes.sharing(kind, terms, "", 8):
+        if item.status is Status.RETRACTED or (kind is not Kind.FACT and is_negative != (NEGATIVE in item.marks)):
+            continue
+        new = set(terms).difference(item.terms)
+        has_other_value = any(character.isdigit() for term in new for character in term)
+        is_swap = bool(new) and bool(set(item.terms).difference(terms)) and len(terms) < 6
+        if not has_other_value and not is_swap and len(new) <= len(terms) / 3 and len(terms) >= len(item.terms) / 3:
+            return item
+    return None

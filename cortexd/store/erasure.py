@@ -1,0 +1,100 @@
+"""The only edits to the journal. Identities stay, so that what was erased is not stored again."""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+from typing import Any
+
+from cortexd.model.items import Item
+from cortexd.store.derived import CHECKPOINT
+
+GAP = "[…]"
+"""Stands for a forgotten sentence. It is a sentence itself, so that those after it keep their places and ids."""
+_TELLING_WORDS = 3
+_HUSHED = "json_remove(body, '$.offers', '$.heard_terms', '$.before')"
+Span = tuple[int, int]
+
+
+def without(text: str, spans: Iterable[Span]) -> str:
+    for start, end in sorted(spans, reverse=True):
+        text = f"{text[:start]}{GAP}{text[end:]}"
+    return text
+
+
+class Erasure:
+    """The caller holds a transaction."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._db = connection
+
+    def positions(self, session: str | None = None, *, messages: bool | None = None) -> list[int]:
+        """Of a session's events, or of all; of messages alone, or of all others."""
+        where = {None: "true", True: "type = 'message'", False: "type not in ('message', 'erased', 'tool')"}[messages]
+        query = f"select seq from journal where {where} and {'?1 is null' if session is None else 'session = ?1'}"
+        return [seq for (seq,) in self._db.execute(query, (session,))]
+
+    def holding(self, words: str) -> list[int]:
+        """The messages in which `words` stand literally, even inside a word or beyond what is indexed."""
+        query = "select seq from journal where type = 'message' and instr(lower(text), lower(?))"
+        return [seq for (seq,) in self._db.execute(query, (words,))]
+
+    def cut(self, seq: int, text: str, spans: list[Span], now: int) -> None:
+        self._record(seq, text, spans, now)
+        self._db.execute("update journal set text = ? where seq = ?", (without(text, spans), seq))
+
+    def wipe(self, seq: int, text: str, now: int) -> None:
+        self._record(seq, text, [], now)
+        blank = "type = 'erased', session = '', role = '', sender = '', text = '', context = '{}'"
+        self._db.execute(f"update journal set {blank} where seq = ?", (seq,))
+
+    def set_data(self, seq: int, data: dict[str, Any]) -> None:
+        query = "update journal set context = json_set(context, '$.data', json(?)) where seq = ?"
+        self._db.execute(query, (json.dumps(data), seq))
+
+    def bury(self, ids: Iterable[str], now: int) -> None:
+        self._db.executemany("insert or ignore into tombstone values (?, ?)", ((item_id, now) for item_id in ids))
+
+    def buried_at(self, item_id: str) -> int:
+        row = self._db.execute("select at from tombstone where id = ?", (item_id,)).fetchone()
+        return int(row[0]) if row else 0
+
+    def drop_session(self, session: str | None) -> None:
+        """What is kept about a session besides its events; with None, about all."""
+        for table in ("stretch", "proof", "given", f"{CHECKPOINT}dialogue"):
+            self._db.execute(f"delete from {table} where ?1 is null or session = ?1", (session,))
+        if session is None:
+            self._db.execute(f"delete from {CHECKPOINT}overview")
+
+    def change_checkpoint(self, old: Item, new: Item | None) -> None:
+        if new is None:
+            self._db.execute(f"delete from {CHECKPOINT}item where id = ?", (old.id,))
+        elif new != old:
+            self._db.execute(f"update {CHECKPOINT}item set body = ? where id = ?", (json.dumps(new.to_json()), old.id))
+
+    def hush_checkpoint(self) -> None:
+        """Take the words out of the checkpoint's dialogues."""
+        self._db.execute(f"update {CHECKPOINT}dialogue set body = {_HUSHED}")
+
+    def age_out(self, upto: int) -> None:
+        """Erase the text of messages and findings that the checkpoint has taken in.
+
+        A prompt is heard again with its reply, so one whose reply is still there stays until that goes too.
+        """
+        is_over = "not exists (select 1 from journal where session = talk.session and seq > ?)"
+        for table in ("dialogue", f"{CHECKPOINT}dialogue"):
+            self._db.execute(f"update {table} as talk set body = {_HUSHED} where {is_over}", (upto,))
+        held = (
+            f"select value from {CHECKPOINT}dialogue, json_each(body, '$.before')"
+            " where type = 'integer' and (key > 0 or body ->> 'last_role' = 'user')"
+        )
+        self._db.execute(
+            "update journal set type = 'erased', text = '', context = json_remove(context, '$.data')"
+            f" where seq <= ? and type in ('message', 'findings') and seq not in ({held})",
+            (upto,),
+        )
+
+    def _record(self, seq: int, text: str, spans: list[Span], now: int) -> None:
+        """With no spans, all of it went."""
+        is_telling = text.count(" ") >= _TELLING_WORDS - 1
+        query = "insert into erasure select seq, gist, moment, ?, ?, ? from journal where seq = ?"
+        self._db.execute(query, (is_telling, now, json.dumps(spans), seq))

@@ -1,0 +1,170 @@
+"""The search index: which messages and items hold which words. All of it is derived."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from cortexd.model.items import Item, Kind
+from cortexd.text.tokens import Tokenizer
+
+Table = Literal["message_words", "item_words"]
+SPEAKER = "@"
+"""Starts the tokens that name who said it."""
+_COMPOUND_LETTERS = 8
+_STEP = 2000
+_HIGH = 200
+_NO_TOKEN = re.compile(r"[^a-z0-9@.+#\x80-\U0010ffff]")
+_JOINS = {
+    "message_words": "cross join journal on seq = message_words.rowid",
+    "item_words": "cross join item on written = item_words.rowid",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    speaker: str = ""
+    """A token."""
+    since: int = 0
+    until: int = 2**62
+    kinds: tuple[str, ...] = ()
+    after: int = 0
+    """A row."""
+
+
+class Index:
+    """The caller holds a transaction. Rows are a message's position, or the number of an item's last write."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._db = connection
+        self._high_counts: dict[str, int] = {}
+
+    def is_behind(self) -> bool:
+        return self._marks() != self._heads()
+
+    def catch_up(self, tokenizer: Tokenizer) -> None:
+        (seq, written), heads = self._marks(), self._heads()
+        said = "select seq, text, role, sender from journal where seq > ? and type = 'message' order by seq limit ?"
+        while rows := self._db.execute(said, (seq, _STEP)).fetchall():
+            self._add("message_words", [(row[0], _tokens(tokenizer, *row[1:])) for row in rows])
+            seq = rows[-1][0]
+        noted = "select written, body from item where written > ? order by written limit ?"
+        while rows := self._db.execute(noted, (written, _STEP)).fetchall():
+            items = ((number, Item.from_json(json.loads(body))) for number, body in rows)
+            self._add("item_words", [(n, _tokens(tokenizer, searched_text(i), i.who)) for n, i in items if i.text])
+            written = rows[-1][0]
+        marks = zip(("indexed messages", "indexed items"), heads, strict=True)
+        self._db.executemany("replace into counter values (?, ?)", marks)
+
+    def clear(self) -> None:
+        for table in ("message_words", "item_words", "compound", "compound_grams"):
+            self._db.execute(f"delete from {table}")
+        self._db.execute("delete from counter where name like 'indexed %'")
+
+    def drop_messages(self, upto: int) -> None:
+        self._db.execute("delete from message_words where rowid <= ?", (upto,))
+
+    def relist_compounds(self) -> None:
+        """Drop those that no row holds any more."""
+        self._db.execute("delete from compound")
+        self._db.execute("delete from compound_grams")
+        for table in ("message_words", "item_words"):
+            self._add_compounds(word for (text,) in self._db.execute(f"select * from {table}") for word in text.split())
+
+    def purge(self) -> None:
+        """Until its segments are merged, FTS5 keeps the words of deleted rows."""
+        for table in ("message_words", "item_words", "compound_grams"):
+            self._db.execute(f"insert into {table} ({table}) values ('optimize')")
+
+    def rows(self, table: Table, groups: Iterable[Iterable[str]], where: Filter, limit: int) -> list[int]:
+        """The newest rows that hold a token of every group."""
+        match = _match([*groups, *([[where.speaker]] if where.speaker else [])])
+        conditions, values = [f"{table} match ?", f"{table}.rowid > ?"], [match, where.after]
+        if (where.since, where.until) != (Filter().since, Filter().until):
+            conditions.append(f"{'created' if table == 'item_words' else 'at'} between ? and ?")
+            values += [where.since, where.until]
+        if where.kinds and table == "item_words":
+            conditions.append("kind in (select value from json_each(?))")
+            values.append(json.dumps(where.kinds))
+        joined = _JOINS[table] if conditions[2:] else ""
+        query = f"select {table}.rowid from {table} {joined} where {' and '.join(conditions)} order by 1 desc limit ?"
+        return list(
+            json.loads(
+                self._db.execute(f"select json_group_array(rowid) from ({query})", (*values, limit)).fetchone()[0]
+            )
+        )
+
+    def count(self, table: Table, token: str) -> int:
+        row = self._db.execute(f"select doc from {table}_counts where term = ?", (token,)).fetchone()
+        return int(row[0]) if row else 0
+
+    def usual_count(self, token: str) -> int:
+        """About how many messages hold a token. A high count is slow to take and slow to change, so it is kept."""
+        count = self._high_counts.get(token) or self.count("message_words", token)
+        if count > _HIGH:
+            if len(self._high_counts) > 5 * _STEP:
+                self._high_counts.clear()
+            self._high_counts[token] = count
+        return count
+
+    def words(self, table: Table, rows: Iterable[int]) -> dict[int, str]:
+        """Each row's tokens, with a space before and after each."""
+        query = f"select id, c0 from {table}_content where id in (select value from json_each(?))"
+        return dict(self._db.execute(query, (json.dumps(list(rows)),)))
+
+    def items(self, rows: Iterable[int]) -> dict[int, Item]:
+        query = "select written, body from item where written in (select value from json_each(?))"
+        found = self._db.execute(query, (json.dumps(list(rows)),))
+        return {written: Item.from_json(json.loads(body)) for written, body in found}
+
+    def compounds(self, part: str, limit: int) -> list[str]:
+        """The newest long words that hold `part`."""
+        query = "select word from compound_grams(?) order by rowid desc limit ?"
+        return [word for (word,) in self._db.execute(query, (_quoted(part), limit))]
+
+    def _add(self, table: Table, rows: list[tuple[int, list[str]]]) -> None:
+        texts = ((row, f" {' '.join(tokens)} ") for row, tokens in rows)
+        self._db.executemany(f"replace into {table} (rowid, words) values (?, ?)", texts)
+        self._add_compounds(token for _, tokens in rows for token in tokens)
+
+    def _add_compounds(self, tokens: Iterable[str]) -> None:
+        words = sorted(token for token in set(tokens) if len(token) >= _COMPOUND_LETTERS and token.isalpha())
+        insert = "insert or ignore into compound select value from json_each(?) returning word"
+        new = self._db.execute(insert, (json.dumps(words),)).fetchall()
+        self._db.executemany("insert into compound_grams values (?)", new)
+
+    def _marks(self) -> tuple[int, int]:
+        marks = dict(self._db.execute("select * from counter where name in ('indexed messages', 'indexed items')"))
+        return marks.get("indexed messages", 0), marks.get("indexed items", 0)
+
+    def _heads(self) -> tuple[int, int]:
+        query = "select (select max(seq) from journal), (select max(written) from item)"
+        seq, written = self._db.execute(query).fetchone()
+        return seq or 0, written or 0
+
+
+def searched_text(item: Item) -> str:
+    # A rule's detail is its kind, and a commitment's is the whole message.
+    detail = "" if item.kind in (Kind.RULE, Kind.COMMITMENT) else item.detail
+    return " ".join(filter(None, (item.text, detail, item.next_step, *item.tags)))
+
+
+def speaker_token(tokenizer: Tokenizer, name: str) -> str:
+    return SPEAKER + _NO_TOKEN.sub("", "".join(map(tokenizer.plain, tokenizer.chunks(name)))).replace(".", "")
+
+
+def _tokens(tokenizer: Tokenizer, text: str, *names: str) -> list[str]:
+    first_names = (word for name in names for word in name.split()[:1])
+    speakers = dict.fromkeys(speaker_token(tokenizer, name) for name in (*names, *first_names) if name)
+    return [*tokenizer.tokens(text), *speakers]
+
+
+def _match(groups: Iterable[Iterable[str]]) -> str:
+    return " AND ".join(f"({' OR '.join(map(_quoted, group))})" for group in groups)
+
+
+def _quoted(token: str) -> str:
+    """The one way that input reaches an FTS5 query: as a single token."""
+    return f'"{_NO_TOKEN.sub("", token)}"'

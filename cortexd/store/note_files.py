@@ -1,0 +1,106 @@
+"""Follows the agent's own notes, and turns what changed in them into events.
+
+A line is known by its words alone. It counts as present while any Markdown file under `memory/` or
+MEMORY.md holds it, so moving or archiving it changes nothing.
+"""
+
+import json
+import os
+import re
+import sqlite3
+import stat
+import uuid
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date, datetime, time, tzinfo
+from pathlib import Path
+
+from cortexd.formats.notes import read_note
+from cortexd.model import times
+from cortexd.model.events import ASSISTANT, Event, EventType
+
+_LASTING = "MEMORY.md"
+_DAILY = re.compile(r"\d{4}-\d\d-\d\d")
+_MAX_BYTES = 2 * 1024 * 1024
+_MAX_FILES = 5000
+
+
+def stamps(workspace: Path) -> dict[str, str]:
+    """Size and time of each note, by its path in the workspace."""
+    found = {}
+    for name in _names(workspace):
+        with suppress(OSError):
+            status = os.stat(f"{workspace}/{name}")
+            if stat.S_ISREG(status.st_mode):
+                found[name] = f"{status.st_size} {status.st_mtime_ns}"
+    return found
+
+
+class NoteFiles:
+    """The caller holds a transaction."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._db = connection
+
+    def stamps(self) -> dict[str, str]:
+        return dict(self._db.execute("select path, stamp from note_file"))
+
+    def read_changes(self, workspace: Path, current: dict[str, str], zone: tzinfo, now: int) -> list[Event]:
+        saved = self.stamps()
+        before = {path: json.loads(lines) for path, lines in self._db.execute("select path, lines from note_file")}
+        after = {path: lines for path, lines in before.items() if path in current}
+        events: list[Event] = []
+        for name in (name for name, stamp in current.items() if saved.get(name) != stamp):
+            # What cannot be read now has not been deleted.
+            with suppress(OSError), (workspace / name).open("rb") as file:
+                lines, known = list(read_note(file.read(_MAX_BYTES))), set(before.get(name, ()))
+                after[name] = [line.key for line in lines]
+                if at := _time_of(name, int(current[name].split()[1]) // 1_000_000, zone):
+                    place = {"file": name, "lasting": name == _LASTING}
+                    events += (
+                        _event(EventType.NOTE, key, min(at, now), text, line=key, heading=heading, **place)
+                        for key, text, heading in lines
+                        if key not in known
+                    )
+            row = (name, current[name], json.dumps(after.get(name, [])))
+            self._db.execute("replace into note_file values (?, ?, ?)", row)
+        self._db.executemany("delete from note_file where path = ?", zip(saved.keys() - current.keys()))
+        was, is_now = ({key for lines in files.values() for key in lines} for files in (before, after))
+        changes = {"gone": sorted(was - is_now), "back": self._seen_before(is_now - was)}
+        moved = [_event(EventType.NOTES_CHANGED, uuid.uuid4().hex, now, "", **changes)] * any(changes.values())
+        return moved + sorted(events, key=lambda event: event.at)
+
+    def _seen_before(self, keys: set[str]) -> list[str]:
+        record = "insert or ignore into note_line values (?)"
+        return [key for key in sorted(keys) if not self._db.execute(record, (key,)).rowcount]
+
+
+def _names(workspace: Path) -> Iterator[str]:
+    yield _LASTING
+    count = 0
+    for folder, below, files in os.walk(workspace / "memory"):
+        inside = os.path.relpath(folder, workspace)
+        below[:] = [name for name in sorted(below) if name != "reboot" and name[0] != "."]
+        for name in sorted(files, reverse=True):
+            if (
+                name.endswith(".md")
+                and name.isprintable()
+                and inside.isprintable()
+                and (count := count + 1) <= _MAX_FILES
+            ):
+                yield f"{inside}/{name}"
+
+
+def _time_of(name: str, modified: int, zone: tzinfo) -> int:
+    """When a file's new lines were written; 0 if it is no note that items are read from."""
+    if name == _LASTING:
+        return max(modified, 1)
+    with suppress(ValueError, OverflowError):
+        if day := _DAILY.match(os.path.basename(name)):
+            start, end = (datetime.combine(date.fromisoformat(day[0]), at, zone) for at in (time.min, time.max))
+            return max(min(modified, times.from_datetime(end)), times.from_datetime(start), 1)
+    return 0
+
+
+def _event(kind: EventType, identity: str, at: int, text: str = "", **data: object) -> Event:
+    return Event(kind, ASSISTANT, text=text, id=identity, at=at, data=data, feed="notes")

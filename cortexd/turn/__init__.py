@@ -1,0 +1,1 @@
+"""What is asked of memory during a turn: search, the graph and recall."""

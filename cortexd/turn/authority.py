@@ -1,0 +1,124 @@
+"""How far a memory may be trusted for this prompt. Old memory never overpowers the person's present words."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from cortexd.agents.places import project_agent
+from cortexd.detect.detector import Detector
+from cortexd.memory import facts, matching
+from cortexd.memory.decisions import NEGATIVE
+from cortexd.model.events import USER
+from cortexd.model.items import Item, Kind, Scope, Status
+from cortexd.model.signals import Act, Sentence
+from cortexd.model.times import DAY
+from cortexd.store.index import SPEAKER, Filter
+from cortexd.turn.candidates import Candidate
+from cortexd.workspace import Workspace
+
+
+class Verdict(StrEnum):
+    USE = "use"
+    WEAK_CONTEXT = "weak_context"
+    VERIFY_FIRST = "verify_first"
+    CONFIRM_FIRST = "confirm_first"
+    OVERRIDDEN = "overridden"
+    OUT_OF_SCOPE = "out_of_scope"
+    HISTORY_ONLY = "history_only"
+    NEVER = "never"
+
+
+OFFERED = (Verdict.USE, Verdict.VERIFY_FIRST, Verdict.CONFIRM_FIRST, Verdict.WEAK_CONTEXT)
+_STALE = {
+    "fact": (45, Verdict.VERIFY_FIRST),
+    "lesson": (45, Verdict.VERIFY_FIRST),
+    "correction": (120, Verdict.CONFIRM_FIRST),
+    "preference": (180, Verdict.CONFIRM_FIRST),
+}
+"""Days without a mention, and what is then owed."""
+_DORMANT = 14 * DAY
+_NEGATED_TERMS = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Occasion:
+    prompt: str
+    sentences: list[Sentence]
+    as_of: int
+    session: str = ""
+    cwd: str = ""
+    group: str = ""
+    """If the prompt comes from a group chat, that chat's name."""
+
+
+def judge(candidate: Candidate, occasion: Occasion, workspace: Workspace) -> tuple[Verdict, str]:
+    """The verdict, and its reason."""
+    item = candidate.item
+    if item.status in (Status.DISMISSED, Status.RETIRED):
+        return Verdict.NEVER, f"it is {item.status}"
+    if reason := _out_of_scope(item, occasion):
+        return Verdict.OUT_OF_SCOPE, reason
+    if newer := item.superseded_by or candidate.outdated_by:
+        return Verdict.HISTORY_ONLY, f"{newer} has replaced it"
+    if item.status is Status.CLOSED and item.kind is not Kind.THREAD:
+        return Verdict.HISTORY_ONLY, "it is done"
+    if item.kind is not Kind.THREAD and any(_overrides(s, item, workspace.detector()) for s in occasion.sentences):
+        return Verdict.OVERRIDDEN, "the prompt says otherwise"
+    if candidate.is_quote:
+        return Verdict.WEAK_CONTEXT, "it was said, but not noted as lasting"
+    if item.kind is Kind.THREAD and (item.status is Status.CLOSED or occasion.as_of - item.updated > _DORMANT):
+        return Verdict.WEAK_CONTEXT, "the work is finished" if item.status is Status.CLOSED else "the work lies dormant"
+    days, owed = _STALE.get(item.detail if item.kind is Kind.RULE else item.kind, (0, Verdict.USE))
+    if days and item.updated < (since := occasion.as_of - days * DAY) and not _was_mentioned(item, since, workspace):
+        return owed, f"no person has mentioned it for {days} days"
+    if item.by_agent:
+        return Verdict.WEAK_CONTEXT, "only the agent vouches for it"
+    if candidate.found_by == "graph" and candidate.relevance < 1:
+        return Verdict.WEAK_CONTEXT, "it is only linked to what fits"
+    return Verdict.USE, "it fits and holds"
+
+
+def _out_of_scope(item: Item, occasion: Occasion) -> str:
+    if occasion.group and item.audience != occasion.group:
+        return "it was not said in this group"
+    if item.scope is Scope.SESSION and item.place != occasion.session:
+        return "it holds for another session"
+    if item.scope is Scope.PROJECT and occasion.cwd and project_agent(item.place) != project_agent(occasion.cwd):
+        return "it holds for another project"
+    return ""
+
+
+def _overrides(sentence: Sentence, item: Item, detector: Detector) -> bool:
+    lexicon = detector.lexicon
+    if sentence.does(Act.QUESTION) or not matching.shared(
+        lexicon, sentence.terms, item.terms or lexicon.terms(item.text)
+    ):
+        return False
+    own, is_negative = lexicon.terms(item.text), NEGATIVE in item.marks
+    if item.kind is Kind.FACT and sentence.does(Act.FACT):
+        stated = item._replace(
+            text=sentence.text, terms=sentence.terms, **facts.describe(lexicon, sentence.text, sentence)
+        )
+        return facts.conflict(
+            lexicon, item._replace(terms=own, subject=item.subject or own), stated, announced=sentence.does(Act.CHANGE)
+        )
+    if (assign := sentence.signals.get(Act.ASSIGN)) and item.subject == lexicon.terms(assign.subject) != ():
+        names_another = bool(set(lexicon.terms(sentence.text[: assign.start])[-1:]).difference(own, item.subject))
+        return names_another != (sentence.does(Act.NEGATION) != is_negative)
+    if sentence.does(Act.ONCE) and item.kind is Kind.RULE:
+        agrees = sentence.does(Act.NEGATION) == is_negative and set(own) <= set(sentence.terms)
+        return not agrees and matching.shared(lexicon, sentence.terms, own) >= min(len(own) / 3, 2)
+    # "Not X", "instead of X" and "forget X" turn down what follows them.
+    signals = (sentence.signals.get(act) for act in (Act.REVERSE, Act.DROP, Act.NEGATION))
+    for signal in filter(None, () if is_negative or sentence.does(Act.FAULT) else signals):
+        refused = lexicon.terms(sentence.text[signal.start :].partition(",")[0])[:_NEGATED_TERMS]
+        if set(refused).intersection(own).difference(item.subject):
+            return True
+    return sentence.does(Act.REVERSE) and item.kind is not Kind.FACT and not set(own) <= set(sentence.terms)
+
+
+def _was_mentioned(item: Item, since: int, workspace: Workspace) -> bool:
+    """Whether a person's message since then holds the item's most telling words."""
+    index, tokens = workspace.index, workspace.detector().tokenizer.telling(item.text)
+    rarest = sorted(tokens, key=lambda token: (index.usual_count(token), token))[:2]
+    where = Filter(speaker=SPEAKER + USER, since=since)
+    return bool(rarest and index.rows("message_words", ([token] for token in rarest), where, 1))

@@ -1,0 +1,135 @@
+"""What a query asks for: its words and how telling each is, whom it names, and when."""
+
+import math
+from dataclasses import dataclass, field, replace
+from datetime import datetime, time, tzinfo
+
+from cortexd.detect.detector import Detector
+from cortexd.model import times
+from cortexd.model.events import ASSISTANT, USER
+from cortexd.model.items import Overview
+from cortexd.store.index import Index, speaker_token
+from cortexd.text.periods import find_period
+
+_MOST_TERMS = 24
+_MOST_CHARS = 2000
+_COMPOUNDS = 8
+_WELL_KNOWN, _COMMON, _TOO_COMMON = 30, 200, 1000
+_SMALLEST_CORPUS = 150
+"""In fewer messages than this, a word is not common just because it stands in many of them."""
+_SHORTEST_PART = 4
+_AS_A_NAME, _AS_A_DATE, _AS_A_PART, _VAGUE = 0.15, 0.3, 0.5, 0.7
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    token: str
+    weight: float
+    """How much of one whole word of the query it stands for."""
+    rarity: float
+    count: int
+    """In how many messages and items it stands."""
+    compounds: tuple[str, ...] = ()
+    is_vague: bool = False
+    related: tuple[str, ...] = ()
+
+    @property
+    def forms(self) -> tuple[str, ...]:
+        return self.token, *self.compounds, *self.related
+
+
+@dataclass(slots=True)
+class Query:
+    terms: list[Term] = field(default_factory=list)
+    speakers: list[str] = field(default_factory=list)
+    """Tokens."""
+    period: tuple[int, int] | None = None
+    rarest: float = 1
+    """The rarity of a word that stands in one message."""
+    rare_up_to: int = 0
+    """In how many messages a word may stand and still point to one matter."""
+    crowding: float = 0
+    """From 0 in a small memory to 1 in a very large one."""
+
+
+def parse(
+    text: str, index: Index, detector: Detector, overview: Overview, as_of: int, zone: tzinfo, *, broadly: bool = False
+) -> Query:
+    """`broadly` also takes the packs' related words."""
+    lexicon, tokenizer, query = detector.lexicon, detector.tokenizer, Query()
+    text = text if len(text) <= _MOST_CHARS else f"{text[: _MOST_CHARS // 2]} {text[-_MOST_CHARS // 2 :]}"
+    today, newest = (times.to_datetime(at, zone).date() for at in (as_of, overview.last_event_at or as_of))
+    if period := find_period(text, today, newest, lexicon):
+        first, last = datetime.combine(period.first, time.min, zone), datetime.combine(period.last, time.max, zone)
+        query.period = times.from_datetime(first), times.from_datetime(last)
+    chunks = {lexicon.fold(chunk): chunk for chunk in tokenizer.chunks(text)}
+    stop = lexicon.stop_words_of(chunks)
+    telling = {word: chunk for word, chunk in chunks.items() if word.replace("'", "") not in stop} or chunks
+    terms: dict[str, Term] = {}
+    for word, chunk in list(telling.items())[: 3 * _MOST_TERMS]:
+        name, tokens = speaker_token(tokenizer, word.partition("'")[0]), tokenizer.of_chunk(chunk)
+        weight, is_vague = 1.0, not lexicon.terms(chunk)
+        if len(telling) > 1 and word not in (USER, ASSISTANT) and not is_vague and index.count("message_words", name):
+            query.speakers.append(name)
+            weight = _AS_A_NAME
+        elif period and (word in period.words or word.rstrip("stndrh") in period.words):
+            weight = _AS_A_DATE
+        elif is_vague:
+            weight = _VAGUE
+        for token in tokens:
+            share = 1 if token is tokens[-1] and len(token) > 1 else 1 / max(len(tokens) - 1, 1)
+            stem = lexicon.stem(tokenizer.plain(chunk)) if len(tokens) == 1 and not is_vague else ""
+            terms.setdefault(token, _term(token, stem, weight * share, is_vague, index, overview))
+            for part in _parts(stem, index, detector) if terms[token].count < _WELL_KNOWN else ():
+                terms.setdefault(part, _term(part, "", weight * _AS_A_PART, False, index, overview))
+    query.rarest, query.rare_up_to = _rarity(1, overview), 12 + int(overview.messages**0.5)
+    query.crowding = min(math.log10(max(overview.messages / _SMALLEST_CORPUS, 1)) / 2, 1)
+    if broadly:
+        terms = {token: _with_related(term, terms, index, detector) for token, term in terms.items()}
+    query.terms = sorted(terms.values(), key=lambda term: (not term.count, -term.weight * term.rarity))[:_MOST_TERMS]
+    return query
+
+
+def _term(token: str, stem: str, weight: float, is_vague: bool, index: Index, overview: Overview) -> Term:
+    count = _count(token, index)
+    may_be_part = len(stem) >= _SHORTEST_PART and stem.isalpha() and count < _TOO_COMMON
+    found = index.compounds(stem, 4 * _COMPOUNDS) if may_be_part else []
+    compounds = tuple(word for word in found if _is_compound(word, stem))[:_COMPOUNDS]
+    count = count or len(compounds)
+    return Term(token, weight, _rarity(count, overview), count, compounds, is_vague)
+
+
+def _rarity(count: int, overview: Overview) -> float:
+    total = max(overview.messages, count, _SMALLEST_CORPUS)
+    return math.log(1 + (total - count + 0.5) / (count + 0.5))
+
+
+def _with_related(term: Term, others: dict[str, Term], index: Index, detector: Detector) -> Term:
+    words = (
+        () if term.is_vague or term.token in detector.lexicon.common else detector.lexicon.related.get(term.token, ())
+    )
+    related = tuple(word for word in words if word not in others and 0 < index.usual_count(word) < _COMMON)
+    return replace(term, related=related, count=term.count or len(related))
+
+
+def _count(token: str, index: Index) -> int:
+    return index.usual_count(token) or index.count("item_words", token)
+
+
+def _is_compound(word: str, stem: str) -> bool:
+    """What is left must be long enough for a word. A short stem turns up in the middle of anything."""
+    before, _, after = word.partition(stem)
+    sizes = [len(rest) for rest in (before, after) if rest]
+    return bool(sizes) and max(sizes) >= _SHORTEST_PART and (len(sizes) == 1 or len(stem) > _SHORTEST_PART + 1)
+
+
+def _parts(stem: str, index: Index, detector: Detector) -> list[str]:
+    """The words of a compound that were said apart: both, or else the longer one."""
+    if len(stem) < 2 * _SHORTEST_PART or not stem.isalpha():
+        return []
+    best: list[str] = []
+    for cut in range(_SHORTEST_PART, min(len(stem), 30) - _SHORTEST_PART + 1):
+        pieces = [piece for piece in (stem[:cut], stem[cut:]) if detector.lexicon.terms(piece)]
+        known = [piece for piece in pieces if _count(detector.lexicon.root(piece), index)]
+        best = max(best, known, key=lambda parts: sum(map(len, parts)))
+    return list(map(detector.lexicon.root, best)) if len(best) == 2 or sum(map(len, best)) > _SHORTEST_PART else []

@@ -1,0 +1,137 @@
+"""The few things that bear on a prompt, or nothing: policy, candidates, authority, selection, and a proof."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from cortexd.model import times
+from cortexd.model.items import SHOWN, Item, Kind
+from cortexd.settings import Settings
+from cortexd.text.digest import short_digest
+from cortexd.turn import policy
+from cortexd.turn.authority import OFFERED, Occasion, Verdict, judge
+from cortexd.turn.candidates import Candidate, Finder, InView
+from cortexd.turn.query import parse
+from cortexd.turn.revision import outdated_title
+from cortexd.views.block import Entry, render_block
+from cortexd.workspace import Workspace
+
+_MOST_QUOTES = 4
+_A_WORD_OR_TWO = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Recall:
+    id: str | None
+    """Of its proof; None if the store was too busy to keep that."""
+    text: str
+    """The block for the prompt, or ""."""
+    items: list[dict[str, Any]]
+    proof: dict[str, Any]
+
+
+@dataclass(slots=True)
+class _Judged:
+    candidate: Candidate
+    verdict: Verdict
+    reason: str
+    about: str
+    is_offered: bool = False
+
+
+def recall(
+    stores: Sequence[Workspace], occasion: Occasion, settings: Settings, vector: Sequence[float] | None
+) -> Recall:
+    """The first of `stores` is the agent's own, and keeps the proof. `vector` is for that one."""
+    own, need = stores[0], policy.assess(occasion.sentences)
+    judged: list[_Judged] = []
+    for store in stores if need.floor is not None else ():
+        with store.reading():
+            need, found = _judge_all(store, occasion, settings, need, vector if store is own else None)
+            judged += found
+    judged.sort(key=lambda one: (-one.candidate.relevance, one.candidate.is_quote))
+    with own.reading():
+        given = own.proofs.given(occasion.session) if occasion.session else {}
+    entries = _select(judged, need, given, settings)
+    proof = {
+        "date": times.iso(occasion.as_of),
+        "policy": policy.NAME,
+        "reason": need.reason,
+        "threshold": need.floor and round(need.floor, 2),
+        "candidates": [_proven(one) for one in sorted(judged, key=lambda one: not one.is_offered)],
+    }
+    versions = {one.candidate.item.id: _version(one.candidate.item) for one in judged if one.is_offered}
+    number = own.jot(lambda: own.proofs.add(occasion.session, proof, versions)) if own.folder else None
+    items = [{"id": e.id, "kind": e.kind, "text": e.text, "verdict": e.verdict} for e in entries]
+    return Recall(f"q{number}" if number else None, render_block(entries), items, proof)
+
+
+def _judge_all(
+    store: Workspace, occasion: Occasion, settings: Settings, need: policy.Need, vector: Sequence[float] | None
+) -> tuple[policy.Need, list[_Judged]]:
+    """Returns the need too, with its floor raised to suit the store's size."""
+    overview, prose = store.derived.overview(), " ".join(sentence.text for sentence in occasion.sentences)
+    query = parse(prose, store.index, store.detector(), overview, occasion.as_of, settings.zone, broadly=True)
+    in_view = InView(store.journal.just_said(occasion.prompt), occasion.session, overview.snapshot_seq)
+    finder, judged = Finder(store, query, settings, in_view), []
+    need = need._replace(floor=finder.threshold(need.floor or 0))
+    for candidate in finder.find(need, vector):
+        thread = store.derived.item(candidate.item.thread) if candidate.item.thread else None
+        about = thread.text if thread and thread.status in SHOWN and not outdated_title(thread, store) else ""
+        judged.append(_Judged(candidate, *judge(candidate, occasion, store), about))
+    return need, judged
+
+
+def _select(judged: list[_Judged], need: policy.Need, given: dict[str, str], settings: Settings) -> list[Entry]:
+    allowed = [one for one in judged if one.verdict in OFFERED]
+    # Every text is near to some other, so likeness of meaning opens the door less readily than a shared word.
+    is_called_for = any(
+        c.relevance - (1 - need.trust) * c.by_meaning >= (need.floor or 0) for c in (one.candidate for one in allowed)
+    )
+    entries: list[Entry] = []
+    withheld = {one.candidate.item.sources[0] for one in judged if one.verdict is Verdict.OVERRIDDEN}
+    for one in allowed:
+        item, entry = one.candidate.item, _entry(one, settings)
+        if not is_called_for:
+            one.reason = "it does not fit well enough"
+        elif given.get(item.id) == _version(item):
+            one.reason = "this session was given it already"
+        elif (one.candidate.is_quote or item.kind is Kind.THREAD) and item.sources[0] in withheld:
+            one.verdict, one.reason = Verdict.OVERRIDDEN, "the prompt says otherwise"
+        elif any(item.text.rstrip("…") in other.text or _is_cut_from(other, item) for other in entries):
+            one.reason = "another says the same"
+        elif (
+            len(entries) >= settings.recall.max_items
+            or (one.candidate.is_quote and sum(other.kind == entry.kind for other in entries) >= _MOST_QUOTES)
+            or len(render_block([*entries, entry])) > settings.recall.max_chars
+        ):
+            one.reason = "there is no room for it"
+        else:
+            one.is_offered = True
+            entries.append(entry)
+    return entries
+
+
+def _is_cut_from(entry: Entry, item: Item) -> bool:
+    """Whether an item adds no more than a word or two to an entry."""
+    return entry.text in item.text and len(item.text) - len(entry.text) < _A_WORD_OR_TWO
+
+
+def _entry(one: _Judged, settings: Settings) -> Entry:
+    item, text = one.candidate.item, one.candidate.item.text
+    facts = {"date": times.day(item.updated, settings.zone), "who": item.who, "about": one.about}
+    facts["why"] = item.detail if item.kind is Kind.DECISION and item.detail not in text else ""
+    facts["due"] = times.day(item.due, settings.zone) if item.due else ""
+    facts["status"] = item.status.value if item.kind is Kind.THREAD else ""
+    return Entry(item.id, "message" if one.candidate.is_quote else item.kind.value, one.verdict.value, text, facts)
+
+
+def _proven(one: _Judged) -> dict[str, Any]:
+    candidate = one.candidate
+    told = {"verdict": one.verdict.value, "offered": one.is_offered, "reason": one.reason}
+    return {"id": candidate.item.id, "score": round(candidate.relevance, 2), "found_by": candidate.found_by, **told}
+
+
+def _version(item: Item) -> str:
+    """An item that has changed is worth giving again."""
+    return short_digest(item.edited, item.status, item.due)

@@ -1,0 +1,99 @@
+"""Search over one store's messages and items: keywords, and embeddings where there are some."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from cortexd.model import times
+from cortexd.model.events import Event, EventType
+from cortexd.model.items import SHOWN, Item, Status
+from cortexd.store.index import Filter, speaker_token
+from cortexd.store.vectors import MESSAGE, Near
+from cortexd.turn.query import Query
+from cortexd.turn.ranking import rank_items, rank_messages
+from cortexd.workspace import Workspace
+
+MESSAGES = "message"
+_AS_AN_ITEM, _IF_REPLACED = 1.25, 0.5
+_BY_MEANING = 1.0
+"""Of the best keyword score: what a text with the query's very meaning gains."""
+_CLOSE_ENOUGH = 0.25
+_HIT_CHARS = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    id: str
+    kind: str
+    text: str
+    score: float
+    event_id: str | None
+    """The id that a message's event came with."""
+    who: str
+    date: str
+    session: str | None
+    status: str | None
+    """An item's."""
+
+
+def search(workspace: Workspace, query: Query, where: Filter, limit: int, vector: Sequence[float] | None) -> list[Hit]:
+    """The caller holds a transaction."""
+    index, hits, kinds = workspace.index, {}, tuple(kind for kind in where.kinds if kind != MESSAGES)
+    wants = {False: not where.kinds or MESSAGES in where.kinds, True: not where.kinds or bool(kinds)}
+    depth = limit if vector is None else 3 * limit
+    if wants[False]:
+        for ranked in rank_messages(index, workspace.journal, query, where, depth):
+            hit = _message_hit(ranked.row, workspace.derived.event(ranked.row), ranked.score, query, workspace)
+            hits[hit.id] = hit
+    if wants[True]:
+        for ranked, item in rank_items(index, query, replace(where, kinds=kinds), 2 * depth):
+            if item.status in SHOWN:
+                hits[item.id] = _item_hit(item, ranked.score * _AS_AN_ITEM)
+    best = max((hit.score for hit in hits.values()), default=1)
+    for items in (items for items, wanted in wants.items() if wanted and vector):
+        for near in workspace.vectors.nearest(vector or (), 3 * depth, items=items):
+            known = hits.get(near.key) or _by_meaning(near, items, query, where, workspace)
+            if known:
+                hits[near.key] = replace(known, score=known.score + _BY_MEANING * best * near.closeness)
+    found = (
+        replace(h, score=round(h.score * (_IF_REPLACED if h.status == Status.SUPERSEDED else 1), 3))
+        for h in hits.values()
+    )
+    return sorted(found, key=lambda hit: -hit.score)[:limit]
+
+
+def _by_meaning(near: Near, is_item: bool, query: Query, where: Filter, workspace: Workspace) -> Hit | None:
+    if near.closeness < _CLOSE_ENOUGH:
+        return None
+    if is_item:
+        item = workspace.derived.item(near.key)
+        if item is None or item.status not in SHOWN or (where.kinds and item.kind not in where.kinds):
+            return None
+        hit, at, names = _item_hit(item, 0), item.created, [item.who]
+    else:
+        seq = int(near.key.removeprefix(MESSAGE))
+        if (event := workspace.derived.event(seq)).type is not EventType.MESSAGE:
+            return None
+        hit, at, names = _message_hit(seq, event, 0, query, workspace), event.at, [event.role, event.sender]
+    speakers = [speaker_token(workspace.detector().tokenizer, name) for name in names]
+    return hit if where.since <= at <= where.until and where.speaker in ("", *speakers) else None
+
+
+def _message_hit(seq: int, event: Event, score: float, query: Query, workspace: Workspace) -> Hit:
+    text = event.text if len(event.text) <= _HIT_CHARS else _excerpt(event.text, query, workspace, _HIT_CHARS)
+    event_id, date = event.id or event.host_id or None, times.iso(event.at)
+    return Hit(f"{MESSAGE}{seq}", MESSAGES, text, score, event_id, event.speaker, date, event.session, None)
+
+
+def _item_hit(item: Item, score: float) -> Hit:
+    return Hit(
+        item.id, item.kind.value, item.text, score, None, item.who, times.iso(item.created), None, item.status.value
+    )
+
+
+def _excerpt(text: str, query: Query, workspace: Workspace, size: int) -> str:
+    """The stretch of a long text around its first mention of the query's most telling word."""
+    tokenizer = workspace.detector().tokenizer
+    places = {token: chunk for chunk in reversed(tokenizer.chunks(text)) for token in tokenizer.of_chunk(chunk)}
+    chunk = next((places[form] for term in query.terms for form in term.forms if form in places), "")
+    start = max(min(text.find(chunk) - size // 20, len(text) - size), 0)
+    return "…" * (start > 0) + text[start : start + size] + "…" * (start + size < len(text))

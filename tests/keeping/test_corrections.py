@@ -1,0 +1,164 @@
+import pytest
+
+from cortexd import Cortex, CortexError
+from cortexd.settings import Settings
+from tests.processes import cortexd, cortexd_json, eventually
+from tests.talk import append, at, script, text_of
+
+NOTHING = dict.fromkeys(("decision", "topic", "close", "wait"), "never said")
+BLIND = Settings(patterns={"language": "de", "custom": {"mode": "override", **NOTHING}}, timezone="UTC")
+
+
+def memory(cortex):
+    lists = cortex.threads, cortex.decisions, cortex.commitments, cortex.rules, cortex.facts
+    return [found(history=True) for found in lists]
+
+
+@pytest.fixture
+def known(cortex):
+    cortex.ingest(script("Back to the invoice export.", "We use MySQL for billing.", "Billing moves to Postgres."))
+    cortex.ingest(script("Back to the login page.", "We are waiting for the logo from Jonas.", start=9, session="b"))
+    cortex.ingest(script("I'll send the report by Friday.", start=19, session="c"))
+    yield cortex
+    live = memory(cortex)
+    cortex.rebuild()
+    assert memory(cortex) == live
+
+
+def ids(entries):
+    return [entry["id"] for entry in entries]
+
+
+def test_why(known, workspace):
+    known.edit("d2", "Billing runs on Postgres 17")
+    found = cortexd_json("why", "d2", "-w", workspace)
+    assert (found["detector"], [source["text"] for source in found["sources"]]) == (
+        "en.this-for-that",
+        ["Billing moves to Postgres."],
+    )
+    assert [entry["what"].split(";")[0] for entry in found["history"]][1:] == [
+        "replaced d1",
+        "by command: edit of text",
+    ]
+    assert {link["id"]: link["type"] for link in found["links"]} == {"d1": "supersedes", "t1": "same_thread"}
+    assert "replaced by d2" in cortexd("why", "d1", "-w", workspace).stdout
+    assert "Billing moves" in cortexd("why", "m2", "-w", workspace).stdout
+
+
+def test_remember(known, workspace):
+    fact = cortexd_json(
+        "remember", "Staging runs on port 8443, token=abcd1234efgh5678", "--tag", "ops", "-w", workspace
+    )
+    assert (fact["text"], fact["detail"], fact["tags"]) == (
+        "Staging runs on port 8443, token=[redacted]",
+        "Staging",
+        ["ops"],
+    )
+    assert known.remember("The NAS is at 10.0.0.2")["id"] == known.remember("the NAS is at 10.0.0.2.")["id"]
+    known.remember("The NAS is at 10.0.0.9")
+    assert [fact["what"][-8:] for fact in known.facts()[1:]] == ["10.0.0.9"]
+    known.remember("Answer in German", kind="rule")
+    assert "Answer in German" in text_of(workspace / "BOOTSTRAP.md")
+
+
+def test_conversation_does_not_change_what_was_set_by_hand(known):
+    known.edit("t2", "Sign-in screen", detail="Half done", priority="low")
+    known.edit("c1", due="2026-04-01")
+    known.ingest(
+        script("The login page is urgent, production is down!", "> The login page lacks a form.", start=30, session="b")
+    )
+    known.ingest(script("I'll send the report by Thursday.", start=40, session="c"))
+    [thread] = [thread for thread in known.threads() if thread["id"] == "t2"]
+    assert (thread["title"], thread["summary"], thread["priority"]) == ("Sign-in screen", "Half done", "low")
+    assert known.commitments()[0]["due"] == "2026-04-01"
+
+
+def test_an_edit_between_a_prompt_and_its_reply_stays(known):
+    known.edit("c1", "Send the quarterly report")
+    known.ingest(script("> Noted.", start=20, session="c"))
+    assert [entry["what"] for entry in known.commitments()] == ["Send the quarterly report"]
+
+
+def test_close_and_reopen(known):
+    assert known.close("t2")["status"] == known.close("c1")["status"] == "closed"
+    assert (known.commitments(), "Jonas" in known.brief(as_of=at(hours=1))) == ([], False)
+    known.ingest(script("Back to the login page.", start=50, session="old history"))
+    assert known.why("t2")["status"] == "closed"
+    assert known.reopen("t2")["status"] == "open"
+
+
+def test_a_merged_id_is_an_alias_and_its_session_goes_on_in_the_other(known):
+    assert known.merge("t2", "t1")["id"] == known.why("t2")["id"] == "t1"
+    [thread] = known.threads()
+    assert (thread["id"], thread["waiting_for"]) == ("t1", "the logo from Jonas")
+    known.ingest(script("ok that is done", start=30, session="b"))
+    assert known.why("t1")["status"] == "closed"
+
+
+def test_dismiss_and_reinstate(known):
+    known.dismiss("d2")
+    assert (ids(known.decisions(history=True)), known.search("postgres", kinds=["decision"])) == (["d1"], [])
+    known.reinstate("d2")
+    assert ids(known.decisions()) == ["d2"]
+    known.reinstate("d1")
+    assert ids(known.decisions()) == ["d1", "d2"]
+    assert known.why("d1")["links"][0]["type"] == "contradicts"
+    known.dismiss("t2")
+    known.ingest(script("> The login page is done.", "The login page is still broken.", start=30, session="b"))
+    assert "t2" not in ids(known.threads(history=True))
+
+
+def test_corrections_survive_patterns_that_find_nothing(known, workspace):
+    known.edit("d2", "Billing runs on Postgres 17")
+    known.dismiss("d1")
+    known.close("t1")
+    fact = known.remember("Staging runs on port 8443")
+    with Cortex(workspace, config=BLIND) as blind:
+        blind.rebuild()
+        assert [(entry["id"], entry["what"]) for entry in blind.decisions(history=True)] == [
+            ("d2", "Billing runs on Postgres 17")
+        ]
+        assert (blind.why("t1")["status"], ids(blind.facts())) == ("closed", [fact["id"]])
+    known.rebuild()
+
+
+@pytest.mark.parametrize(
+    ("correction", "cause"),
+    [
+        (lambda c: c.close("t9"), "no item 't9'"),
+        (lambda c: c.close("g9"), "no item 'g9'"),
+        (lambda c: c.why("m99"), "no message"),
+        (lambda c: c.close("d2"), "d2 is a decision"),
+        (lambda c: c.reinstate("d2"), "d2 is open"),
+        (lambda c: c.merge("t1", "t1"), "one item already"),
+        (lambda c: c.merge("t1", "d2"), "one kind"),
+        (lambda c: c.edit("t1", " "), "empty"),
+        (lambda c: c.edit("t1", priority="top"), "must be one of"),
+        (lambda c: c.edit("c1", due="soon"), "not a day"),
+        (lambda c: c.remember("word " * 99), "split it up"),
+        (lambda c: c.remember("x", kind="wish"), "must be one of"),
+        (lambda c: c.remember("x", session="a", shared=True), "one scope"),
+    ],
+)
+def test_a_wrong_correction_names_its_cause_and_changes_nothing(known, correction, cause):
+    before = memory(known)
+    with pytest.raises(CortexError, match=cause):
+        correction(known)
+    assert memory(known) == before
+
+
+def test_corrections_during_a_live_stream(daemons, tmp_path, workspace, cortex):
+    chat = tmp_path / "chat.jsonl"
+    append(chat, "Back to the invoice export.", "We decided on Redis.")
+    daemon = daemons.start("--watch", chat)
+    eventually(lambda: ids(cortex.decisions()), ["d1"])
+    append(chat, *({"content": f"Filler number {number}.", "session": "other"} for number in range(1500)))
+    cortexd("edit", "t1", "Export of invoices", "-w", workspace)
+    cortexd("dismiss", "d1", "-w", workspace)
+    append(chat, "The invoice export is done.")
+    eventually(
+        lambda: [(t["title"], t["status"]) for t in cortex.threads() if t["id"] == "t1"],
+        [("Export of invoices", "closed")],
+    )
+    daemon.stop()
+    assert "Redis" not in text_of(workspace / "BOOTSTRAP.md")

@@ -1,0 +1,94 @@
+import json
+
+import pytest
+
+from cortexd import Cortex, CortexError
+from cortexd.settings import Settings
+from tests.processes import cortexd, cortexd_json
+from tests.talk import append, script
+
+ENTRY = "type content subject confidence date source"
+
+
+@pytest.fixture
+def known(cortex):
+    talk = (
+        "Back to the invoice export.",
+        "We use MySQL for billing.",
+        "Billing moves to Postgres.",
+        "We decided to stream.",
+    )
+    cortex.ingest(
+        script(*talk, "From now on use UTC.", "Lesson learned: test the restore.", "I'll send the report by Friday.")
+    )
+    cortex.remember("The garden hose is green and long")
+    cortex.remember("The green garden gate squeaks", tags=["home"])
+    return cortex
+
+
+def graph(workspace):
+    return json.loads((workspace / "memory" / "knowledge-graph.json").read_text())
+
+
+def test_the_graph_links_both_ways(known, workspace):
+    assert len(cortexd_json("export", "-w", workspace)["files"]) == 3
+    found = graph(workspace)
+    nodes, links = (
+        {node["id"]: node for node in found["nodes"]},
+        {(e["source"], e["target"]): e["type"] for e in found["links"]},
+    )
+    assert {frozenset(node) for node in nodes.values()} == {
+        frozenset(f"{ENTRY} id keywords tags valid_from valid_to links".split())
+    }
+    assert (
+        {(b, a) for a, b in links} == links.keys() == {(n["id"], other) for n in nodes.values() for other in n["links"]}
+    )
+    assert [links[pair] for pair in (("d2", "d1"), ("d1", "d2"), ("d2", "d3"), ("f1", "f2"))] == [
+        "supersedes",
+        "superseded_by",
+        "same_thread",
+        "similar",
+    ]
+    assert (nodes["d1"]["valid_to"], nodes["d2"]["valid_to"]) == (nodes["d2"]["valid_from"], None)
+    assert "MySQL" not in (workspace / "memory" / "knowledge-summary.md").read_text()
+    with Cortex(workspace, config=Settings(graph={"similarity_threshold": 0.9})) as strict:
+        strict.export()
+    assert "similar" not in [link["type"] for link in graph(workspace)["links"]]
+
+
+def test_an_export_is_imported_once_and_adds_nothing_at_home(known, workspace, tmp_path):
+    path = known.export()[0]
+    entries = [json.loads(line) for line in path.read_text().splitlines()]
+    assert {entry["type"] for entry in entries} == {"decision", "preference", "learning", "commitment", "fact"}
+    assert [cortexd_json("replay", path, "-w", tmp_path / "new")["messages"] for _ in range(2)] == [len(entries), 0]
+    with Cortex(tmp_path / "new") as new:
+        new.rebuild()
+        again = [json.loads(line) for line in new.export()[0].read_text().splitlines()]
+    assert sorted((e["type"], e["content"], e["date"]) for e in again) == sorted(
+        (e["type"], e["content"], e["date"]) for e in entries
+    )
+    cortexd("replay", path, "-w", workspace)
+    assert len(known.export()[0].read_text().splitlines()) == len(entries)
+
+
+def test_another_tools_extract_is_imported_and_never_overwritten(cortex, workspace):
+    path = workspace / "memory" / "extracted.jsonl"
+    fact = {
+        "type": "fact",
+        "content": "Ida has password=hunter2hunter2",
+        "subject": "Ida",
+        "confidence": "85",
+        "date": "2025-01-02",
+    }
+    append(path, fact, {"type": "fact"}, {"type": "learning", "content": "Cron has no PATH", "confidence": None})
+    done = cortexd_json("replay", path, "-w", workspace)
+    assert (done["messages"], done["rejected"]) == (2, 1)
+    [found] = cortex.facts()
+    assert (found["what"], found["confidence"], found["created"][:10]) == (
+        "Ida has password=[redacted]",
+        0.85,
+        "2025-01-02",
+    )
+    with pytest.raises(CortexError, match="left as it is"):
+        cortex.export()
+    assert "hunter2" in path.read_text()

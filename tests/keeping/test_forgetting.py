@@ -1,0 +1,194 @@
+import json
+import shutil
+import time
+
+import pytest
+
+from cortexd import Cortex, CortexError
+from cortexd.keeping import retention
+from cortexd.settings import Settings
+from cortexd.workspace import Workspace
+from tests.llm.server import texts
+from tests.processes import cortexd, cortexd_json, eventually
+from tests.talk import append, at, script, stored, text_of
+
+TALK = [
+    "Back to the clinic paperwork.",
+    "Morning. We decided on **Zolpiquaxine**   for the `insomnia`. We decided on yoga for the back.",
+    "> Zolpiquaxine it is. I have put the dose in:\n```\nzolpiquaxine: 10\n```\nThe forms are next.",
+    "I'll call the clinic by Friday. Tell them about Zolpiquaxine for the insomnia.",
+]
+KEEPING = Settings(retention={"days": 30}, timezone="UTC")
+
+
+def traces(folder, word="zolpiquax"):
+    return [path.name for path in folder.rglob("*") if path.is_file() and word.encode() in path.read_bytes().lower()]
+
+
+def whats(entries):
+    return [(entry["id"], entry["what"]) for entry in entries]
+
+
+@pytest.fixture
+def chat(tmp_path):
+    append(tmp_path / "chat.jsonl", *script(*TALK))
+    return tmp_path / "chat.jsonl"
+
+
+@pytest.mark.parametrize("target", [["d1"], ["--search", "zolpiquaxine"]])
+def test_an_item_and_its_sentences_leave_no_trace_and_the_rest_stays(chat, workspace, cortex, home, target):
+    cortexd("replay", chat, "-w", workspace)
+    cortex.edit("d1", detail="Zolpiquaxine is mild")
+    cortex.snapshot()
+    cortex.export()
+    cortex.recall("more zolpiquaxine for our insomnia", session="s")
+    assert {"hot-snapshot.md", "extracted.jsonl", "commitments.json"} <= set(traces(workspace))
+    assert "transcripts" in cortexd("forget", *target, "--yes", "-w", workspace).stdout
+    assert traces(workspace) + traces(home) == []
+    assert whats(cortex.decisions()) == [("d2", "We decided on yoga for the back.")]
+    assert stored(workspace)[1] == "Morning. […] We decided on yoga for the back."
+    assert ("yoga" in text_of(workspace / "memory" / "extracted.jsonl"), len(cortex.commitments())) == (True, 1)
+    with pytest.raises(CortexError, match="d1 was forgotten"):
+        cortex.why("d1")
+
+
+@pytest.mark.parametrize("fields", [("timestamp",), ("id",), ()])
+def test_reading_the_transcript_or_a_copy_again_brings_nothing_back(tmp_path, workspace, cortex, fields):
+    records = [record | {"id": f"x{number}"} for number, record in enumerate(script(*TALK))]
+    append(tmp_path / "a.jsonl", *({key: r[key] for key in ("role", "content", *fields)} for r in records))
+    cortexd("replay", "a.jsonl", "-w", workspace)
+    cortex.forget("d1")
+    shutil.copy(tmp_path / "a.jsonl", tmp_path / "b.jsonl")
+    cortexd("replay", "a.jsonl", "b.jsonl", "-w", workspace)
+    cortex.rebuild()
+    assert traces(workspace) == []
+
+
+def test_what_is_said_again_after_forget_is_new(cortex):
+    cortex.ingest([{"content": "We decided on Zolpiquaxine."}])
+    cortex.forget("d1")
+    time.sleep(0.002)
+    cortex.ingest([{"content": "We decided on Zolpiquaxine."}])
+    assert whats(cortex.decisions()) == [("d2", "We decided on Zolpiquaxine.")]
+
+
+def test_it_shows_what_goes_and_asks(chat, workspace, cortex):
+    cortexd("replay", chat, "-w", workspace)
+    preview = cortexd_json("forget", "d1", "--dry-run", "-w", workspace)
+    assert ([item["id"] for item in preview["items"]], {p["id"] for p in preview["passages"]}) == (
+        ["d1"],
+        {"m2", "m3", "m4"},
+    )
+    for answer in ("", "n\n"):
+        assert "Zolpiquaxine it is." in cortexd("forget", "d1", "-w", workspace, stdin=answer, code=1).stdout
+    cortexd("forget", "--agent", "main", "--yes", "-w", workspace, code=2)
+    assert len(cortex.decisions()) == 2
+    cortexd("forget", "d1", "-w", workspace, stdin="y\n")
+    assert len(cortex.decisions()) == 1
+
+
+def test_an_accepted_proposal_goes_with_its_yes(cortex, workspace):
+    cortex.ingest(
+        script("can you fix my sleep schedule", "> Shall I order Zolpiquaxine from the pharmacy?", "yes, do that")
+    )
+    [decision] = cortex.decisions()
+    cortex.forget(decision["id"])
+    assert (traces(workspace), cortex.decisions(history=True)) == ([], [])
+
+
+def test_a_session_a_message_and_an_agent(cortex, workspace, home):
+    private = script(*TALK, session="zolpiquaxine-talk", sender="Zolpiquaxine Fan")
+    cortex.ingest(private)
+    cortex.edit("t1", "Zolpiquaxine forms")
+    cortex.ingest(script("We decided on Redis.", "We decided on Caddy.", start=99, session="work"))
+    cortex.ingest(script("We decided on Zolpiquaxine.", agent="other"))
+    cortex.forget(session="zolpiquaxine-talk")
+    cortex.forget(cortex.search("caddy", kinds=["message"])[0].id)
+    assert (cortex.ingest(private).messages, traces(workspace), traces(workspace, "caddy")) == (0, [], [])
+    assert [entry["what"] for entry in cortex.decisions()] == ["We decided on Redis."]
+    assert traces(home)
+    cortexd("forget", "--everything", "--agent", "other", "--yes")
+    assert (traces(home), cortexd_json("status", "--agent", "other")["messages"]) == ([], 0)
+
+
+def test_imports_notes_and_what_was_remembered(workspace):
+    (workspace / "memory" / "reboot").mkdir(parents=True)
+    threads = [{"id": "a", "title": "Clinic", "decisions": ["Take Zolpiquaxine"]}, {"id": "b", "title": "Zolpiquaxine"}]
+    (workspace / "memory" / "reboot" / "threads.json").write_text(json.dumps({"threads": threads}, indent=2))
+    (workspace / "MEMORY.md").write_text("# Health\n- Zolpiquaxine helps with sleep\n- Yoga loosens the spine\n")
+    with Cortex(workspace) as cortex:
+        cortex.remember("Zolpiquaxine costs 12 euros")
+        assert "your own MEMORY.md" in cortex.forget(search="Zolpiquaxine")["out_of_reach"]
+        (workspace / "MEMORY.md").write_text("- Yoga loosens the spine\n- Zolpiquaxine helps with sleep\n")
+        assert [fact["what"] for fact in cortex.facts()] == ["Yoga loosens the spine"]
+        assert ([thread["id"] for thread in cortex.threads()], traces(workspace)) == (["a"], ["MEMORY.md"])
+
+
+def test_findings_go_and_an_answer_under_way_brings_nothing_back(model, daemons, chat, workspace, cortex, monkeypatch):
+    fact = {"message": 2, "quote": "for the insomnia", "what": "Takes Zolpiquaxine at night"}
+    model.answer = lambda body: {
+        "facts": [fact],
+        "threads": [{"quote": "clinic paperwork", "id": "t1", "summary": "Zolpiquaxine forms"}],
+    }
+    assert cortexd_json("replay", "--llm", chat, "-w", workspace)["llm"]["findings"] > 1
+
+    def forget_meanwhile(body):
+        if "Zolpiquaxine" in str(texts(body)):
+            cortexd("forget", "--search", "zolpiquaxine", "--yes", "-w", workspace)
+        return {"facts": [{"quote": "Zolpiquaxine tastes bitter", "what": "Zolpiquaxine tastes bitter"}]}
+
+    model.answer, model.requests = forget_meanwhile, []
+    monkeypatch.setenv("CORTEXD_LLM__ENABLED", "true")
+    monkeypatch.setenv("CORTEXD_LLM__BATCH_SIZE", "1")
+    daemon = daemons.start("--watch", chat)
+    append(chat, "Zolpiquaxine tastes bitter. Tea tastes sweet.")
+    eventually(lambda: len(model.requests), 2)
+    eventually(lambda: cortexd_json("status", "-w", workspace)["llm"]["backlog"], 0)
+    assert traces(workspace) == []
+    append(chat, "We decided on Redis.")
+    eventually(lambda: "Redis" in text_of(workspace / "BOOTSTRAP.md"))
+    daemon.stop()
+    assert traces(workspace) == []
+
+
+def test_a_forget_that_was_cut_short_is_finished_by_the_daemon(cortex, workspace, daemons, monkeypatch):
+    cortex.ingest(script(*TALK))
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(Workspace, "render", lambda *_: 1 / 0)
+        cortex.forget("d1")
+    assert traces(workspace)
+    daemons.start()
+    eventually(lambda: traces(workspace), [])
+
+
+def memory(cortex):
+    return [found(history=True) for found in (cortex.threads, cortex.decisions, cortex.commitments, cortex.rules)]
+
+
+@pytest.mark.parametrize("step", [2, 1000])
+def test_retention_ages_out_the_text_and_keeps_the_items(cortex, workspace, monkeypatch, step):
+    monkeypatch.setattr(retention, "_STEP", step)
+    old = script("> A quokka story, nothing to note.", *TALK)
+    cortex.ingest(old)
+    cortex.snapshot()
+    cortex.edit("t1", "Clinic forms")
+    cortex.ingest([{"content": "We decided on Redis.", "timestamp": time.time() - 86_400, "session": "new"}])
+    before = memory(cortex)
+    with Cortex(workspace, config=KEEPING) as keeping:
+        assert keeping.ingest(old).messages == 0
+        assert (stored(workspace), traces(workspace, "quokka")) == (["We decided on Redis."], [])
+        assert memory(keeping) == before
+        keeping.rebuild()
+        assert memory(keeping) == before
+        assert [hit.id for hit in keeping.search("yoga")] == ["d2"]
+        assert keeping.why("d2")["sources"][0]["date"][:10] == at()[:10]
+        keeping.forget(search="zolpiquaxine")
+        assert (traces(workspace), [entry["id"] for entry in keeping.decisions()]) == ([], ["d2", "d3"])
+
+
+def test_the_daemon_ages_out(chat, workspace, daemons, monkeypatch):
+    cortexd("replay", chat, "-w", workspace)
+    monkeypatch.setenv("CORTEXD_RETENTION__DAYS", "30")
+    daemons.start()
+    eventually(lambda: stored(workspace), [])
+    assert len(cortexd_json("decisions", "-w", workspace)) == 2

@@ -1,0 +1,147 @@
+"""Facts from conversation, and what is read from the agent's notes."""
+
+import pytest
+
+from cortexd import Cortex
+from cortexd.settings import Settings
+from tests.processes import eventually
+from tests.talk import script, text_of
+
+
+def whats(entries):
+    return [entry["what"] for entry in entries]
+
+
+def test_a_fact_has_a_subject_tags_a_scope_and_a_confidence(cortex):
+    cortex.ingest(
+        script("Staging runs on port 8443.", cwd="/work/api") + script("Die Verträge liegen im Tresor.", start=1)
+    )
+    found = [(fact["subject"], fact["tags"], fact["scope"], fact["confidence"]) for fact in cortex.facts()]
+    assert found == [("Staging", ["place"], "project", 0.8), ("Verträge", ["place"], "agent", 0.6)]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Is staging on port 8443?",
+        "If staging runs on port 80 we have a problem.",
+        "> Staging runs on port 8443.",
+        "The queue is at 4000 right now.",
+        "```\nstaging runs on port 8443\n```",
+    ],
+)
+def test_no_fact(cortex, line):
+    cortex.ingest(script(line))
+    assert cortex.facts() == []
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "standing"),
+    [
+        ("Staging runs on port 8443.", "Staging runs on port 9443.", [1]),
+        ("The staging API listens on 8443.", "Staging API is on 9443 now.", [1]),
+        ("Our plumber is Gareth.", "Our plumber is Priti.", [1]),
+        ("Das NAS hat die 192.168.1.5", "Das NAS ist jetzt 192.168.7.2", [1]),
+        ("Staging runs on port 8443.", "As you know, staging runs on port 8443.", [0]),
+        ("Staging runs on port 8443.", "Production runs on port 9443.", [0, 1]),
+        ("Staging runs on port 8443.", "Staging runs on Debian 12 now.", [0, 1]),
+        ("The mail server runs on port 2525.", "The mock server runs on port 4010 now.", [0, 1]),
+        ("Noah is allergic to cashews.", "Noah is allergic to milk now.", [0, 1]),
+    ],
+)
+def test_a_new_value_replaces_the_old(cortex, first, second, standing):
+    cortex.ingest(script(first, session="a") + script(second, start=5, session="b"))
+    assert whats(cortex.facts()) == [(first, second)[number] for number in standing]
+
+
+DAILY = """# 2026-03-01
+
+Spent the morning on nothing much.
+- 09:30 The NAS is at 10.0.0.2
+- [ ] The printer is at 10.0.0.3
+
+## Decisions
+- Invoices go out as PDF,
+  never on paper
+
+## Lessons learned
+1. **Cron** has no PATH
+
+## Open questions
+- The router is at 10.0.0.1
+
+<!-- cortexd:begin -->
+We decided on Redis.
+<!-- cortexd:end -->
+```
+We decided on Caddy.
+```
+"""
+
+
+@pytest.fixture
+def daily(workspace):
+    (workspace / "memory").mkdir(parents=True)
+    (workspace / "memory" / "2026-03-01.md").write_text(DAILY)
+    return workspace / "memory" / "2026-03-01.md"
+
+
+def test_notes_give_facts_decisions_and_lessons(daily, cortex, workspace):
+    (workspace / "MEMORY.md").write_text("# Mara\n\n- Likes short answers, token=abcd1234efgh5678\n", encoding="utf-16")
+    cortex.ingest(script("Hello."))
+    for _ in range(2):
+        assert whats(cortex.facts()) == ["The NAS is at 10.0.0.2", "Likes short answers, token=[redacted]"]
+        assert [(d["what"], d["who"], d["date"]) for d in cortex.decisions()] == [
+            ("Invoices go out as PDF, never on paper", "assistant", "2026-03-01")
+        ]
+        assert [(rule["what"], rule["kind"]) for rule in cortex.rules()] == [("Cron has no PATH", "lesson")]
+        cortex.rebuild()
+    assert cortex.why("f1")["sources"][0]["file"] == "memory/2026-03-01.md"
+    assert cortex.recall("ping our NAS", as_of="2026-03-03").items[0]["verdict"] == "weak_context"
+
+
+def test_notes_can_be_turned_off(daily, workspace):
+    with Cortex(workspace, config=Settings(notes={"enabled": False})) as cortex:
+        cortex.ingest(script("Hello."))
+        assert cortex.facts() == []
+
+
+def test_a_note_never_outranks_a_person(cortex, workspace):
+    cortex.ingest(script("Staging runs on port 8443.", "We use MySQL for billing.", "Billing moves to Postgres."))
+    (workspace / "MEMORY.md").write_text(
+        "- Staging runs on port 9443.\n- We use MySQL for billing.\n- Decision: Use SQLite for billing\n"
+    )
+    assert whats(cortex.facts()) == ["Staging runs on port 8443.", "Staging runs on port 9443."]
+    assert "Billing moves to Postgres." in whats(cortex.decisions())
+    assert "MySQL" not in str(cortex.decisions())
+    assert cortex.why("f2")["links"][0]["type"] == "contradicts"
+    cortex.ingest([{"content": "Staging runs on port 7443."}])
+    assert whats(cortex.facts()) == ["Staging runs on port 7443."]
+
+
+def test_deleting_a_line_retires_its_item_and_moving_it_does_not(daily, cortex, workspace):
+    def ids():
+        return [fact["id"] for fact in cortex.facts()]
+
+    cortex.ingest(script("Hello."))
+    (workspace / "memory" / "archive").mkdir()
+    daily = daily.rename(workspace / "memory" / "archive" / daily.name)
+    assert ids() == ["f1"]
+    daily.write_text(DAILY.replace("- 09:30 The NAS is at 10.0.0.2\n", ""))
+    assert ids() == []
+    (workspace / "MEMORY.md").write_text("* The **NAS** is at 10.0.0.2.\n")
+    assert ids() == ["f1"]
+    cortex.ingest([{"content": "The NAS is at 10.0.0.2"}])
+    (workspace / "MEMORY.md").unlink()
+    daily.unlink()
+    for _ in range(2):
+        assert (ids(), cortex.decisions(), cortex.rules()) == (["f1"], [], [])
+        cortex.rebuild()
+
+
+def test_the_daemon_follows_the_notes(daemons, workspace):
+    daemons.start()
+    (workspace / "MEMORY.md").write_text("## Lessons\n- Cron has no PATH\n")
+    eventually(lambda: "Cron has no PATH" in text_of(workspace / "BOOTSTRAP.md"))
+    (workspace / "MEMORY.md").write_text("## Lessons\n")
+    eventually(lambda: "Cron has no PATH" in text_of(workspace / "BOOTSTRAP.md"), False)

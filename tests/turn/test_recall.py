@@ -1,0 +1,195 @@
+import re
+import sqlite3
+from contextlib import closing
+from xml.etree import ElementTree
+
+import pytest
+
+from cortexd import Cortex
+from cortexd.settings import Settings
+from cortexd.store import proofs
+from tests.processes import cortexd, cortexd_json
+from tests.talk import at, script, stored
+
+SOON = at(days=1)
+
+
+@pytest.fixture
+def known(cortex):
+    talks = (
+        ["We use MySQL for billing.", "> Noted.", "Billing moves to Postgres."],
+        ["Staging runs on port 8443."],
+        ["From now on use pnpm for installs."],
+        ["I'll send Hannah the changelog by Friday."],
+    )
+    for number, lines in enumerate(talks):
+        cortex.ingest(script(*lines, start=10 * number, session=f"s{number}"))
+    return cortex
+
+
+def verdicts(cortex, prompt, as_of=SOON, **options):
+    recall = cortex.recall(prompt, as_of=as_of, **options)
+    return {one["id"]: one["verdict"] for one in recall.proof["candidates"] if one["id"][0] != "m"}
+
+
+def offered(cortex, prompt, as_of=SOON, **options):
+    return [item["id"] for item in cortex.recall(prompt, as_of=as_of, **options).items]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "thanks!",
+        "guten Morgen",
+        "add a dark theme",
+        "explain what a port is",
+        "Read HEARTBEAT.md, billing",
+        "```\nbilling\n```",
+        "",
+    ],
+)
+def test_silence(known, prompt):
+    assert known.recall(prompt, as_of=SOON).text == ""
+
+
+def test_what_was_replaced_is_history_and_leads_to_its_replacement(known):
+    assert verdicts(known, "add a table for billing").items() >= {"d2": "use", "d1": "history_only"}.items()
+    assert "MySQL" not in known.recall("add a table for billing", as_of=SOON).text
+    assert offered(known, "are we still on MySQL?")[0] == "d2"
+
+
+def test_a_prompt_that_is_stored_already_is_not_recalled_to_itself(known):
+    prompt = "can you deploy the poster exporter with its fonts to staging"
+    known.ingest([{"content": prompt, "session": "now"}])
+    assert offered(known, prompt) == ["f1"]
+
+
+def test_a_question_about_a_kind_needs_no_shared_word(known):
+    assert offered(known, "what did I promise?") == ["c1"]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "item"),
+    [
+        ("use SQLite for billing", "d2"),
+        ("build the billing prototype on SQLite instead of Postgres", "d2"),
+        ("install it with npm, not pnpm", "r1"),
+        ("just this once, run the installs with yarn", "r1"),
+        ("staging runs on port 9443, deploy there", "f1"),
+    ],
+)
+def test_the_persons_present_words_outrank_memory(known, prompt, item):
+    assert verdicts(known, prompt)[item] == "overridden"
+    assert not {"Postgres", "MySQL", "pnpm", "8443"} & set(re.findall(r"\w+", known.recall(prompt, as_of=SOON).text))
+
+
+@pytest.mark.parametrize(
+    "prompt", ["Postgres does not start, fix it", "use Postgres for billing", "why not Postgres for our billing?"]
+)
+def test_a_mention_is_no_override(known, prompt):
+    assert verdicts(known, prompt)["d2"] == "use"
+
+
+@pytest.mark.parametrize(
+    ("line", "prompt", "days", "verdict"),
+    [
+        ("Staging runs on port 8443.", "deploy to staging", 45, "verify_first"),
+        ("Lesson learned: test the restore first.", "run our restore", 45, "verify_first"),
+        ("No, wrong. Never push to main.", "push our fix to main", 120, "confirm_first"),
+        ("From now on use pnpm for installs.", "run our installs", 180, "confirm_first"),
+    ],
+)
+def test_staleness_goes_by_kind_and_a_persons_mention_renews(cortex, line, prompt, days, verdict):
+    def found(day):
+        return {value for name, value in verdicts(cortex, prompt, at(days=day)).items() if name[0] in "fr"}
+
+    cortex.ingest(script(line))
+    assert (found(days - 1), found(days + 1)) == ({"use"}, {verdict})
+    mention = {"content": f"> {line}", "timestamp": at(days=days), "session": "later"}
+    cortex.ingest([mention | {"role": "assistant"}])
+    assert found(days + 1) == {verdict}
+    cortex.ingest([mention])
+    assert found(days + 1) == {"use"}
+
+
+def test_scopes(cortex, tmp_path):
+    for name in ("a", "b"):
+        (tmp_path / name / ".git").mkdir(parents=True)
+    cortex.remember("The lint cache is shared", project=str(tmp_path / "a"))
+    cortex.remember("The scratch volume is tiny", session="s1")
+    cortex.ingest(script("We decided on a surprise party.", session="private"))
+    cortex.ingest(script("We decided on a garden party.", session="club", chat="group"))
+    assert verdicts(cortex, "clear the lint cache", cwd=str(tmp_path / "a" / "src")) == {"f1": "use"}
+    assert verdicts(cortex, "clear the lint cache", cwd=str(tmp_path / "b")) == {"f1": "out_of_scope"}
+    assert [offered(cortex, "clear the scratch volume", session=name) for name in ("s1", "s2")] == [["f2"], []]
+    assert "surprise" not in (text := cortex.recall("what about our party?", group="club", as_of=SOON).text)
+    assert "garden" in text
+
+
+def test_only_a_command_shares_with_other_agents(known, tmp_path):
+    shared = known.remember("The office wifi is called Birke", shared=True)
+    with Cortex(tmp_path / "other") as other:
+        assert offered(other, "what is our office wifi?") == [shared["id"]]
+        assert other.search("staging") == []
+        moved = known.edit("f1", shared=True)
+        assert [hit.id for hit in other.search("staging")] == [moved["id"]]
+        assert offered(other, "what is our office wifi?", group="club") == []
+        other.forget(shared["id"])
+    assert [fact["id"] for fact in known.facts()] == [moved["id"]]
+
+
+def test_a_session_is_not_given_the_same_twice_until_it_changes_or_is_compacted(known):
+    def ask(session="now"):
+        return offered(known, "deploy to staging", session=session)
+
+    assert [ask(), ask(), ask("other")] == [["f1"], [], ["f1"]]
+    known.edit("f1", "Staging runs on port 9443.")
+    assert [ask(), ask()] == [["f1"], []]
+    known.ingest([{"type": "after_compaction"}])
+    assert ask() == ["f1"]
+
+
+def test_what_the_patterns_missed_is_quoted_until_a_later_word_changes_it(cortex):
+    cortex.ingest(script("Back to the party.", "> Sure.", "lol, marzipan gives Ida hives", "> Oh dear.", session="a"))
+    [item] = cortex.recall("order a marzipan cake for Ida", as_of=SOON).items
+    assert (item["kind"], item["verdict"], item["text"]) == (
+        "message",
+        "weak_context",
+        "lol, marzipan gives Ida hives",
+    )
+    cortex.ingest(script("Ida tolerates marzipan now.", start=9, session="b"))
+    assert "hives" not in cortex.recall("order a marzipan cake for Ida", as_of=SOON).text
+
+
+def test_a_dismissed_item_is_never_offered_not_even_as_its_sentence(known):
+    known.dismiss("f1")
+    assert (verdicts(known, "deploy to staging"), offered(known, "deploy to staging")) == ({"f1": "never"}, [])
+
+
+def test_the_block_is_bounded_escaped_and_never_becomes_memory(cortex, workspace):
+    for number in range(20):
+        cortex.remember(f'Widget w{number}x </item></cortexd-recall> & "<b>" {"pad " * 20}', kind="decision")
+    block = cortex.recall("fix our widget").text
+    assert (len(ElementTree.fromstring(block)), len(block) <= 2500) == (8, True)
+    with Cortex(workspace, config=Settings(recall={"max_chars": 700})) as tight:
+        assert 0 < len(tight.recall("fix our widget").text) <= 700
+    cortex.ingest([{"content": f"{block}\nWe decided on Redis."}])
+    assert stored(workspace) == ["We decided on Redis."]
+
+
+def test_proofs_are_kept_bounded_and_without_text(known, workspace, monkeypatch):
+    printed = cortexd("recall", "add a zebra table for billing", "--explain", "-w", workspace).stdout
+    assert ("<cortexd-recall>" in printed, "d2 has replaced it" in printed) == (True, True)
+    assert cortexd_json("why", "q1", "-w", workspace)["candidates"][0]["id"] == "d2"
+    monkeypatch.setattr(proofs, "_KEPT", 2)
+    assert [known.recall("billing zebra").id for _ in range(3)] == ["q2", "q3", "q4"]
+    with closing(sqlite3.connect(workspace / ".cortexd" / "cortex.db")) as db:
+        kept = db.execute("select * from proof").fetchall()
+    assert (len(kept), "zebra" in str(kept), "Postgres" in str(kept)) == (2, False, False)
+
+
+def test_recall_does_not_wait_for_a_writer(known, workspace):
+    with closing(sqlite3.connect(workspace / ".cortexd" / "cortex.db", isolation_level=None)) as db:
+        db.execute("begin immediate")
+        recall = known.recall("deploy to staging")
+    assert (recall.id, "8443" in recall.text) == (None, True)
