@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from cortexd.agents.roster import Roster
 from cortexd.detect.detector import PROMPT
 from cortexd.formats.envelopes import cut_own_blocks, unwrap_prompt
-from cortexd.formats.reader import clean_text
 from cortexd.model import times
 from cortexd.model.errors import CortexError
 from cortexd.model.items import Kind
 from cortexd.store.index import Filter, speaker_token
+from cortexd.text.clean import clean_text
 from cortexd.text.phrases import head_and_tail
 from cortexd.text.timestamps import parse_timestamp
 from cortexd.turn import policy
@@ -33,14 +33,18 @@ class Asker:
         self._roster, self._settings = roster, roster.settings
         self._embedder: QueryEmbedder | None = None
 
-    def stores(self) -> list[Workspace]:
-        """The agent's own first. Both are brought up to date, unless another process is busy writing."""
-        roster = self._roster
-        own = roster.workspace(roster.default, create=False)
+    def own(self) -> Workspace:
+        """The agent's store, with what is new in its notes, unless another process is busy writing."""
+        own = self._roster.workspace(self._roster.default, create=False)
         with own.in_passing():
             if own.read_notes() and own.folder:
-                roster.changed[roster.default] = None
-        found = [own, *([roster.workspace(roster.shared, create=False)] if roster.has_shared() else [])]
+                self._roster.changed[own.path] = None
+        return own
+
+    def stores(self) -> list[Workspace]:
+        """Its own first, then the shared one if there is one."""
+        roster = self._roster
+        found = [self.own(), *([roster.workspace(roster.shared, create=False)] if roster.has_shared() else [])]
         for store in found:
             store.update_index()
         return found

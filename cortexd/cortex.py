@@ -14,7 +14,7 @@ from cortexd.agents import presence
 from cortexd.agents.roster import Roster
 from cortexd.asking import Asker, read_time
 from cortexd.formats.framing import Record
-from cortexd.formats.reader import Reader, clean_text
+from cortexd.formats.reader import Reader
 from cortexd.keeping import why
 from cortexd.keeping.corrections import Corrections
 from cortexd.keeping.export import render_export
@@ -25,6 +25,7 @@ from cortexd.model.errors import CortexError
 from cortexd.model.events import Batch, Event, EventType, Tally
 from cortexd.model.items import Item, Kind, Scope
 from cortexd.settings import Settings, load_settings
+from cortexd.text.clean import clean_text
 from cortexd.turn.graph import Graph
 from cortexd.turn.recall import Recall
 from cortexd.turn.search import Hit
@@ -75,7 +76,7 @@ class Cortex:
         return tally
 
     def brief(self, *, as_of: datetime | str | None = None) -> str:
-        """The briefing, as BOOTSTRAP.md would hold it. Writes nothing."""
+        """The briefing, as BOOTSTRAP.md would hold it. Writes none of the files."""
         state = self._workspace().state(self._moment(as_of), presence.live_warnings(self._roster.home))
         return documents.render_bootstrap(state, self._settings)
 
@@ -205,7 +206,6 @@ class Cortex:
         """Erase one of these for good, without asking. It takes as long as `rebuild`. Returns what went."""
         if sum(map(bool, (id, session, search.strip(), everything))) != 1:
             raise CortexError("give one of id, session, search and everything")
-        self._asker.stores()
         store = self._store_of(id)
         if store.folder is None:
             raise CortexError(f"there is no memory in {store.path} yet")
@@ -243,7 +243,7 @@ class Cortex:
         return messages
 
     def _workspace(self) -> Workspace:
-        return self._roster.workspace(self._roster.default, create=False)
+        return self._asker.own()
 
     def _store_of(self, id: str) -> Workspace:
         """Global items have ids of their own, and are in the shared store."""

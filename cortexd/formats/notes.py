@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cortexd.formats.envelopes import cut_own_blocks
+from cortexd.text.clean import clean_text
 from cortexd.text.decode import decode
 from cortexd.text.digest import short_digest
-from cortexd.text.fold import compose
 from cortexd.text.prose import FENCE
-from cortexd.text.redact import redact
 from cortexd.text.spans import cut_spans
 
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
@@ -19,7 +18,6 @@ _NO_NOTE = re.compile(r"\s*(?:[>|<]|[-=*_]{3}|(?:[-*+]\s+)?(?:\[[ xX]\]|~~))")
 _COMMENT = re.compile("<!--"), re.compile("-->")
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.S)
 _CLOCK = re.compile(r"\[?\d\d?:\d\d\]?[ :–—-]+")
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
 _LINE_CHARS = 1000
 
 
@@ -31,9 +29,9 @@ class Line(NamedTuple):
 
 
 def read_note(data: bytes) -> Iterator[Line]:
-    text = _CONTROL.sub("", "\n".join(decode(data).splitlines()))
+    text = "\n".join(decode(data).splitlines())
     text = cut_spans(FENCE.sub("", _FRONT_MATTER.sub("", cut_own_blocks(text))), *_COMMENT)
-    for heading, entry in _entries(redact(compose(text)).splitlines()):
+    for heading, entry in _entries(clean_text(text).splitlines()):
         entry = " ".join(entry.replace("**", "").split())[:_LINE_CHARS]
         entry = entry[clock.end() :] if (clock := _CLOCK.match(entry)) else entry
         if words := re.findall(r"\w+", entry.casefold()):

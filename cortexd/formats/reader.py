@@ -1,6 +1,5 @@
 """Recognises each record's format and turns it into clean, redacted, dated events."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import tzinfo
@@ -13,8 +12,8 @@ from cortexd.formats.fields import Fields, read_fields
 from cortexd.formats.framing import Record
 from cortexd.model.errors import RecordError
 from cortexd.model.events import ASSISTANT, COUNTED, USER, Batch, Event, EventType, Problem
+from cortexd.text.clean import clean_text, storable
 from cortexd.text.digest import short_digest
-from cortexd.text.fold import compose
 from cortexd.text.redact import redact
 from cortexd.text.timestamps import parse_timestamp
 
@@ -28,8 +27,6 @@ _FORMATS: dict[str, tuple[Callable[[Fields, Context], bool], Callable[[Fields, C
 }
 _PER_PROJECT = ("codex", "claude-code")
 _TIME_KEYS = ("timestamp", "ts", "createdat", "time")
-_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]|\x00")
-_HALF_CHARACTERS = re.compile("[\ud800-\udfff]")
 _CLOCK_SKEW_MS = 5000
 _NAME_CHARS = 300
 
@@ -100,7 +97,7 @@ class Reader:
         cwd = event.cwd or (self.context.cwd if from_host else "")
         event.cwd = _name(cwd)
         if self.project_agent and format_name in _PER_PROJECT:
-            event.agent = self.project_agent(_storable(cwd))
+            event.agent = self.project_agent(storable(cwd))
         event.agent = _name(event.agent.strip() or self.agent)
         event.id, event.channel = event.id and _name(event.id), _name(event.channel)
         event.feed = event.feed or ("transcript" if from_host else self.transport)
@@ -111,7 +108,7 @@ class Reader:
         """Keep a message's prose, if a person wrote it or it answers one."""
         context, events = self.context, []
         session = short_digest(event.agent, event.session)
-        text = cut_own_blocks(_storable(event.text.replace("\r\n", "\n")))
+        text = cut_own_blocks(storable(event.text.replace("\r\n", "\n")))
         if event.role == USER:
             prompt = unwrap_prompt(text)
             if prompt.resets:
@@ -149,16 +146,6 @@ def _clean_statement(event: Event) -> None:
     event.text = clean_text(event.text)
     event.data = {key: clean_text(value) if isinstance(value, str) else value for key, value in event.data.items()}
     event.id = short_digest(event.data["kind"], *event.text.split())
-
-
-def _storable(text: str) -> str:
-    text = _TERMINAL_CODES.sub("", text) if "\x1b" in text or "\0" in text else text
-    return text if text.isascii() else _HALF_CHARACTERS.sub("\ufffd", compose(text))
-
-
-def clean_text(text: str) -> str:
-    """Fit to be stored, and without secrets."""
-    return redact(_storable(text)).strip()
 
 
 _label = lru_cache(maxsize=1024)(clean_text)

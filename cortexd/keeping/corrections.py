@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from datetime import datetime, time
 from typing import Any
 
-from cortexd.formats.reader import clean_text
 from cortexd.memory.edits import copy_of
 from cortexd.memory.turn import TEXT_CHARS
 from cortexd.model import times
@@ -14,6 +13,7 @@ from cortexd.model.events import USER, Batch, Event, EventType
 from cortexd.model.items import PRIORITIES, SHOWN, Item, Kind, Scope, Status
 from cortexd.settings import Settings
 from cortexd.store.index import Filter
+from cortexd.text.clean import clean_text
 from cortexd.text.timestamps import parse_timestamp
 from cortexd.workspace import Workspace
 

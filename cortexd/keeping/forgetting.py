@@ -177,8 +177,7 @@ class Forgetting:
         return False
 
     def _scrub_other_events(self) -> None:
-        plan = self._plan
-        for seq in self._workspace.erasure.positions(messages=False):
+        for seq in set(self._workspace.erasure.positions(messages=False)) - self._plan.wipes.keys():
             event = self._workspace.derived.event(seq)
             if event.type is EventType.FINDINGS:
                 # Emptied and not removed: a finding's place in the list is part of its item's anchor.
@@ -187,7 +186,7 @@ class Forgetting:
                 data = {
                     name: self._scrubbed_json(value) if name in _WORDY else value for name, value in event.data.items()
                 }
-            if data != event.data and seq not in plan.wipes:
+            if data != event.data:
                 self._workspace.erasure.set_data(seq, data)
 
     def _stands(self, finding: dict[str, Any]) -> bool:

@@ -22,6 +22,9 @@ def age_out(workspace: Workspace, settings: Settings, detector: Detector, now: i
     """One short step. Returns whether there may be more. Messages go by whole days, in the order they were stored."""
     day = times.to_datetime(now - settings.retention.days * times.DAY, settings.zone).date()
     cutoff, journal = times.from_datetime(datetime.combine(day, time.min, settings.zone)), workspace.journal
+    with workspace.reading():
+        if not journal.dated(0, cutoff - 1, 1) and not journal.counter("aging"):
+            return False
     with workspace.writing(keep_cache=False):
         events = journal.after(journal.counter("checkpoint"), _STEP)
         old = list(takewhile(lambda entry: entry[1].type is not EventType.MESSAGE or entry[1].at < cutoff, events))

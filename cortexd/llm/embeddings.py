@@ -151,7 +151,9 @@ class Embedder:
 
     def _wanted(self, path: Path, size: int) -> tuple[list[Wanted], dict[str, int], int]:
         workspace = self._roster.workspace(path, create=False)
-        with workspace.bookkeeping():
+        with workspace.reading():
+            is_set_up = workspace.vectors.is_of(self._service.model)
+        with workspace.reading() if is_set_up else workspace.bookkeeping():
             workspace.vectors.use(self._service.model)
             return *workspace.vectors.wanted(size), workspace.journal.counter("erasures")
 

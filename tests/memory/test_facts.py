@@ -87,7 +87,9 @@ def daily(workspace):
 
 
 def test_notes_give_facts_decisions_and_lessons(daily, cortex, workspace):
-    (workspace / "MEMORY.md").write_text("# Mara\n\n- Likes short answers, token=abcd1234efgh5678\n", encoding="utf-16")
+    (workspace / "MEMORY.md").write_text(
+        "# Mara\n\n- Likes \x1b[1mshort answers, token=abcd1234efgh5678\n", encoding="utf-16"
+    )
     cortex.ingest(script("Hello."))
     for _ in range(2):
         assert whats(cortex.facts()) == ["The NAS is at 10.0.0.2", "Likes short answers, token=[redacted]"]
