@@ -32,7 +32,6 @@ _USUAL_WORDS = 400
 _THROUGH_THE_GRAPH = 0.6
 _BY_MEANING = 5.0
 _QUOTE_CHARS, _READ_CHARS = 280, 600
-_BY_A_PERSON = Filter(speaker=SPEAKER + USER)
 _ACTS_READ = frozenset((Act.QUESTION, Act.FACT, Act.CHANGE, Act.REVERSE, Act.DROP, Act.CLOSE, Act.FAULT, Act.ONCE))
 _UNSEEN = (Status.RETRACTED, Status.DOUBTFUL, Status.MERGED)
 
@@ -147,9 +146,11 @@ class Finder:
         evidence = {seq: self._evidence(text, min(_USUAL_WORDS / len(text), 1)) for seq, text in words.items()}
         for seed, run in zip(seeds, runs, strict=True):
             for place in range(max(run.index(seed) - 1, 0), min(run.index(seed) + 3, len(run))) if seed in run else ():
-                if (seq := run[place]) not in scores and f" {_BY_A_PERSON.speaker} " in words[seq]:
+                if (seq := run[place]) not in scores and _is_a_persons(words[seq]):
                     steps = (step for step in _IN_THE_EXCHANGE if 0 <= place + step < len(run))
                     shares = {seq: 1.0} | {run[place + step]: _IN_THE_EXCHANGE[step] for step in steps}
+                    # The person's next words are no answer to these, and often change the subject.
+                    shares = {s: share for s, share in shares.items() if s <= seq or not _is_a_persons(words[s])}
                     heard = ([share * value for value in evidence[s]] for s, share in shares.items())
                     gains[seq] = max(by_meaning.get(s, 0) * shares[s] for s in shares)
                     scores[seq] = sum(map(max, zip(*heard, strict=True))) + gains[seq]
@@ -217,3 +218,7 @@ class Finder:
         if seq := self._revisions.later_word(item):
             candidate.outdated_by = f"{MESSAGE}{seq}"
             self._from_message(seq, candidate.relevance, candidate.by_meaning, "graph")
+
+
+def _is_a_persons(words: str) -> bool:
+    return f" {SPEAKER}{USER} " in words

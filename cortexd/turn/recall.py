@@ -5,18 +5,21 @@ from dataclasses import dataclass
 from typing import Any
 
 from cortexd.model import times
-from cortexd.model.items import SHOWN, Item, Kind
+from cortexd.model.items import SHOWN, Item, Kind, Status
 from cortexd.settings import Settings
 from cortexd.text.digest import short_digest
+from cortexd.text.phrases import shorten
 from cortexd.turn import policy
 from cortexd.turn.authority import OFFERED, Occasion, Verdict, judge
 from cortexd.turn.candidates import Candidate, Finder, InView
 from cortexd.turn.query import parse
 from cortexd.turn.revision import outdated_title
 from cortexd.views.block import Entry, render_block
+from cortexd.views.lines import summary
 from cortexd.workspace import Workspace
 
 _MOST_QUOTES = 4
+_SUMMARY_CHARS = 160
 _A_WORD_OR_TWO = 12
 
 
@@ -123,6 +126,7 @@ def _entry(one: _Judged, settings: Settings) -> Entry:
     facts["why"] = item.detail if item.kind is Kind.DECISION and item.detail not in text else ""
     facts["due"] = times.day(item.due, settings.zone) if item.due else ""
     facts["status"] = item.status.value if item.kind is Kind.THREAD else ""
+    facts["summary"] = shorten(summary(item), _SUMMARY_CHARS) if facts["status"] == Status.OPEN else ""
     return Entry(item.id, "message" if one.candidate.is_quote else item.kind.value, one.verdict.value, text, facts)
 
 

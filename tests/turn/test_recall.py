@@ -64,6 +64,12 @@ def test_a_prompt_that_is_stored_already_is_not_recalled_to_itself(known):
     assert offered(known, prompt) == ["f1"]
 
 
+def test_a_thread_comes_with_where_it_stands_and_without_what_was_said_before_it(cortex):
+    cortex.ingest(script("lol, twenty parrots", "Back to the invoice export.", "> The export skips the last page."))
+    text = cortex.recall("how is the invoice export?", as_of=SOON).text
+    assert ('summary="The export skips the last page."' in text, "parrots" in text) == (True, False)
+
+
 def test_a_question_about_a_kind_needs_no_shared_word(known):
     assert offered(known, "what did I promise?") == ["c1"]
 
