@@ -12,7 +12,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from scenarios import fits, load
+from scenarios import DETECTOR, fits, load
 
 from cortexd import Cortex
 from cortexd.agents.roster import Roster
@@ -20,6 +20,13 @@ from cortexd.llm.embeddings import Embedder
 from cortexd.settings import load_settings
 
 FOLDER = Path(__file__).resolve().parent / "prompts"
+
+
+def shares_a_word(case: dict[str, Any], history: dict[str, Any]) -> bool:
+    """Whether the prompt has a telling word of the message that it needs."""
+    said = (message["content"] for message in history["messages"] if message["role"] == "user")
+    needed = " ".join(text for text in said if fits({"about": case["needs"]}, text))
+    return bool(DETECTOR.tokenizer.telling(needed) & DETECTOR.tokenizer.telling(case["prompt"]))
 
 
 def score(history: dict[str, Any], cortex: Cortex, explain: bool) -> Counter[str]:
@@ -37,7 +44,8 @@ def score(history: dict[str, Any], cortex: Cortex, explain: bool) -> Counter[str
                 if t not in needed and case.get("superseded") and fits({"about": case["superseded"]}, t)
             ]
             counts.update(needing=1, included=bool(needed), offered=len(texts), changed=bool(case.get("superseded")))
-            counts.update(superseded=bool(old))
+            shares = shares_a_word(case, history)
+            counts.update(superseded=bool(old), worded=shares, worded_included=shares and bool(needed))
             fault = "superseded" if old else "" if needed else "missed"
         else:
             counts.update(plain=1, silent=not texts)
@@ -75,7 +83,8 @@ def fill(folder: str) -> None:
 
 def report(name: str, n: Counter[str]) -> str:
     return (
-        f"{name}: silent {n['silent']}/{n['plain']}, included {n['included']}/{n['needing']},"
+        f"{name}: silent {n['silent']}/{n['plain']}, included {n['included']}/{n['needing']}"
+        f" ({n['worded_included']}/{n['worded']} with a word in common),"
         f" superseded {n['superseded']}/{n['changed']}, {n['offered'] / n['needing']:.1f} offered;"
         f" facts found {n['found']}/{n['facts']}, labelled {n['right']}/{n['noted']}"
     )

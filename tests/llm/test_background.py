@@ -4,13 +4,15 @@ import asyncio
 import json
 import os
 import signal
+import subprocess
 import time
+from contextlib import suppress
 
 import pytest
 
 from cortexd import Cortex
 from tests.llm.server import error, texts
-from tests.processes import cortexd, cortexd_json, eventually
+from tests.processes import COMMAND, cortexd, cortexd_json, eventually
 from tests.talk import append, stored, text_of
 
 LINE = "Zigbee carried the day."
@@ -182,6 +184,19 @@ def test_retry_after_is_honoured(model, chat, workspace):
     assert "1 finding" in cortexd("replay", "--llm", chat, "-w", workspace).stdout
     assert model.times[1] - model.times[0] >= 2
     assert "Zigbee radios" in text_of(workspace / "BOOTSTRAP.md")
+
+
+def test_replay_shows_a_progress_bar_on_a_terminal(model, chat, workspace):
+    append(chat, *lines(6))
+    screen, terminal = os.openpty()
+    command = [*COMMAND, "replay", "--llm", chat, "-w", workspace]
+    with subprocess.Popen(command, stderr=terminal, env=os.environ | {"TERM": "xterm"}), suppress(OSError):
+        os.close(terminal)
+        shown = b""
+        while data := os.read(screen, 4096):
+            shown += data
+    os.close(screen)
+    assert (b"Asking the model" in shown, b"100%" in shown) == (True, True)
 
 
 def test_the_daily_budget_holds_across_processes(llm, model, chat, workspace, home):
