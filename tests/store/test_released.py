@@ -1,5 +1,6 @@
 """A store of each released format opens whole."""
 
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -10,11 +11,15 @@ from tests.processes import AS_MORTAL, cortexd, cortexd_json
 from tests.talk import append, at, stored
 
 
-@pytest.fixture(params=sorted((Path(__file__).parent / "released").glob("*.sql")), ids=lambda path: path.stem)
+@pytest.fixture(params=sorted((Path(__file__).parent / "released").iterdir()), ids=lambda path: path.stem)
 def released(request, workspace):
     (workspace / ".cortexd").mkdir(parents=True)
-    with closing(sqlite3.connect(workspace / ".cortexd" / "cortex.db")) as db:
-        db.executescript(request.param.read_text(encoding="utf-8") + "pragma journal_mode = wal;")
+    store, is_dump = workspace / ".cortexd" / "cortex.db", request.param.suffix == ".sql"
+    if not is_dump:
+        shutil.copyfile(request.param, store)
+    (workspace / "MEMORY.md").write_text("- The NAS is at 10.0.0.2\n")
+    with closing(sqlite3.connect(store)) as db:
+        db.executescript((request.param.read_text(encoding="utf-8") if is_dump else "") + "pragma journal_mode = wal;")
     return workspace
 
 
@@ -42,3 +47,14 @@ def test_it_is_read_where_it_cannot_be_written(released):
     store.chmod(0o500)
     check(released, prefix=AS_MORTAL)
     assert (store / "cortex.db").read_bytes() == before
+
+
+def test_findings_notes_corrections_and_erasures_of_format_3(workspace):
+    (workspace / ".cortexd").mkdir(parents=True)
+    shutil.copyfile(Path(__file__).parent / "released" / "format-3.db", workspace / ".cortexd" / "cortex.db")
+    (workspace / "MEMORY.md").write_text("- The NAS is at 10.0.0.2\n")
+    for _ in range(2):
+        assert sorted(fact["subject"] for fact in cortexd_json("facts", "-w", workspace)) == ["Jonas", "NAS", "Staging"]
+        assert cortexd_json("why", "t2", "-w", workspace)["text"] == "Datenbankmigration"
+        assert stored(workspace)[1].endswith("[…]")
+        cortexd("rebuild", "-w", workspace)
