@@ -209,11 +209,22 @@ class Cortex:
         store = self._store_of(id)
         if store.folder is None:
             raise CortexError(f"there is no memory in {store.path} yet")
-        forgetting = Forgetting(store, Target(id, session, clean_text(search), everything))
-        plan = forgetting.preview() if dry_run else forgetting.carry_out()
-        if not dry_run:
-            self._keep_up(store.path)
-        return plan.to_json()
+        targets = [(store, Target(id, session, clean_text(search), everything))]
+        if store.path == self._roster.shared:
+            # One that was made global by `edit` has its sentences here.
+            with (own := self._workspace()).reading():
+                targets += [(own, Target(item.id)) for item in own.derived.everything() if item.superseded_by == id]
+        result: dict[str, list[Any]] = {"items": [], "passages": [], "out_of_reach": []}
+        for place, target in targets:
+            forgetting = Forgetting(place, target)
+            for name, found in (forgetting.preview() if dry_run else forgetting.carry_out()).to_json().items():
+                result[name] += [entry for entry in found if name != "out_of_reach" or entry not in result[name]]
+        for path in () if dry_run else [place.path for place, _ in targets]:
+            self._keep_up(path)
+        for shared in self._asker.stores()[1:] if search else ():
+            ids = [item["id"] for item in Forgetting(shared, targets[0][1]).preview().to_json()["items"]]
+            result["out_of_reach"] += [f"the global item {name}, which goes by its id" for name in ids]
+        return result
 
     def export(self) -> list[Path]:
         """Write the three export files. One of your own at such a path is left alone, and is an error."""

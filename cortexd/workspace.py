@@ -78,9 +78,9 @@ class Workspace:
     def rebuild(self) -> int:
         """Derive every item again from the journal, in one transaction. Returns the messages' number."""
         with self.writing(keep_cache=False):
-            return self.derive_afresh()
+            return self.derive_afresh().overview.messages
 
-    def derive_afresh(self) -> int:
+    def derive_afresh(self) -> Memory:
         """Inside `writing(keep_cache=False)`."""
         seq = self.derived.reset()
         self.index.clear()
@@ -89,7 +89,7 @@ class Workspace:
             for seq, event in events:
                 memory.apply(seq, event)
             self.derived.save(memory)
-        return memory.overview.messages
+        return memory
 
     def read_notes(self) -> bool:
         """Take in what has changed in the agent's own notes. Returns whether anything has."""

@@ -135,9 +135,9 @@ def forget(
         return print_json(found)
     if found["items"] or found["passages"]:
         print(f"Forgot {counted(len(found['items']), 'item')} and {counted(len(found['passages']), 'passage')}.")
-        print(f"Out of reach: {terminal('; '.join(found['out_of_reach']))}.")
     else:
         print("Nothing matches.")
+    print(f"Out of reach: {terminal('; '.join(found['out_of_reach']))}.")
     return None
 
 

@@ -30,5 +30,15 @@ def read(record: Fields, context: Context) -> list[Event]:
         confidence = 0.7
     confidence = min(max(confidence / 100 if confidence > 1 else confidence, 0.5), 1) if confidence >= 0 else 0.7
     data = {"kind": kind.value, "by": "import", "detail": detail, "confidence": confidence}
-    data |= {name: record.text(name)[:200] for name in ("subject", "source")}
-    return [Event(EventType.REMEMBER, ASSISTANT, text=content[:2000], session="extracted", data=data, feed="extracted")]
+    data |= {name: record.text(name)[:200] for name in ("subject", "source", "due")}
+    return [
+        Event(
+            EventType.REMEMBER,
+            ASSISTANT,
+            record.text("who")[:200],
+            text=content[:2000],
+            session="extracted",
+            data=data,
+            feed="extracted",
+        )
+    ]

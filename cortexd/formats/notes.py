@@ -13,12 +13,13 @@ from cortexd.text.spans import cut_spans
 
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
 _ENTRY = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+")
-_NO_NOTE = re.compile(r"\s*(?:[>|<]|[-=*_]{3}|(?:[-*+]\s+)?(?:\[[ xX]\]|~~))")
-"""Quotations, tables, markup, rules, tasks, and what is struck out."""
+_NO_NOTE = re.compile(r"\s*(?:[><]|\|[-:| ]*$|[-=*_]{3}|(?:[-*+]\s+)?(?:\[[ xX]\]|~~))")
+"""Quotations, markup, rules, tasks, and what is struck out."""
 _COMMENT = re.compile("<!--"), re.compile("-->")
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.S)
 _CLOCK = re.compile(r"\[?\d\d?:\d\d\]?[ :–—-]+")
 _LINE_CHARS = 1000
+_SHORT_WORDS = 2
 
 
 class Line(NamedTuple):
@@ -41,16 +42,27 @@ def read_note(data: bytes) -> Iterator[Line]:
 def _entries(lines: list[str]) -> Iterator[tuple[str, str]]:
     """List entries and lines of prose, with wrapped ones joined, each under its headings from the nearest up."""
     headings: dict[int, str] = {}
-    entry = ""
-    for line in [*lines, ""]:
-        heading, mark = _HEADING.match(line), _ENTRY.match(line)
+    entry, indent, parents = "", 0, dict[int, str]()
+    for line, following in zip([*lines, ""], [*lines[1:], "", ""], strict=False):
+        heading, mark, is_row = _HEADING.match(line), _ENTRY.match(line), line.lstrip().startswith("|")
         is_text = bool(line.strip()) and not heading and not _NO_NOTE.match(line)
-        if is_text and entry and not mark and (line[0].isspace() or (line[0].islower() and entry[-1] not in ".!?")):
+        goes_on = is_text and not mark and not is_row and entry
+        if goes_on and (line[0].isspace() or (line[0].islower() and entry[-1] not in ".!?")):
             entry = f"{entry} {line.strip()}"[:_LINE_CHARS]
             continue
         if entry:
-            yield "\n".join(headings[level] for level in sorted(headings, reverse=True)), entry
+            above = [headings[level] for level in sorted(headings, reverse=True)]
+            parents = {depth: text for depth, text in parents.items() if depth < indent}
+            # "shellfish" says nothing without the "Allergies:" or the heading that it stands under.
+            is_short, lead = entry.count(" ") < _SHORT_WORDS, [*parents.values()][-1:]
+            lead = lead if lead and (is_short or lead[0].endswith(":")) else above[:1] * is_short
+            yield "\n".join(above), ": ".join([*(text.rstrip(":") for text in lead), entry])
+            parents[indent] = entry.rstrip("*")
         if heading:
-            level = len(heading[1])
-            headings = {above: title for above, title in headings.items() if above < level} | {level: heading[2][:200]}
+            level, parents = len(heading[1]), {}
+            headings = {up: title for up, title in headings.items() if up < level} | {level: heading[2][:200]}
         entry = line[mark.end() if mark else 0 :].strip() if is_text else ""
+        indent = len(line) - len(line.lstrip()) if mark else -1
+        if is_row:
+            cells = filter(None, map(str.strip, entry.split("|")))
+            entry = "" if following.lstrip(" |:").startswith("--") else ", ".join(cells)

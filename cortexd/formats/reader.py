@@ -143,7 +143,7 @@ class Reader:
 
 
 def _clean_statement(event: Event) -> None:
-    event.text = clean_text(event.text)
+    event.text, event.sender = clean_text(event.text), _label(event.sender)
     event.data = {key: clean_text(value) if isinstance(value, str) else value for key, value in event.data.items()}
     event.id = short_digest(event.data["kind"], *event.text.split())
 

@@ -6,6 +6,7 @@ from datetime import datetime, time
 from typing import Any
 
 from cortexd.memory.edits import copy_of
+from cortexd.memory.memory import Memory
 from cortexd.memory.turn import TEXT_CHARS
 from cortexd.model import times
 from cortexd.model.errors import CortexError
@@ -34,6 +35,18 @@ def find_item(workspace: Workspace, item_id: str, *, follow: bool = True) -> Ite
     return item
 
 
+def journal_edit(workspace: Workspace, memory: Memory, data: dict[str, Any]) -> None:
+    """The caller holds a transaction."""
+    _journal(workspace, memory, EventType.EDIT, data)
+
+
+def _journal(workspace: Workspace, memory: Memory, kind: EventType, data: dict[str, Any], text: str = "") -> int:
+    event = Event(kind, USER, text=text, id=uuid.uuid4().hex, at=times.now(), data=data, feed="command")
+    [(seq, _)] = workspace.journal.append(Batch("command", ""), [event])
+    memory.apply(seq, event)
+    return seq
+
+
 class Corrections:
     """Each method is one transaction and returns the item as it then stands. All raise CortexError."""
 
@@ -53,11 +66,11 @@ class Corrections:
                 is_same = known.text.casefold().rstrip(".") == text.casefold().rstrip(".") and not known.audience
                 if is_same and (known.status, known.scope, known.place) == (Status.OPEN, scope, data["place"]):
                     changes = {"tags": data["tags"]} if tags else {}
-                    self._journal(
-                        memory, EventType.EDIT, {"action": "edit", "item": copy_of(known), "changes": changes}
+                    journal_edit(
+                        self._workspace, memory, {"action": "edit", "item": copy_of(known), "changes": changes}
                     )
                     return memory.notes.changed[known.id]
-            seq = self._journal(memory, EventType.REMEMBER, data, text)
+            seq = _journal(workspace, memory, EventType.REMEMBER, data, text)
             return memory.notes.changed[workspace.derived.name(Kind(kind), seq, 0)]
 
     def edit(self, item_id: str, given: dict[str, Any]) -> Item:
@@ -104,14 +117,8 @@ class Corrections:
     def _correct(self, action: str, item_id: str, details: Callable[[Item], dict[str, Any]]) -> Item:
         with self._workspace.writing() as memory:
             item = find_item(self._workspace, item_id)
-            self._journal(memory, EventType.EDIT, {"action": action, "item": copy_of(item), **details(item)})
+            journal_edit(self._workspace, memory, {"action": action, "item": copy_of(item), **details(item)})
             return memory.notes.changed[item.id]
-
-    def _journal(self, memory: Any, kind: EventType, data: dict[str, Any], text: str = "") -> int:
-        event = Event(kind, USER, text=text, id=uuid.uuid4().hex, at=times.now(), data=data, feed="command")
-        [(seq, _)] = self._workspace.journal.append(Batch("command", ""), [event])
-        memory.apply(seq, event)
-        return seq
 
     def _change(self, item: Item, name: str, value: Any) -> tuple[str, Any]:
         if name == "text":

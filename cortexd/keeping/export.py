@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from cortexd.model import times
-from cortexd.model.items import SHOWN, Item, Kind, Status
+from cortexd.model.items import SHOWN, Item, Kind, Scope, Status
 from cortexd.settings import Settings
 from cortexd.turn.graph import Graph
 from cortexd.views import lines
@@ -48,13 +48,21 @@ def render_export(workspace: Workspace, settings: Settings) -> dict[str, str]:
     document = {"generator": "cortexd", "nodes": list(nodes.values()), "links": edges, "metadata": metadata}
     in_force = [item for item in items if item.status is Status.OPEN]
     plain = ("type", "content", "subject", "confidence", "date", "source")
-    entries = ({"generator": "cortexd"} | {name: nodes[item.id][name] for name in plain} for item in in_force)
+    entries = (
+        {"generator": "cortexd"} | {name: nodes[item.id][name] for name in plain} | _more(item, settings)
+        for item in in_force
+        if item.scope is not Scope.SESSION
+    )
     texts = (
         "".join(json.dumps(entry, ensure_ascii=False) + "\n" for entry in entries),
         json.dumps(document, ensure_ascii=False, indent=1) + "\n",
         _summary(in_force, nodes, settings),
     )
     return dict(zip(EXPORTS, texts, strict=True))
+
+
+def _more(item: Item, settings: Settings) -> dict[str, Any]:
+    return {"who": item.who, "due": times.day(item.due, settings.zone) if item.due else None}
 
 
 def _node(item: Item, everything: dict[str, Item], workspace: Workspace, settings: Settings) -> dict[str, Any]:

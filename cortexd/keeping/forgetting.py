@@ -10,12 +10,14 @@ from typing import Any
 
 from cortexd import disk
 from cortexd.keeping import traces
-from cortexd.keeping.corrections import find_item
+from cortexd.keeping.corrections import find_item, journal_edit
 from cortexd.keeping.why import message_position
+from cortexd.memory.edits import copy_of
+from cortexd.memory.memory import Memory
 from cortexd.model import times
 from cortexd.model.errors import CortexError
 from cortexd.model.events import ASSISTANT, Event, EventType
-from cortexd.model.items import Item, Kind, Status
+from cortexd.model.items import SHOWN, Item, Kind, Status
 from cortexd.store.erasure import GAP, Span, without
 from cortexd.store.index import Filter
 from cortexd.store.vectors import MESSAGE
@@ -47,6 +49,11 @@ class Plan:
     wipes: dict[int, Event] = field(default_factory=dict)
     tests: list[traces.Test] = field(default_factory=list)
     """For text outside messages."""
+    scrubs: dict[int, dict[str, Any]] = field(default_factory=dict)
+    """By position: the data that is left of an event that stays."""
+    senders: list[str] = field(default_factory=list)
+    headings: dict[str, str] = field(default_factory=dict)
+    """By the note that they stand in."""
     note_files: set[str] = field(default_factory=set)
 
     def is_about(self, text: str) -> bool:
@@ -57,11 +64,16 @@ class Plan:
         return {
             "items": [{"id": item.id, "kind": item.kind.value, "text": item.text} for item in shown],
             "passages": [{"id": name, "text": text} for name, text in self._passages()],
-            "out_of_reach": [*_OUT_OF_REACH, *(f"your own {name}" for name in sorted(self.note_files))],
+            "out_of_reach": [
+                *_OUT_OF_REACH,
+                *(f"your own {name}" for name in sorted({*self.note_files, *self.headings})),
+            ],
         }
 
     def _passages(self) -> Iterator[tuple[str, str]]:
         """Each message's id with what goes of it."""
+        yield from (("sender", name) for name in self.senders)
+        yield from self.headings.items()
         for seq, (text, spans) in sorted(self.cuts.items()):
             yield from ((f"{MESSAGE}{seq}", text[start:end].strip()) for start, end in spans)
         yield from ((f"{MESSAGE}{seq}", e.text) for seq, e in self.wipes.items() if e.type is EventType.MESSAGE)
@@ -83,13 +95,16 @@ class Forgetting:
         with workspace.writing(keep_cache=False):
             workspace.index.catch_up(self._detector.tokenizer)
             plan, erasure = self._make_plan(), workspace.erasure
-            if not (plan.items or plan.cuts or plan.wipes):
+            if not (plan.items or plan.cuts or plan.wipes or plan.scrubs or plan.senders):
                 return plan
-            self._scrub_other_events()
+            beside = self._made_beside_the_cuts()
+            for seq, data in plan.scrubs.items():
+                erasure.set_data(seq, data)
             for seq, (text, spans) in plan.cuts.items():
                 erasure.cut(seq, text, spans, now)
             for seq, event in plan.wipes.items():
                 erasure.wipe(seq, event.text, now)
+            erasure.drop_senders(plan.senders)
             for item in workspace.checkpoint.everything():
                 erasure.change_checkpoint(item, None if item.id in plan.items else self._scrubbed(item))
             erasure.hush_checkpoint()
@@ -97,8 +112,9 @@ class Forgetting:
                 erasure.drop_session(target.session or None)
             erasure.bury(plan.items, now)
             noted = [item.id for item in workspace.derived.everything()]
-            workspace.vectors.drop([*noted, *(f"{MESSAGE}{seq}" for seq in (*plan.cuts, *plan.wipes))])
-            workspace.derive_afresh()
+            changed = [*noted, *(f"{MESSAGE}{seq}" for seq in (*plan.cuts, *plan.wipes))]
+            workspace.vectors.drop(None if plan.senders else changed)
+            self._undo_side_effects(beside, workspace.derive_afresh())
             workspace.mark_erased()
         self._scrub_replaced_files()
         return plan
@@ -112,6 +128,7 @@ class Forgetting:
             plan.tests.append(traces.mentions(target.search, self._detector))
             self._cut_everywhere(target.search, plan.tests[0])
             plan.items = {item.id: item for item in items if plan.is_about(item.text)}
+            plan.senders = list(filter(plan.is_about, workspace.erasure.senders()))
         elif (seq := message_position(workspace, target.id)) is not None:
             self._wipe([seq])
         else:
@@ -120,18 +137,45 @@ class Forgetting:
             waits = [other for other in items if other.kind is Kind.WAIT and other.thread == item.id]
             for one in (item, *aliases, *waits):
                 self._trace(one)
-        for item in items:
-            if self._loses_its_source(item):
-                plan.items[item.id] = item
+        plan.items |= {item.id: item for item in items if self._loses_its_source(item)}
         if target.everything:
             plan.tests = [lambda text: True]
         plan.tests += [traces.says(item, self._detector) for item in plan.items.values() if not target.everything]
-        for seq in workspace.erasure.positions(messages=False):
-            if seq not in plan.wipes and self._carries_it(seq, event := workspace.derived.event(seq)):
+        for seq in sorted(set(workspace.erasure.positions(messages=False)) - plan.wipes.keys()):
+            if self._carries_it(seq, event := workspace.derived.event(seq)):
                 plan.wipes[seq] = event
-        plan.items |= {item.id: item for item in items if item.sources[0] in plan.wipes}
+            elif (data := self._scrubbed_data(event)) != event.data:
+                plan.scrubs[seq] = data
+                if heading := data.get("heading", "") != event.data.get("heading", "") and event.data["heading"]:
+                    plan.headings[event.data["file"]] = heading
+        plan.items |= {item.id: item for item in items if self._origin(item) in plan.wipes}
         plan.note_files = {event.data["file"] for event in plan.wipes.values() if event.type is EventType.NOTE}
         return plan
+
+    def _origin(self, item: Item) -> int:
+        """The event that gave it its wording. After a merge, that need not be its first source."""
+        place = self._workspace.derived.anchor(item.id) if item.edited else None
+        return place[0] if place else item.sources[0]
+
+    def _made_beside_the_cuts(self) -> dict[str, Item]:
+        near = {seq for cut in self._plan.cuts for seq, _ in self._workspace.journal.around(cut, 1)}
+        items = (item for seq in sorted(near) for item in self._workspace.derived.made_at(seq))
+        return {item.id: item for item in items if item.status in SHOWN}
+
+    def _undo_side_effects(self, before: dict[str, Item], memory: Memory) -> None:
+        """What is left of a message can read differently. That must neither make an item nor cost one."""
+        after, plan, terms = self._made_beside_the_cuts(), self._plan, self._detector.lexicon.terms
+        cut = {
+            term for text, spans in plan.cuts.values() for term in set(terms(text)) - set(terms(without(text, spans)))
+        }
+        for item in (after[new] for new in sorted(after.keys() - before.keys())):
+            replaced = [old.id for old in self._workspace.derived.replaced_by(item)]
+            journal_edit(self._workspace, memory, {"action": "dismiss", "item": copy_of(item), "replaced": replaced})
+        for item in (before[lost] for lost in sorted(before.keys() - after.keys() - plan.items.keys())):
+            if item.status is Status.OPEN and cut.isdisjoint(terms(item.text)) and not plan.is_about(item.text):
+                kept = item._replace(detail=item.detail * cut.isdisjoint(terms(item.detail)))
+                journal_edit(self._workspace, memory, {"action": "keep", "item": copy_of(self._scrubbed(kept))})
+        self._workspace.derived.save(memory)
 
     def _wipe(self, positions: list[int]) -> None:
         self._plan.wipes |= {seq: self._workspace.derived.event(seq) for seq in positions}
@@ -159,11 +203,9 @@ class Forgetting:
             self._plan.cuts[seq] = event.text, sorted({*spans, *self._plan.cuts.get(seq, ("", []))[1]})
 
     def _loses_its_source(self, item: Item) -> bool:
-        if item.sources[0] in self._plan.wipes:
-            return True
-        if item.sources[0] not in self._plan.cuts:
-            return False
-        (text, spans), terms = self._plan.cuts[item.sources[0]], self._detector.lexicon.terms
+        if (origin := self._origin(item)) not in self._plan.cuts:
+            return origin in self._plan.wipes
+        (text, spans), terms = self._plan.cuts[origin], self._detector.lexicon.terms
         lost = set(terms(text)).difference(terms(without(text, spans)))
         return len(lost.intersection(own := terms(item.text))) > len(own) / 3
 
@@ -176,25 +218,18 @@ class Forgetting:
             return any(seq in item.sources for item in self._plan.items.values()) or self._plan.is_about(event.text)
         return False
 
-    def _scrub_other_events(self) -> None:
-        for seq in set(self._workspace.erasure.positions(messages=False)) - self._plan.wipes.keys():
-            event = self._workspace.derived.event(seq)
-            if event.type is EventType.FINDINGS:
-                # Emptied and not removed: a finding's place in the list is part of its item's anchor.
-                data = event.data | {"findings": [f if f and self._stands(f) else None for f in event.data["findings"]]}
-            else:
-                data = {
-                    name: self._scrubbed_json(value) if name in _WORDY else value for name, value in event.data.items()
-                }
-            if data != event.data:
-                self._workspace.erasure.set_data(seq, data)
+    def _scrubbed_data(self, event: Event) -> dict[str, Any]:
+        if event.type is EventType.FINDINGS:
+            # Emptied and not removed: a finding's place in the list is part of its item's anchor.
+            return event.data | {"findings": [f if f and self._stands(f) else None for f in event.data["findings"]]}
+        return {name: self._scrubbed_json(value) if name in _WORDY else value for name, value in event.data.items()}
 
     def _stands(self, finding: dict[str, Any]) -> bool:
         plan, seq = self._plan, finding["seq"]
         if (
             seq in plan.wipes
             or finding["target"] in plan.items
-            or any(map(self._was_cut, (finding["text"], finding["detail"])))
+            or any(map(self._was_cut, (finding["text"], finding["detail"], finding["who"])))
         ):
             return False
         if any(item.kind == finding["sort"] and seq in item.sources for item in plan.items.values()):
@@ -229,9 +264,11 @@ class Forgetting:
         kept = {
             name: tuple(t for t in getattr(item, name) if t not in lost) for name in ("terms", "context", "subject")
         }
-        told = {name: self._scrubbed_text(getattr(item, name)).replace(GAP, "") for name in ("detail", "next_step")}
+        told = {
+            name: self._scrubbed_text(getattr(item, name)).replace(GAP, "") for name in ("detail", "next_step", "who")
+        }
         if item.kind is Kind.THREAD and item.sources[-1] in plan.wipes:
-            told = dict.fromkeys(told, "")
+            told |= {"detail": "", "next_step": ""}
         fields: dict[str, Any] = kept | told | {"noted": tuple(map(self._scrubbed_text, item.noted))}
         return item._replace(**fields)
 

@@ -55,10 +55,15 @@ def touches(item: Item, detector: Detector) -> Test:
 
 
 def mentions(query: str, detector: Detector) -> Test:
-    """Passes text that holds the query literally, or all of its words in any form."""
-    tokenizer, literal = detector.tokenizer, query.casefold()
+    """Passes text that holds the query, but not inside a longer word; or all of its words in any form."""
+    tokenizer, literal = detector.tokenizer, _whole(query)
     wanted = set(tokenizer.tokens(query))
-    return lambda text: literal in text.casefold() or (bool(wanted) and wanted <= set(tokenizer.tokens(text)))
+    return lambda text: literal(text) or (bool(wanted) and wanted <= set(tokenizer.tokens(text)))
+
+
+def _whole(words: str) -> Test:
+    pattern = re.compile(rf"(?<![^\W\d_]){re.escape(words.casefold())}(?![^\W\d_])")
+    return lambda text: pattern.search(text.casefold()) is not None
 
 
 def _locate(sentence: str, text: str, start: int) -> Span | None:

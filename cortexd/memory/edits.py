@@ -26,6 +26,7 @@ def apply(turn: Turn) -> None:
     data = turn.event.data
     item = _standing(turn, data["item"])
     steps = {
+        "keep": lambda turn, item: item,
         "edit": _edit,
         "close": _close,
         "reopen": _reopen,

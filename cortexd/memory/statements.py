@@ -4,12 +4,16 @@ A note or an import has the agent's authority. It joins an item that says the sa
 that, so an old note cannot bring back what was replaced. It replaces nothing that a person said.
 """
 
+from contextlib import suppress
+from datetime import date, datetime, time
+
 from cortexd.memory import facts, matching
 from cortexd.memory.decisions import NEGATIVE
 from cortexd.memory.turn import Turn, impact
 from cortexd.model.events import EventType
 from cortexd.model.items import Item, Kind, Scope, Status
 from cortexd.model.signals import Act, Analysis
+from cortexd.model.times import from_datetime
 from cortexd.text.lexicon import Lexicon
 
 NOTE = "note"
@@ -23,7 +27,10 @@ def remember(turn: Turn) -> None:
     if not turn.by_person and (known := _known(turn, kind)):
         turn.notes.put(known._replace(sources=(*known.sources[:12], turn.seq)))
         return
-    fields = {name: data[name] for name in ("confidence", "due", "detail", "place") if data.get(name)}
+    fields = {name: data[name] for name in ("confidence", "detail", "place") if data.get(name)}
+    with suppress(ValueError, OverflowError):
+        day = date.fromisoformat(data.get("due", "")[:10])
+        fields["due"] = from_datetime(datetime.combine(day, time.max, turn.settings.zone)) if day.year < 2200 else 0
     fields |= {"scope": Scope(data.get("scope", Scope.AGENT)), "edited": turn.seq * turn.by_person}
     if turn.event.data.get("scope") == Scope.GLOBAL:
         turn.notes.archive.name(kind, turn.seq, 0, wish=f"g{turn.seq}")

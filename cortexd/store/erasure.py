@@ -34,7 +34,7 @@ class Erasure:
         return [seq for (seq,) in self._db.execute(query, (session,))]
 
     def holding(self, words: str) -> list[int]:
-        """The messages in which `words` stand literally, even inside a word or beyond what is indexed."""
+        """The messages in which `words` may stand literally, even beyond what is indexed."""
         query = "select seq from journal where type = 'message' and instr(lower(text), lower(?))"
         return [seq for (seq,) in self._db.execute(query, (words,))]
 
@@ -46,6 +46,12 @@ class Erasure:
         self._record(seq, text, [], now)
         blank = "type = 'erased', session = '', role = '', sender = '', text = '', context = '{}'"
         self._db.execute(f"update journal set {blank} where seq = ?", (seq,))
+
+    def senders(self) -> list[str]:
+        return [name for (name,) in self._db.execute("select distinct sender from journal where sender != ''")]
+
+    def drop_senders(self, names: Iterable[str]) -> None:
+        self._db.executemany("update journal set sender = '' where sender = ?", zip(names))
 
     def set_data(self, seq: int, data: dict[str, Any]) -> None:
         query = "update journal set context = json_set(context, '$.data', json(?)) where seq = ?"

@@ -12,6 +12,7 @@ from cortexd.model.items import Item, Kind, Scope, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.model.times import DAY
 from cortexd.store.index import SPEAKER, Filter
+from cortexd.text.lexicon import Lexicon
 from cortexd.turn.candidates import Candidate
 from cortexd.workspace import Workspace
 
@@ -104,16 +105,21 @@ def _overrides(sentence: Sentence, item: Item, detector: Detector) -> bool:
     if (assign := sentence.signals.get(Act.ASSIGN)) and item.subject == lexicon.terms(assign.subject) != ():
         names_another = bool(set(lexicon.terms(sentence.text[: assign.start])[-1:]).difference(own, item.subject))
         return names_another != (sentence.does(Act.NEGATION) != is_negative)
+    if refused := set() if sentence.does(Act.FAULT) else _refused(sentence, lexicon):
+        refused_before = (_refused(said, lexicon) for said in detector.analyse(item.text, USER).sentences)
+        if refused.intersection(own).difference(item.subject, *refused_before):
+            return True
     if sentence.does(Act.ONCE) and item.kind is Kind.RULE:
         agrees = sentence.does(Act.NEGATION) == is_negative and set(own) <= set(sentence.terms)
         return not agrees and matching.shared(lexicon, sentence.terms, own) >= min(len(own) / 3, 2)
-    # "Not X", "instead of X" and "forget X" turn down what follows them.
-    signals = (sentence.signals.get(act) for act in (Act.REVERSE, Act.DROP, Act.NEGATION))
-    for signal in filter(None, () if is_negative or sentence.does(Act.FAULT) else signals):
-        refused = lexicon.terms(sentence.text[signal.start :].partition(",")[0])[:_NEGATED_TERMS]
-        if set(refused).intersection(own).difference(item.subject):
-            return True
     return sentence.does(Act.REVERSE) and item.kind is not Kind.FACT and not set(own) <= set(sentence.terms)
+
+
+def _refused(sentence: Sentence, lexicon: Lexicon) -> set[str]:
+    """What follows "not", "instead of" or "forget"."""
+    signals = filter(None, (sentence.signals.get(act) for act in (Act.REVERSE, Act.DROP, Act.NEGATION)))
+    following = (sentence.text[signal.start :].partition(",")[0] for signal in signals)
+    return {term for words in following for term in lexicon.terms(words)[:_NEGATED_TERMS]}
 
 
 def _was_mentioned(item: Item, since: int, workspace: Workspace) -> bool:

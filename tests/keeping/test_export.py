@@ -67,6 +67,7 @@ def test_an_export_is_imported_once_and_adds_nothing_at_home(known, workspace, t
     assert sorted((e["type"], e["content"], e["date"]) for e in again) == sorted(
         (e["type"], e["content"], e["date"]) for e in entries
     )
+    assert [(e["who"], e["due"]) for e in again if e["type"] == "commitment"] == [("user", "2026-03-06")]
     cortexd("replay", path, "-w", workspace)
     assert len(known.export()[0].read_text().splitlines()) == len(entries)
 

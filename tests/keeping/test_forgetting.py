@@ -192,3 +192,44 @@ def test_the_daemon_ages_out(chat, workspace, daemons, monkeypatch):
     daemons.start()
     eventually(lambda: stored(workspace), [])
     assert len(cortexd_json("decisions", "-w", workspace)) == 2
+
+
+def test_a_merged_item_goes_with_the_session_that_worded_it(cortex, workspace):
+    cortex.ingest(
+        script("We decided on Redis.", session="a") + script("We decided on Zolpiquaxine.", start=9, session="b")
+    )
+    cortex.merge("d1", "d2")
+    cortex.forget(session="b")
+    assert (traces(workspace), whats(cortex.decisions())) == ([], [("d1", "We decided on Redis.")])
+
+
+def test_what_is_left_of_a_message_makes_and_costs_no_item(cortex):
+    cortex.ingest(
+        script("The door code is 4711-quux. The office wifi is called Falcon.", "> Noted, I'll remember that.")
+    )
+    before = [
+        entry for found in (*memory(cortex), cortex.facts()) for entry in found if "Falcon" not in entry.get("what", "")
+    ]
+    cortex.forget(search="Falcon")
+    for _ in range(2):
+        after = [entry for found in (*memory(cortex), cortex.facts()) for entry in found]
+        assert [entry["id"] for entry in after] == [entry["id"] for entry in before] != []
+        cortex.rebuild()
+
+
+def test_a_search_takes_whole_words_senders_and_headings(cortex, workspace):
+    cortex.ingest(
+        script("I trust the backup.", "Rust's compiler is slow.", sender="Mara") + script("Hi.", sender="Rust Cohle")
+    )
+    (workspace / "memory" / "2026-03-01.md").write_text("## Call with Rust\n- The NAS is at 10.0.0.2\n")
+    assert "your own memory/2026-03-01.md" in cortex.forget(search="Rust")["out_of_reach"]
+    assert (stored(workspace), traces(workspace, "cohle")) == (["I trust the backup.", "[…]", "Hi."], [])
+    assert (traces(workspace, "with rust"), len(cortex.facts())) == (["2026-03-01.md"], 1)
+
+
+def test_a_global_item_goes_with_the_sentence_that_it_came_from(cortex, workspace, home):
+    cortex.ingest(script("Back to the clinic.", "Zolpiquaxine costs 12 euros."))
+    shared = cortex.edit("f1", shared=True)["id"]
+    assert shared in cortex.forget(search="zolpiquaxine", dry_run=True)["out_of_reach"][-1]
+    cortex.forget(shared)
+    assert traces(workspace) + traces(home) == []

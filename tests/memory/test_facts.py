@@ -102,6 +102,20 @@ def test_notes_give_facts_decisions_and_lessons(daily, cortex, workspace):
     assert cortex.recall("ping our NAS", as_of="2026-03-03").items[0]["verdict"] == "weak_context"
 
 
+def test_nested_lists_short_entries_and_tables(cortex, workspace):
+    workspace.mkdir()
+    lists = "_Last updated: 2026-03-01_\n- **Allergies:**\n  - shellfish\n  - penicillin\n## Pets\n- Rex\n"
+    (workspace / "MEMORY.md").write_text(
+        lists + "## Hosts\n| Host | Address |\n|---|---|\n| pve-01 at home | 10.0.0.5 |\n"
+    )
+    assert sorted(whats(cortex.facts())) == [
+        "Allergies: penicillin",
+        "Allergies: shellfish",
+        "Pets: Rex",
+        "pve-01 at home, 10.0.0.5",
+    ]
+
+
 def test_notes_can_be_turned_off(daily, workspace):
     with Cortex(workspace, config=Settings(notes={"enabled": False})) as cortex:
         cortex.ingest(script("Hello."))

@@ -70,6 +70,19 @@ def test_a_thread_comes_with_where_it_stands_and_without_what_was_said_before_it
     assert ('summary="The export skips the last page."' in text, "parrots" in text) == (True, False)
 
 
+@pytest.mark.parametrize(
+    ("rule", "prompt", "verdict"),
+    [
+        ("From now on always use pnpm.", "just this once use npm instead of pnpm", "overridden"),
+        ("From now on always use pnpm, never npm.", "install lodash with npm, not pnpm", "overridden"),
+        ("From now on always use pnpm, never npm.", "install lodash with pnpm, not npm", "use"),
+    ],
+)
+def test_a_prompt_that_turns_down_what_a_rule_asks_for(cortex, rule, prompt, verdict):
+    cortex.ingest(script(rule))
+    assert verdicts(cortex, prompt)["r1"] == verdict
+
+
 def test_a_question_about_a_kind_needs_no_shared_word(known):
     assert offered(known, "what did I promise?") == ["c1"]
 
