@@ -1,16 +1,17 @@
 """Memory for AI agents. `Cortex` and `CortexError` are the library; every other module is internal."""
 
-from typing import TYPE_CHECKING, Any
-
 from cortexd.model.errors import CortexError
 
+TYPE_CHECKING = False  # even `typing` is too slow an import for the hook
 if TYPE_CHECKING:
+    from typing import Any
+
     from cortexd.cortex import Cortex
 
 __all__ = ["Cortex", "CortexError"]
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
     # Imported on first use, so that commands which need no store start quickly.
     if name == "Cortex":
         from cortexd.cortex import Cortex

@@ -1,3 +1,17 @@
-from cortexd.cli import main
+"""The `cortexd` command. The hook is split off here, before anything slow is imported."""
 
-main()
+import sys
+
+
+def main() -> None:
+    if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):
+        from cortexd.hosts import hook
+
+        hook.main(sys.argv[2:])
+    from cortexd import cli
+
+    cli.main()
+
+
+if __name__ == "__main__":
+    main()

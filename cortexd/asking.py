@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import tzinfo
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cortexd.agents.roster import Roster
@@ -29,21 +30,21 @@ _DAY_CHARS = len("2026-03-02")
 
 
 class Asker:
-    def __init__(self, roster: Roster) -> None:
-        self._roster, self._settings = roster, roster.settings
+    def __init__(self, roster: Roster, path: Path) -> None:
+        self.roster, self._settings, self.path = roster, roster.settings, path
         self._embedder: QueryEmbedder | None = None
 
     def own(self) -> Workspace:
         """The agent's store, with what is new in its notes, unless another process is busy writing."""
-        own = self._roster.workspace(self._roster.default, create=False)
+        own = self.roster.workspace(self.path, create=False)
         with own.in_passing():
             if own.read_notes() and own.folder:
-                self._roster.changed[own.path] = None
+                self.roster.changed[own.path] = None
         return own
 
     def stores(self) -> list[Workspace]:
         """Its own first, then the shared one if there is one."""
-        roster = self._roster
+        roster = self.roster
         found = [self.own(), *([roster.workspace(roster.shared, create=False)] if roster.has_shared() else [])]
         for store in found:
             store.update_index()
@@ -54,7 +55,7 @@ class Asker:
     ) -> list[Hit]:
         if unknown := set(kinds) - {MESSAGES, *Kind}:
             raise CortexError(f"there is no kind {min(unknown)!r}; there are {', '.join([MESSAGES, *Kind])}")
-        detector, zone, hits = self._roster.detector(), self._settings.zone, []
+        detector, zone, hits = self.roster.detector(), self._settings.zone, []
         text, whole = clean_text(text[: 20 * _PROMPT_CHARS]), Filter()
         is_a_day = until is not None and len(str(until).strip()) == _DAY_CHARS and not str(until).isdigit()
         where = Filter(
@@ -71,19 +72,20 @@ class Asker:
                 hits += search(store, query, where, limit, vector if store is stores[0] else None)
         return sorted(hits, key=lambda hit: -hit.score)[:limit]
 
-    def recall(self, prompt: str, session: str, cwd: str, group: str, as_of: int) -> Recall:
+    def recall(self, prompt: str, session: str, cwd: str, group: str, as_of: int, *, is_kept: bool = True) -> Recall:
+        """Without `is_kept`, the host shows the block for this turn alone."""
         # A host's wrappers, heartbeats and pasted code ask nothing of memory.
         said = unwrap_prompt(cut_own_blocks(head_and_tail(prompt, 20_000, 5000)))
         text = "" if said.from_machine else head_and_tail(clean_text(said.text), _PROMPT_CHARS, _PROMPT_CHARS)
-        sentences = self._roster.detector().analyse(text, PROMPT).sentences
+        sentences = self.roster.detector().analyse(text, PROMPT).sentences
         prose, stores = " ".join(sentence.text for sentence in sentences), self.stores()
         vector = None if policy.assess(sentences).floor is None else self._vector(prose, stores[0])
-        occasion = Occasion(text, sentences, as_of, clean_text(session), clean_text(cwd), clean_text(group))
+        occasion = Occasion(text, sentences, as_of, clean_text(session), clean_text(cwd), clean_text(group), is_kept)
         return recall(stores, occasion, self._settings, vector)
 
     def _vector(self, text: str, store: Workspace) -> list[float] | None:
         model = self._settings.embeddings.model
-        if not model or not text.strip() or not self._roster.may_send(store.path):
+        if not model or not text.strip() or not self.roster.may_send(store.path):
             return None
         with store.reading():
             if not store.vectors.is_of(model):

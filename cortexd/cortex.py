@@ -15,6 +15,7 @@ from cortexd.agents.roster import Roster
 from cortexd.asking import Asker, read_time
 from cortexd.formats.framing import Record
 from cortexd.formats.reader import Reader
+from cortexd.formats.session_keys import read_key
 from cortexd.keeping import why
 from cortexd.keeping.corrections import Corrections
 from cortexd.keeping.export import render_export
@@ -22,7 +23,8 @@ from cortexd.keeping.forgetting import Forgetting, Target
 from cortexd.keeping.upkeep import keep_up
 from cortexd.model import times
 from cortexd.model.errors import CortexError
-from cortexd.model.events import Batch, Event, EventType, Tally
+from cortexd.model.events import USER, Batch, Event, EventType, Tally
+from cortexd.model.hosts import Host
 from cortexd.model.items import Item, Kind, Scope
 from cortexd.settings import Settings, load_settings
 from cortexd.text.clean import clean_text
@@ -47,9 +49,9 @@ class Cortex:
     def __init__(
         self, workspace: str | os.PathLike[str], *, config: str | os.PathLike[str] | Settings | None = None
     ) -> None:
-        self._settings = config if isinstance(config, Settings) else load_settings(Path(config) if config else None)
-        self._roster = Roster(disk.home(), self._settings, disk.absolute(workspace))
-        self._reader, self._asker = Reader(self._settings.zone, "library"), Asker(self._roster)
+        settings = config if isinstance(config, Settings) else load_settings(Path(config) if config else None)
+        path = disk.absolute(workspace)
+        self._join(Asker(Roster(disk.home(), settings, path), path), USER)
 
     def __enter__(self) -> Self:
         return self
@@ -72,13 +74,20 @@ class Cortex:
             for number, record in chunk:
                 self._reader.read(Record(number, record), f"record {number}", batch, now)
             tally.add(self._roster.commit(batch))
-        self._keep_up(self._roster.default)
+        self._keep_up(self._path)
         return tally
 
-    def brief(self, *, as_of: datetime | str | None = None) -> str:
-        """The briefing, as BOOTSTRAP.md would hold it. Writes none of the files."""
-        state = self._workspace().state(self._moment(as_of), presence.live_warnings(self._roster.home))
-        return documents.render_bootstrap(state, self._settings)
+    def brief(self, *, as_of: datetime | str | None = None, host: str = "", session: str = "") -> str:
+        """The briefing, as BOOTSTRAP.md would hold it, or as a `host` gets it for a `session`. Writes no file."""
+        if (host or session) and host not in list(Host):
+            raise CortexError(f"the host must be one of {', '.join(Host)}")
+        workspace, moment, warnings = self._workspace(), self._moment(as_of), presence.live_warnings(self._roster.home)
+        if not host:
+            return documents.render_bootstrap(workspace.state(moment, warnings), self._settings)
+        if host == Host.OPENCLAW and read_key(session).is_machine:
+            return ""
+        pinned = workspace.pinned(session) if host == Host.OPENCLAW else None
+        return workspace.brief_for(Host(host), session, moment, warnings) if pinned is None else pinned
 
     def threads(self, *, history: bool = False, as_of: datetime | str | None = None) -> list[dict[str, Any]]:
         """Open threads and those closed of late, shaped as in threads.json; with `history`, all there were."""
@@ -155,7 +164,7 @@ class Cortex:
             raise CortexError("an item has one scope: a session, a project, or global")
         if scope in (Scope.SESSION, Scope.PROJECT) and kind != Kind.FACT:
             raise CortexError("only a fact can be limited to a session or a project")
-        store = self._roster.workspace(self._roster.shared if shared else self._roster.default)
+        store = self._roster.workspace(self._roster.shared if shared else self._path)
         place = "" if shared else str(scopes.get(scope, ""))
         return self._correct(store, lambda change: change.remember(text, kind, subject, tags, scope, place))
 
@@ -228,7 +237,7 @@ class Cortex:
 
     def export(self) -> list[Path]:
         """Write the three export files. One of your own at such a path is left alone, and is an error."""
-        store = self._roster.workspace(self._roster.default)
+        store = self._roster.workspace(self._path)
         store.read_notes()
         if obstacles := store.write(lambda: render_export(store, self._settings)):
             raise CortexError("; ".join(obstacles))
@@ -249,9 +258,14 @@ class Cortex:
         """Derive all items again from the journal with today's patterns. Returns the number of messages."""
         self._require_memory()
         messages = self._workspace().rebuild()
-        self._roster.changed[self._roster.default] = None
+        self._roster.changed[self._path] = None
         self._render()
         return messages
+
+    def _join(self, asker: Asker, role: str) -> None:
+        self._asker, self._roster, self._path, self._role = asker, asker.roster, asker.path, role
+        self._settings = self._roster.settings
+        self._reader = Reader(self._settings.zone, "library")
 
     def _workspace(self) -> Workspace:
         return self._asker.own()
@@ -267,7 +281,7 @@ class Cortex:
         return self._roster.workspace(self._roster.shared, create=False) if is_global else own
 
     def _correct(self, store: Workspace, correction: Callable[[Corrections], Item]) -> dict[str, Any]:
-        item = correction(Corrections(store, self._settings))
+        item = correction(Corrections(store, self._settings, self._role))
         if store.folder and store.path != self._roster.shared:
             self._roster.changed[store.path] = None
             self._render()
@@ -280,13 +294,20 @@ class Cortex:
 
     def _require_memory(self) -> None:
         if self._workspace().folder is None:
-            raise CortexError(f"there is no memory in {self._roster.default} yet")
+            raise CortexError(f"there is no memory in {self._path} yet")
 
     def _render(self) -> None:
         self._roster.render(times.now(), presence.live_warnings(self._roster.home))
 
     def _moment(self, as_of: datetime | str | None) -> int:
         return times.now() if as_of is None else read_time(as_of, self._settings.zone)
+
+
+def face_of(asker: Asker, role: str = USER) -> Cortex:
+    """Internal: a Cortex over stores that the caller keeps open. `role` says whose corrections it takes."""
+    cortex = Cortex.__new__(Cortex)
+    cortex._join(asker, role)
+    return cortex
 
 
 def _in_force(store: Workspace, kind: Kind, history: bool) -> list[Item]:

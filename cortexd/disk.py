@@ -1,8 +1,10 @@
 """Where cortexd's own files are, and the one way it replaces a file."""
 
+import json
 import os
 import stat
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
@@ -25,6 +27,15 @@ def absolute(path: str | os.PathLike[str]) -> Path:
 
 def make_private(folder: Path) -> None:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
+def read_object(path: Path) -> dict[str, Any]:
+    """One of cortexd's own small JSON files; empty if it is missing or damaged."""
+    try:
+        document = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return document if isinstance(document, dict) else {}
 
 
 def replace(path: Path, data: bytes, mode: int = 0o666) -> None:

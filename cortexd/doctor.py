@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from cortexd.agents.roster import Roster
 from cortexd.agents.status import read_status
 from cortexd.agents.usage import add_usage
+from cortexd.hosts import chain
+from cortexd.hosts.plan import installed_hosts
 from cortexd.model import times
 from cortexd.model.errors import StoreError
 
@@ -37,6 +39,7 @@ class Checkup:
             self._store_and_daemon()
         except StoreError as error:
             self._find("store", "P0", str(error), "restore it from a backup, or move it away to start from the sources")
+        self._hosts()
         known = set(self._roster.known().values())
         for name in self._settings.llm.exclude_agents:
             if self._roster.place(name) not in known:
@@ -46,7 +49,7 @@ class Checkup:
             asyncio.run(self._model())
 
     def _store_and_daemon(self) -> None:
-        status = read_status(self._roster)
+        status = read_status(self._roster, self._roster.default)
         if status["store"]:
             self._roster.workspace(self._roster.default).verify()
             self.passed.append(f"the store in {status['store']} is sound")
@@ -57,11 +60,21 @@ class Checkup:
         for source in status["sources"]:
             if fix := _SOURCE_FIXES.get(source["state"]):
                 self._find("source", "P1", f"{source['name']} is {source['state']}: {source['last_error']}", fix)
+            elif source["kind"] == "openclaw" and source["note"]:
+                self._find("source", "P2", f"{source['name']}: {source['note']}", "upgrade cortexd")
         if (llm := status["llm"])["state"] == "down":
             fix = "`cortexd doctor --llm` says more; once that passes, SIGHUP has the daemon try at once"
             self._find("llm", "P2", f"the daemon's last call to the LLM failed: {llm['last_error']}", fix)
         elif llm["state"] == "over_budget":
             self._find("llm", "P2", llm["last_error"], "raise llm.daily_calls or llm.batch_size")
+
+    def _hosts(self) -> None:
+        for host, folder in installed_hosts(self._roster.home).items():
+            for link in chain.check(host, folder, self._roster.home):
+                if link.fix:
+                    self._find(host, link.priority, link.says, link.fix)
+                else:
+                    self.passed.append(link.says)
 
     async def _model(self) -> None:
         from cortexd.llm.answer import read_answer

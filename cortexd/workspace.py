@@ -1,9 +1,10 @@
 """One agent's memory on disk: the synchronous pipeline from events to store to files."""
 
 import logging
+import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,23 +16,28 @@ from cortexd.memory.memory import Memory
 from cortexd.model import times
 from cortexd.model.errors import StoreError
 from cortexd.model.events import COUNTED, LOSS_OF_CONTEXT, Batch, Cursor, Event, EventType
+from cortexd.model.hosts import Host
 from cortexd.settings import Settings
 from cortexd.store import location, note_files
 from cortexd.store.backlog import Backlog
 from cortexd.store.database import Database
 from cortexd.store.derived import CHECKPOINT, Derived
 from cortexd.store.erasure import Erasure
+from cortexd.store.grafting import graft
 from cortexd.store.index import Index
 from cortexd.store.proofs import Proofs
 from cortexd.store.vectors import Vectors
-from cortexd.views import documents
+from cortexd.views import documents, hosted
 from cortexd.views.daily_notes import read_timeline
+from cortexd.views.kept_briefings import KeptBriefings
 from cortexd.views.state import State, read_state
 from cortexd.views.writer import Writer
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+MERGED = "merged"
+"""The counter that closes a store for good."""
 _REBUILD_STEP = 2000
 _RENDER_LOCK_SECONDS = 10
 
@@ -80,10 +86,32 @@ class Workspace:
         with self.writing(keep_cache=False):
             return self.derive_afresh().overview.messages
 
+    def absorb(self, other: "Workspace") -> int:
+        """Take in another store's journal, and close that store for good. Returns how many messages are new."""
+        with other.bookkeeping(), self.writing() as memory:
+            before, seq = memory.overview.messages, graft(other._database.connection, self._database.connection)
+            while events := self.journal.after(seq, _REBUILD_STEP):
+                for seq, event in events:
+                    memory.apply(seq, event)
+                self.derived.save(memory)
+            other.journal.set_counter(MERGED, 1)
+            return memory.overview.messages - before
+
+    def discard(self) -> None:
+        """Delete the store and the files that were made from it."""
+        assert self.folder is not None
+        with self._writer() as writer:
+            writer.remove_others(set())
+            shutil.rmtree(self.folder)
+        for folder in (self.path / documents.FOLDER, self.path / "memory", self.path):
+            with suppress(OSError):  # it holds something of the user's
+                folder.rmdir()
+
     def derive_afresh(self) -> Memory:
         """Inside `writing(keep_cache=False)`."""
         seq = self.derived.reset()
         self.index.clear()
+        self.journal.set_counter("derivations", self.journal.counter("derivations") + 1)
         memory = Memory(self.derived, self.derived.overview(), self.detector(), self._settings)
         while events := self.journal.after(seq, _REBUILD_STEP):
             for seq, event in events:
@@ -162,8 +190,12 @@ class Workspace:
         # Until the commit has succeeded, memory is ahead of the store and must not be used again.
         memory, self._memory = self._memory, None
         with self._database.transaction(write=True):
-            version = self._database.version()
-            if memory is None or version != self._version:
+            if self.journal.counter(MERGED):
+                raise StoreError(f"{self.path} has been merged into another memory")
+            # Another connection's proofs and vectors leave memory as it is, so only these writes are counted.
+            version = self.journal.counter("writes") + 1
+            self.journal.set_counter("writes", version)
+            if memory is None or version != self._version + 1:
                 memory = Memory(self.derived, self.derived.overview(), detector, self._settings)
             yield memory
             if keep_cache:
@@ -174,21 +206,38 @@ class Workspace:
     def state(self, as_of: int | None, warnings: Sequence[str] = ()) -> State:
         """With no `as_of`, as of the newest event."""
         with self.reading():
-            overview = self.derived.overview()
-            as_of = as_of or overview.last_event_at or times.now()
-            timeline = read_timeline(self.path, as_of, self._settings.zone)
-            return read_state(self.derived, self._settings, as_of, list(warnings), timeline)
+            return self._state(as_of or self.derived.overview().last_event_at or times.now(), warnings)
 
     def render(self, as_of: int | None, warnings: Sequence[str] = ()) -> tuple[State, list[str]]:
         """Write the files from committed state. Returns that state and what stood in the way."""
         with self._writer() as writer:
+            assert self.folder is not None
             # Entries that the plugin wrote since our first start would otherwise be overwritten.
             self._import_plugin_files()
             state = self.state(as_of, warnings)
             files = documents.render_files(state, self._settings)
+            kept = KeptBriefings(self.folder, self.derived)
             if self.needs_sweep():
                 writer.remove_others({*files, *documents.EXPORTS})
-            return state, writer.write(files, imported=self.journal.has_imports())
+                kept.clear()
+            obstacles = writer.write(files, imported=self.journal.has_imports())
+            with self.reading():
+                kept.refresh(state, self._settings, lambda key: self._hosted(Host.OPENCLAW, key, state.as_of, warnings))
+            return state, obstacles
+
+    def pinned(self, session: str) -> str | None:
+        """The briefing that an OpenClaw session is being given, if it has one."""
+        with self.reading():
+            return KeptBriefings(self.folder, self.derived).pinned(session) if self.folder else None
+
+    def brief_for(self, host: Host, session: str, as_of: int, warnings: Sequence[str], *, pin: bool = False) -> str:
+        # Under the lock, so that nothing is pinned from before a `forget` that has cleared the pins.
+        with self._writer() if pin and self.folder else nullcontext(), self.reading():
+            text = self._hosted(host, session, as_of, warnings)
+            if pin and self.folder:
+                with suppress(OSError):  # a full disk costs the prompt cache, and not the briefing
+                    KeptBriefings(self.folder, self.derived).pin(session, text, as_of)
+            return text
 
     def write(self, render: Callable[[], dict[str, str]]) -> list[str]:
         """Write further files. Returns what stood in the way."""
@@ -198,11 +247,25 @@ class Workspace:
     def has_written(self, name: str) -> bool:
         return self.folder is not None and Writer(self.path, self.folder).has_written(name)
 
+    def is_outdated(self) -> bool:
+        """Whether another file has taken the place of the one that is open."""
+        return self._database.is_unlinked() and bool(self.folder and (self.folder / location.DATABASE).exists())
+
     def verify(self) -> None:
         self._database.verify()
 
     def close(self) -> None:
         self._database.close()
+
+    def _state(self, as_of: int, warnings: Sequence[str]) -> State:
+        timeline = read_timeline(self.path, as_of, self._settings.zone)
+        return read_state(self.derived, self._settings, as_of, list(warnings), timeline)
+
+    def _hosted(self, host: Host, session: str, as_of: int, warnings: Sequence[str]) -> str:
+        derived, settings = self.derived, self._settings
+        audience = hosted.audience_of(derived, session)
+        state = hosted.group_state(derived, settings, as_of, audience) if audience else self._state(as_of, warnings)
+        return hosted.render_hosted(hosted.for_session(state, derived, settings, session), settings, host)
 
     @contextmanager
     def _writer(self) -> Iterator[Writer]:
@@ -228,6 +291,9 @@ class Workspace:
     def _restore_if_deleted(self) -> None:
         if self.folder is None or not self._database.is_unlinked():
             return
+        with suppress(StoreError), self.reading():
+            if self.journal.counter(MERGED):
+                return
         target = self.folder / location.DATABASE
         try:
             if not target.exists():

@@ -17,7 +17,7 @@ settings.load_profile("quick")
 def home(tmp_path, monkeypatch):
     """Keeps every test away from the real user's settings and memory."""
     for name in list(os.environ):
-        if name.startswith(("CORTEXD_", "CLAWDBOT_", "XDG_", "NOTIFY_", "WATCHDOG_")):
+        if name.startswith(("CORTEXD_", "CLAWDBOT_", "XDG_", "NOTIFY_", "WATCHDOG_", "OPENCLAW_", "CLAUDE_", "CODEX_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
     monkeypatch.setenv("CORTEXD_HOME", str(tmp_path / "home"))

@@ -1,5 +1,6 @@
 """Real processes for tests: the command, the daemon and a NATS server on loopback."""
 
+import http.client
 import json
 import os
 import shutil
@@ -106,3 +107,25 @@ class NatsServer:
     def _is_listening(self):
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+
+class Client:
+    """The daemon's HTTP API, as daemon.json describes it."""
+
+    def __init__(self):
+        with open(os.path.join(os.environ["CORTEXD_HOME"], "daemon.json")) as file:
+            contact = json.load(file)
+        self.address, self.token = contact["url"].removeprefix("http://"), contact["token"]
+
+    def open(self, path, body=None, **headers):
+        headers = {"Authorization": f"Bearer {self.token}"} | {k.replace("_", "-"): v for k, v in headers.items()}
+        data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
+        connection = http.client.HTTPConnection(self.address, timeout=90)
+        connection.request("GET" if body is None else "POST", path, data, {k: v for k, v in headers.items() if v})
+        return connection.getresponse()
+
+    def __call__(self, path, body=None, status=200, **headers):
+        with self.open(path, body, **headers) as response:
+            text = response.read().decode()
+        assert response.status == status, text
+        return json.loads(text) if "json" in response.headers["Content-Type"] else text

@@ -8,6 +8,7 @@ import pytest
 import typer
 
 from cortexd import Cortex
+from cortexd.api import openapi
 from cortexd.cli import app
 from cortexd.model.signals import Act
 from cortexd.settings.layers import setting_names
@@ -16,15 +17,23 @@ from tests.talk import append, json_file, script
 
 ROOT = Path(__file__).parents[1]
 COMMANDS = typer.main.get_command(app).commands
+COMMANDS |= {f"agents {name}": command for name, command in COMMANDS["agents"].commands.items()}
 SELECT = "--workspace -w --agent --config"
 FLAGS = {
     "demo": "--interactive -i",
-    "run": f"{SELECT} --watch --nats",
+    "run": f"{SELECT} --watch --nats --http",
+    "install": "--config --since --include --exclude --no-plugin --no-service --yes -y --dry-run",
+    "uninstall": "--config --yes -y --dry-run",
+    "hook": "--host --home",
+    "mcp": f"{SELECT} --project",
+    "agents": "--workspace -w --config --json",
+    "agents rename": "--workspace -w --config",
+    "agents merge": "--workspace -w --config --yes -y",
     "replay": f"{SELECT} --json --llm",
     "publish": "--nats --agent --config --json",
     "status": f"{SELECT} --json",
     "doctor": f"{SELECT} --json --llm",
-    "brief": f"{SELECT} --json --as-of",
+    "brief": f"{SELECT} --json --as-of --for --session",
     "threads": f"{SELECT} --json --as-of --all",
     "decisions": f"{SELECT} --json --all",
     "commitments": f"{SELECT} --json --as-of --all",
@@ -43,7 +52,7 @@ FLAGS = {
 METHODS = {
     "__init__": "workspace config",
     "ingest": "records",
-    "brief": "as_of",
+    "brief": "as_of host session",
     "threads": "history as_of",
     "decisions": "history",
     "commitments": "history as_of",
@@ -60,6 +69,25 @@ METHODS = {
     "snapshot": "",
     "rebuild": "",
 }
+ROUTES = {
+    "GET /v1/briefing": "host session as_of",
+    **dict.fromkeys(("GET /v1/threads", "GET /v1/commitments"), "all as_of"),
+    **dict.fromkeys(("GET /v1/decisions", "GET /v1/rules", "GET /v1/facts"), "all"),
+    "GET /v1/search": "q kind speaker since until limit",
+    "POST /v1/recall": "prompt session group as_of",
+    "POST /v1/remember": "text kind subject tags session project global",
+    "POST /v1/edit": "id text detail priority due tags global",
+    "POST /v1/merge": "id into",
+    "POST /v1/forget": "id session search everything dry_run",
+    "POST /v1/hook": "host event session prompt transcript entry",
+    **dict.fromkeys(
+        ("GET /v1/why", "POST /v1/close", "POST /v1/reopen", "POST /v1/dismiss", "POST /v1/reinstate"), "id"
+    ),
+    **dict.fromkeys(
+        ("POST /v1/events", "POST /v1/snapshot", "GET /v1/status", "GET /v1/agents", "GET /v1/changes"), ""
+    ),
+    **dict.fromkeys(("GET /metrics", "GET /openapi.json", "GET /healthz"), ""),
+}
 ITEM = (
     "id kind text detail status who authority created updated priority due thread superseded_by tags scope confidence"
 )
@@ -73,7 +101,7 @@ FIELDS = {
     "replay": "messages duplicates skipped rejected problems workspaces",
     "status": "workspace store messages open_threads decisions last_event daemon running pid sources"
     " agents main warnings llm state retry_at last_error note backlog today total calls prompt_tokens"
-    " completion_tokens failures findings dropped skipped set_aside embeddings vectors",
+    " completion_tokens failures findings dropped skipped set_aside embeddings vectors url hosts",
     "facts": "id what subject tags scope who created superseded_by confidence",
     "search": "id kind text score event_id who date session status",
     "recall": "id text items kind verdict proof date policy reason threshold candidates score found_by offered",
@@ -81,6 +109,7 @@ FIELDS = {
     "why": f"{ITEM} detector sources type date session file history what links strength",
     "forget": "items id kind text passages out_of_reach",
     "export": "files",
+    "agents": "name workspace messages last_event project error",
     "doctor": "ok findings passed check priority problem fix",
 }
 
@@ -110,12 +139,27 @@ def test_the_library():
     assert [name for name in public if f"`{name.replace('__init__', 'Cortex')}(" not in doc("commands")] == []
 
 
+def test_the_routes():
+    found = {}
+    for path, methods in openapi.document()["paths"].items():
+        [(method, operation)] = methods.items()
+        names = [parameter["name"] for parameter in operation.get("parameters", ())]
+        if "parameters" not in operation:
+            names = operation["requestBody"]["content"]["application/json"]["schema"]["properties"]
+        found[f"{method.upper()} {path}"] = " ".join(name for name in names if name not in ("agent", "cwd"))
+    assert found == ROUTES
+    assert [
+        word for route, names in found.items() for word in (route, *names.split()) if f"`{word}`" not in doc("http")
+    ] == []
+
+
 def test_json_fields(tmp_path, workspace):
     talk = "Back to the export.", "We decided to stream.", "From now on use UTC.", "I'll send the report by Friday."
     append(tmp_path / "chat.jsonl", *script(*talk))
     found = {
         "replay": cortexd_json("replay", "chat.jsonl", "-w", workspace),
         "status": cortexd_json("status", "-w", workspace),
+        "agents": cortexd_json("agents", "-w", workspace),
         "doctor": cortexd_json("doctor", "-w", workspace),
     }
     commands = (

@@ -1,7 +1,8 @@
-"""What the daemon leaves in its home for other processes: its lock, its pid and its sources' health."""
+"""What the daemon leaves in its home for other processes: its lock, its address and its sources' health."""
 
 import json
 import os
+import secrets
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,11 +23,11 @@ class Health:
 
     name: str
     kind: str
-    """watch or nats."""
+    """watch, nats or openclaw."""
     state: str = "starting"
     """starting, waiting (for something to read), up, behind, paused (the store refuses) or down."""
     lag: int = 0
-    """Bytes of a watched path, or messages of a NATS subject."""
+    """Bytes of a watched path, or messages of a NATS subject or a database."""
     tally: Tally = field(default_factory=Tally)
     last_error: str = ""
     note: str = ""
@@ -42,7 +43,7 @@ class Health:
 
 def briefing_warnings(sources: list[dict[str, Any]]) -> list[str]:
     """These go into every agent's briefing, so they name no path."""
-    names = {"watch": "a watched transcript", "nats": "NATS"}
+    names = {"watch": "a watched transcript", "nats": "NATS", "openclaw": "OpenClaw's transcript"}
     states = {
         "down": "is down",
         "behind": "is behind",
@@ -57,9 +58,32 @@ def briefing_warnings(sources: list[dict[str, Any]]) -> list[str]:
     )
 
 
-def announce(home: Path) -> None:
-    contact = {"url": None, "token": None, "pid": os.getpid()}
+def announce(home: Path, url: str | None, token: str | None) -> None:
+    contact = {"url": url, "token": token, "pid": os.getpid()}
     disk.replace(home / "daemon.json", json.dumps(contact).encode(), 0o600)
+    (home / "outage-told").unlink(missing_ok=True)
+
+
+def contact(home: Path) -> dict[str, Any]:
+    """`url`, `token` and `pid` of the running daemon; empty if there is none."""
+    return disk.read_object(home / "daemon.json") if is_running(home) else {}
+
+
+def lasting_token(home: Path) -> str:
+    """Made once, so that a scraper's settings outlive a restart."""
+    path = home / "token"
+    with suppress(OSError, ValueError):
+        if token := path.read_text(encoding="ascii").strip():
+            return token
+    token = secrets.token_urlsafe(32)
+    disk.replace(path, token.encode(), 0o600)
+    return token
+
+
+def save_stores(home: Path, stores: dict[str, str]) -> None:
+    """Where each agent's store is, for a hook or a plugin that finds the daemon down."""
+    if disk.read_object(home / "stores.json") != stores:
+        disk.replace(home / "stores.json", json.dumps(stores).encode(), 0o600)
 
 
 def withdraw(home: Path) -> None:
@@ -69,7 +93,7 @@ def withdraw(home: Path) -> None:
 
 def first_listened(home: Path, source: str, now: int) -> int:
     path, key = home / "sources.json", short_digest(source)
-    known = _read(path)
+    known = disk.read_object(path)
     if not isinstance(known.get(key), int):
         known[key] = now
         with suppress(OSError):
@@ -82,7 +106,7 @@ def save_report(home: Path, report: dict[str, Any]) -> None:
 
 
 def last_report(home: Path) -> dict[str, Any]:
-    return _read(home / "status.json")
+    return disk.read_object(home / "status.json")
 
 
 def is_running(home: Path) -> bool:
@@ -99,11 +123,3 @@ def is_running(home: Path) -> bool:
 
 def live_warnings(home: Path) -> list[str]:
     return briefing_warnings(last_report(home).get("sources", [])) if is_running(home) else []
-
-
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        document = json.loads(path.read_bytes())
-    except (OSError, ValueError):
-        return {}
-    return document if isinstance(document, dict) else {}

@@ -10,7 +10,9 @@ from types import TracebackType
 from typing import Self
 
 from cortexd import disk
-from cortexd.agents.places import is_default, workspace_of
+from cortexd.agents import projects
+from cortexd.agents.aliases import read_aliases
+from cortexd.agents.places import is_default, resolve, workspace_of
 from cortexd.detect.detector import Detector
 from cortexd.model.errors import StoreError
 from cortexd.model.events import DEFAULT_AGENT, Batch, Cursor, Event, Tally
@@ -41,13 +43,13 @@ class _Rendered:
 class Roster:
     """Not thread-safe: one thread at a time may use it."""
 
-    def __init__(self, home: Path, settings: Settings, default: Path) -> None:
+    def __init__(self, home: Path, settings: Settings, default: Path, detector: Detector | None = None) -> None:
         self.home, self.settings, self.default = home, settings, default
         self.shared = home / "shared"
         """The workspace of the items that a person has made global. It has a store and no files."""
         self.changed: dict[Path, None] = {}
         """Workspaces whose files are behind their stores."""
-        self._detector: Detector | None = None
+        self._detector = detector
         self._open: dict[Path, Workspace] = {}
         self._rendered: dict[Path, _Rendered] = {}
         self._fed: dict[str, dict[str, int]] = {}
@@ -79,18 +81,33 @@ class Roster:
         with suppress(OSError):
             places |= {folder.name: folder for folder in sorted((self.home / "agents").iterdir())}
         places |= {name: self.place(name) for name in self.settings.agents}
-        names = {path: name for name, path in places.items() if find_store(path, self.home)}
-        return {name: path for path, name in names.items()}
+        aliases = read_aliases(self.home)
+        found = {name: path for name, path in places.items() if name not in aliases.agents}
+        names = {path: name for name, path in found.items() if find_store(path, self.home)}
+        return {aliases.labels.get(name, name): path for path, name in names.items()}
+
+    def stores(self) -> dict[str, str]:
+        """The store's folder for every name that an agent goes by."""
+        aliases = read_aliases(self.home).agents
+        places = {name: self.place(name) for name in (*self.known(), *aliases, *aliases.values(), DEFAULT_AGENT)}
+        return {name: str(store) for name, path in places.items() if (store := find_store(path, self.home))}
+
+    def admits(self, cwd: str, *, is_project: bool) -> bool:
+        """Whether what is said in a folder may be stored."""
+        chosen = self.settings.projects
+        is_included = not is_project or not chosen.include or projects.matches(cwd, chosen.include)
+        return is_included and not projects.matches(cwd, chosen.exclude)
 
     def has_shared(self) -> bool:
         return find_store(self.shared, self.home) is not None
 
     def place(self, agent: str) -> Path:
+        agent = resolve(agent, self.home)
         return self.default if is_default(agent) else workspace_of(agent, self.home, self.settings)
 
     def workspace(self, path: Path, *, create: bool = True) -> Workspace:
         workspace = self._open.pop(path, None)
-        if workspace and workspace.folder is None:
+        if workspace and (workspace.folder is None or (not create and workspace.is_outdated())):
             workspace.close()
             workspace = None
         if workspace is None:
@@ -110,11 +127,14 @@ class Roster:
         events are read again and known.
         """
         shares: dict[Path, list[Event]] = defaultdict(list)
+        if self.settings.projects.include or self.settings.projects.exclude:
+            batch.keep(lambda event: self.admits(event.cwd, is_project=event.is_of_project))
         places = {agent: self.place(agent) for agent in {event.agent for event in batch.events}}
         for event in batch.events:
             shares[places[event.agent]].append(event)
         if not shares and batch.cursor:
-            shares[self.place(batch.keeper)] = []
+            keeper = self.place(batch.keeper)
+            shares[keeper if find_store(keeper, self.home) else self.default] = []
         stored, fed = 0, self._fed.setdefault(batch.cursor.name, {}) if batch.cursor else {}
         for number, (path, events) in enumerate(shares.items(), 1):
             try:
@@ -164,6 +184,10 @@ class Roster:
             now = as_of or 0
             good_until = now + _REFRESH_STEP - now % _REFRESH_STEP
             try:
+                if path.parent == self.home / "agents" and path.name in read_aliases(self.home).agents:
+                    self._rendered.pop(path, None)  # it has been merged into another
+                    self._drop(path)
+                    continue
                 workspace = self.workspace(path)
                 with workspace.in_passing():
                     workspace.read_notes()

@@ -1,17 +1,20 @@
 """The answer to `cortexd status`."""
 
+from pathlib import Path
 from typing import Any
 
 from cortexd.agents import presence
+from cortexd.agents.projects import project_root
 from cortexd.agents.roster import Roster
 from cortexd.agents.usage import read_usage
 from cortexd.model import times
+from cortexd.model.errors import StoreError
 from cortexd.model.items import Kind, Status
 
 
-def read_status(roster: Roster) -> dict[str, Any]:
-    """Counts are the default workspace's. Sources are the daemon's, as it last left them if it is stopped."""
-    workspace = roster.workspace(roster.default, create=False)
+def read_status(roster: Roster, path: Path) -> dict[str, Any]:
+    """Counts are those of the workspace at `path`. Sources are the daemon's, as it last left them if it is stopped."""
+    workspace = roster.workspace(path, create=False)
     with workspace.reading():
         overview = workspace.derived.overview()
         threads, decisions = (workspace.derived.count(kind, Status.OPEN) for kind in (Kind.THREAD, Kind.DECISION))
@@ -20,23 +23,53 @@ def read_status(roster: Roster) -> dict[str, Any]:
     live = report if running else {}
     idle = "stopped" if not live and roster.settings.embeddings.model else "off"
     return {
-        "workspace": str(roster.default),
+        "workspace": str(path),
         "store": workspace.folder and str(workspace.folder),
         "messages": overview.messages,
         "open_threads": threads,
         "decisions": decisions,
         "last_event": times.iso(overview.last_event_at) if overview.last_event_at else None,
-        "daemon": {"running": running, "pid": live.get("pid"), "workspace": live.get("workspace")},
+        "daemon": {
+            "running": running,
+            "pid": live.get("pid"),
+            "workspace": live.get("workspace"),
+            "url": live.get("url"),
+        },
+        "hosts": report.get("hosts", {}),
         "sources": [source if running else source | {"state": "stopped"} for source in report.get("sources", [])],
-        "llm": _llm(roster, live, backlog),
+        "llm": _llm(roster.may_enrich(path), roster, live, backlog),
         "embeddings": (live.get("embeddings") or {"state": idle, "last_error": None}) | {"vectors": vectors},
-        "agents": {name: str(path) for name, path in roster.known().items()},
+        "agents": {name: str(place) for name, place in roster.known().items()},
         "warnings": live.get("warnings", []),
     }
 
 
-def _llm(roster: Roster, live: dict[str, Any], backlog: int) -> dict[str, Any]:
+def _llm(is_on: bool, roster: Roster, live: dict[str, Any], backlog: int) -> dict[str, Any]:
     """The daemon may have been given other settings than this command, and then its word counts."""
-    state = "stopped" if not live and roster.may_enrich(roster.default) else "off"
+    state = "stopped" if not live and is_on else "off"
     told = live.get("llm") or {"state": state, "retry_at": None, "last_error": None, "note": None}
     return told | {"backlog": backlog} | read_usage(roster.home, times.day(times.now(), roster.settings.zone))
+
+
+def list_agents(roster: Roster) -> list[dict[str, Any]]:
+    """The answer to `cortexd agents`, the latest to have spoken first."""
+    found = []
+    for name, path in roster.known().items():
+        entry: dict[str, Any] = {
+            "name": name,
+            "workspace": str(path),
+            "messages": 0,
+            "last_event": None,
+            "project": None,
+            "error": None,
+        }
+        try:
+            with (workspace := roster.workspace(path, create=False)).reading():
+                overview = workspace.derived.overview()
+                cwd = overview.last_message_seq and workspace.derived.event(overview.last_message_seq).cwd
+            entry["messages"], entry["project"] = overview.messages, project_root(cwd) if cwd else None
+            entry["last_event"] = times.iso(overview.last_event_at) if overview.last_event_at else None
+        except StoreError as error:
+            entry["error"] = str(error)
+        found.append(entry)
+    return sorted(found, key=lambda entry: entry["last_event"] or "", reverse=True)

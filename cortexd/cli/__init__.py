@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from cortexd.cli import ask, correct, demo, keep, read, run
+from cortexd.cli import agents, ask, correct, demo, hosts, keep, read, run
 from cortexd.model.errors import CortexError
 from cortexd.text.redact import redact
 from cortexd.views.escape import terminal
@@ -19,6 +19,8 @@ log = logging.getLogger("cortexd")
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
     demo.demo,
+    hosts.install,
+    hosts.uninstall,
     run.run,
     run.replay,
     run.publish,
@@ -45,8 +47,11 @@ for command in (
     ask.export,
     keep.snapshot,
     keep.rebuild,
+    hosts.hook,
+    hosts.mcp,
 ):
     app.command()(command)
+app.add_typer(agents.app, name="agents")
 
 
 def _print_version(asked: bool) -> None:

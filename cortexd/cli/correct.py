@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from cortexd.cli.options import Agent, Config, Json, Workspace, counted, open_cortex, print_json
+from cortexd.cli.options import Agent, Config, Json, Workspace, confirm, counted, open_cortex, print_json
 from cortexd.model.errors import CortexError
 from cortexd.text.phrases import shorten
 from cortexd.views.escape import terminal
@@ -128,7 +128,7 @@ def forget(
                 print(line, file=sys.stderr if as_json else sys.stdout)
             if dry_run or not (found["items"] or found["passages"]):
                 return print_json(found) if as_json else None
-            if not _is_confirmed():
+            if not confirm("Forget this for good?"):
                 raise CortexError("nothing was forgotten; answer y, or give --yes")
         found = cortex.forget(item_id, **target)
     if as_json:
@@ -139,11 +139,6 @@ def forget(
         print("Nothing matches.")
     print(f"Out of reach: {terminal('; '.join(found['out_of_reach']))}.")
     return None
-
-
-def _is_confirmed() -> bool:
-    print("Forget this for good? [y/N] ", end="", file=sys.stderr, flush=True)
-    return sys.stdin is not None and sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def _describe(found: dict[str, Any]) -> list[str]:

@@ -24,7 +24,7 @@ def status(workspace: Workspace = None, agent: Agent = None, config: Config = No
     from cortexd.agents.status import read_status
 
     with open_roster(workspace, agent, config) as roster:
-        found = read_status(roster)
+        found = read_status(roster, roster.default)
     if as_json:
         print_json(found)
     else:
@@ -39,7 +39,7 @@ def doctor(
     config: Config = None,
     as_json: Json = False,
 ) -> None:
-    """Check the store, the sources and the model, and name the fix for what is wrong."""
+    """Check the store, the sources, the hosts and the model, and name the fix for what is wrong."""
     from cortexd.doctor import Checkup
 
     with open_roster(workspace, agent, config) as roster:
@@ -72,13 +72,13 @@ def rebuild(workspace: Workspace = None, agent: Agent = None, config: Config = N
 
 
 def _describe(found: dict[str, Any]) -> list[str]:
-    daemon = found["daemon"]
+    daemon, url = found["daemon"], found["daemon"]["url"]
     lines = [
         f"Workspace: {found['workspace']}",
         f"Stored: {counted(found['messages'], 'message')}, {counted(found['open_threads'], 'open thread')},"
         f" {counted(found['decisions'], 'decision')}",
         f"Last event: {found['last_event'] or 'none'}",
-        f"Daemon: running (pid {daemon['pid']}) for {daemon['workspace']}"
+        f"Daemon: running (pid {daemon['pid']}) for {daemon['workspace']}{f' at {url}' * bool(url)}"
         if daemon["running"]
         else "Daemon: not running",
     ]
@@ -88,6 +88,7 @@ def _describe(found: dict[str, Any]) -> list[str]:
             "  " + ", ".join(f"{source[key]:,} {key}" for key in ("messages", "duplicates", "skipped", "rejected"))
         )
         lines += [f"  {key.replace('_', ' ')}: {source[key]}" for key in ("note", "last_error") if source[key]]
+    lines += [f"Host {host}: last asked at {moment}" for host, moment in found["hosts"].items()]
     lines += _describe_llm(found["llm"])
     if (embeddings := found["embeddings"])["state"] != "off":
         lines.append(f"Embeddings: {embeddings['state']}, {counted(embeddings['vectors'], 'vector')}")

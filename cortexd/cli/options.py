@@ -1,6 +1,7 @@
 """The flags that commands share, and what they select."""
 
 import json
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -36,12 +37,17 @@ def open_cortex(workspace: Path | None, agent: str | None, config: Path | None) 
     settings = load_settings(config)
     path = choose_workspace(disk.home(), settings, workspace, agent)
     if agent and not is_default(agent) and agent not in settings.agents and not path.exists():
-        raise CortexError(f"there is no agent {agent!r}; `cortexd status` lists them")
+        raise CortexError(f"there is no agent {agent!r}; `cortexd agents` lists them")
     return Cortex(path, config=settings)
 
 
 def open_roster(
-    workspace: Path | None, agent: str | None, config: Path | None, flags: dict[tuple[str, ...], Any] | None = None
+    workspace: Path | None,
+    agent: str | None,
+    config: Path | None,
+    flags: dict[tuple[str, ...], Any] | None = None,
+    *,
+    in_project: bool = True,
 ) -> "Roster":
     from cortexd import disk
     from cortexd.agents.places import choose_workspace
@@ -49,7 +55,14 @@ def open_roster(
     from cortexd.settings import load_settings
 
     settings = load_settings(config, flags)
-    return Roster(disk.home(), settings, choose_workspace(disk.home(), settings, workspace, agent))
+    return Roster(
+        disk.home(), settings, choose_workspace(disk.home(), settings, workspace, agent, in_project=in_project)
+    )
+
+
+def confirm(question: str) -> bool:
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin is not None and sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def print_text(text: str, as_json: bool) -> None:

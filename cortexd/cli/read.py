@@ -1,11 +1,14 @@
 """Commands that only look: brief, threads, decisions, commitments, rules, facts, explain."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from cortexd.cli.options import Agent, AsOf, Config, Json, Workspace, open_cortex, print_json, print_text
+from cortexd.cli.options import Agent, AsOf, Config, Json, Workspace, open_cortex, open_roster, print_json, print_text
+from cortexd.formats.session_keys import read_key
 from cortexd.model.events import ASSISTANT, USER
+from cortexd.model.hosts import Host
 from cortexd.model.signals import Signal
 from cortexd.views.escape import terminal
 
@@ -13,6 +16,8 @@ History = Annotated[bool, typer.Option("--all", help="Include the whole history.
 
 
 def brief(
+    host: Annotated[Host | None, typer.Option("--for", help="Exactly as this host gets it.")] = None,
+    session: Annotated[str, typer.Option(help="With --for: in this session, or for this OpenClaw session key.")] = "",
     workspace: Workspace = None,
     agent: Agent = None,
     config: Config = None,
@@ -20,8 +25,15 @@ def brief(
     as_json: Json = False,
 ) -> None:
     """Print the briefing."""
+    from cortexd.agents.places import project_agent
+
+    if host not in (None, Host.OPENCLAW) and not workspace and not agent:
+        with open_roster(None, project_agent(str(Path.cwd())), config) as roster:
+            workspace = roster.default
+    elif read_key(session).agent and not agent:
+        agent = read_key(session).agent
     with open_cortex(workspace, agent, config) as cortex:
-        print_text(cortex.brief(as_of=as_of), as_json)
+        print_text(cortex.brief(as_of=as_of, host=host or "", session=session), as_json)
 
 
 def threads(

@@ -27,6 +27,9 @@ def run(
         list[str] | None, typer.Option(metavar="PATH", help="A transcript, a folder or a glob. Repeatable.")
     ] = None,
     nats: NatsUrl = None,
+    http: Annotated[
+        str | None, typer.Option(metavar="ADDR", help="A port, or HOST:PORT. [default: a free one]")
+    ] = None,
     workspace: Workspace = None,
     agent: Agent = None,
     config: Config = None,
@@ -39,7 +42,9 @@ def run(
     from cortexd.daemon.daemon import Daemon
     from cortexd.settings import load_settings
 
-    flags = _given({("watch", "paths"): watch, ("nats", "url"): nats})
+    flags = _given(
+        {("watch", "paths"): watch, ("nats", "url"): nats, ("http", "address"): http, ("http", "enabled"): bool(http)}
+    )
     # A daemon serves every project, so the folder that it was started in does not pick one.
     path = choose_workspace(disk.home(), load_settings(config, flags), workspace, agent, in_project=False)
     asyncio.run(Daemon(disk.home(), path, lambda: load_settings(config, flags)).run())

@@ -2,6 +2,7 @@
 
 The event loop only waits. Parsing, detection, SQLite and rendering all run on one worker thread, so
 they need no locks; and since the watchdog's pings pass through that thread, a stuck pipeline stops them.
+Only questions over HTTP have a thread of their own.
 """
 
 import asyncio
@@ -11,7 +12,7 @@ import signal
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AsyncExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,14 +20,16 @@ from filelock import FileLock, Timeout
 
 from cortexd import disk
 from cortexd.agents import presence
+from cortexd.agents.aliases import read_aliases
 from cortexd.agents.roster import Roster
 from cortexd.daemon import systemd
 from cortexd.daemon.background import Background
 from cortexd.detect.detector import Detector
 from cortexd.model import times
-from cortexd.model.errors import CortexError
+from cortexd.model.errors import CortexError, StoreError
 from cortexd.model.events import Batch, Cursor, Tally
 from cortexd.settings import Settings
+from cortexd.sources.gateway import GatewaySource
 from cortexd.sources.nats import NatsSource
 from cortexd.sources.shelf import WATCH, Shelf
 from cortexd.sources.sink import pause, report
@@ -37,7 +40,7 @@ from cortexd.text.redact import redact_json
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
-Source = WatchSource | NatsSource
+Source = WatchSource | NatsSource | GatewaySource
 _TICK_SECONDS = 0.5
 _STALE_CHECK_SECONDS = 2
 _RENDER_SHARE = 0.1
@@ -55,7 +58,32 @@ class Daemon:
         self._warnings: list[str] = []
         self._report: dict[str, Any] = {}
         self._settings_error = ""
+        self._url: str | None = None
+        self._contacts: dict[str, str] = presence.last_report(home).get("hosts", {})
+        self._has_started = False
+        self._listed: object = None
+        self._catching_up: set[asyncio.Task[None]] = set()
         self._background = Background(self._roster, self.work, self._dirty.set)
+
+    @property
+    def roster(self) -> Roster:
+        return self._roster
+
+    async def catch_up(self, transcript: str, seconds: float) -> bool:
+        sources = [source for source in self._sources if not isinstance(source, NatsSource)]
+        # Left to finish after the wait: a source that is cut off between reading and storing would skip rows.
+        tasks = {asyncio.create_task(source.catch_up(transcript)) for source in sources}
+        for task in tasks:
+            self._catching_up.add(task)
+            task.add_done_callback(self._catching_up.discard)
+        return not tasks or not (await asyncio.wait(tasks, timeout=seconds))[1]
+
+    def takes_feed(self, agent: str) -> bool:
+        return all(source.takes_feed(agent) for source in self._sources if isinstance(source, GatewaySource))
+
+    def note_contact(self, host: str) -> None:
+        now = times.now()
+        self._contacts = self._contacts | {host: times.iso(now - now % times.MINUTE)}
 
     async def work(self, job: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._worker, job)
@@ -81,7 +109,6 @@ class Daemon:
             store = roster.workspace(roster.default).folder
             assert store is not None
             with _only_daemon(store) if os.access(store, os.W_OK) else nullcontext():
-                presence.announce(self._home)
                 try:
                     roster.changed |= dict.fromkeys(roster.known().values())
                     await self._serve()
@@ -103,29 +130,50 @@ class Daemon:
         """Until the daemon stops, or a reload changes what is to be read."""
         settings, stop = self._roster.settings, asyncio.Event()
         self._sources = await self._make_sources(settings)
-        async with asyncio.TaskGroup() as tasks:
+        # HTTP starts after the sources and stops before them, so that a hook can always have them catch up.
+        async with asyncio.TaskGroup() as tasks, AsyncExitStack() as http:
             for source in self._sources:
                 tasks.create_task(_supervise(source, stop))
+            http.callback(stop.set)
+            await self._listen(http)
             await self.work(lambda: self._publish(self._health()))
             systemd.notify("READY=1")
-            log.info("ready; the workspace is %s", self._roster.default)
+            log.info("ready%s; the workspace is %s", f" at {self._url}" if self._url else "", self._roster.default)
             while not self._stopping.is_set() and _inputs(settings) == _inputs(self._roster.settings):
                 await self._interrupted.wait()
                 self._interrupted.clear()
                 if not self._stopping.is_set():
                     await self._reload()
-            stop.set()
+
+    async def _listen(self, stack: AsyncExitStack) -> None:
+        self._url = token = None
+        if self._roster.settings.http.enabled:
+            from cortexd.api.server import serving
+
+            token = presence.lasting_token(self._home)
+            try:
+                self._url = await stack.enter_async_context(serving(self, token))
+            except CortexError as error:
+                if not self._has_started:
+                    raise
+                self._settings_error = str(error)
+                log.error("%s", error)
+        self._has_started = True
+        presence.announce(self._home, self._url, self._url and token)
 
     async def _make_sources(self, settings: Settings) -> list[Source]:
         if not settings.enabled:
             log.warning("the setting enabled is false, so nothing is read")
             return []
-        shelf = Shelf(WATCH, await self.cursors(), settings.zone)
+        cursors, since = await self.cursors(), settings.watched_since
+        shelf = Shelf(WATCH, cursors, settings.zone, since)
         sources: list[Source] = [WatchSource(path, shelf, self) for path in dict.fromkeys(settings.watch.paths)]
         identity = f"{self._home} {self._roster.default}"
         for subject in dict.fromkeys(settings.nats.subjects) if settings.nats.url.get_secret_value() else ():
             sources.append(NatsSource(subject, settings.nats, identity, settings.zone, self))
-        if not sources:
+        if settings.watch.paths:
+            sources.append(GatewaySource(settings.watch.paths, cursors, since, settings.zone, self))
+        if not sources and not settings.http.enabled:
             log.warning("there is nothing to listen to: give --watch or --nats, or set watch.paths or nats.url")
         for health in (source.health for source in sources):
             health.listened_since = presence.first_listened(self._home, health.name, times.now())
@@ -183,17 +231,23 @@ class Daemon:
         return time.thread_time() - started, changed
 
     def _health(self) -> list[dict[str, Any]]:
-        return [source.health.to_json() for source in self._sources]
+        return [s.health.to_json() for s in self._sources if not isinstance(s, GatewaySource) or s.is_needed]
 
     def _publish(self, sources: list[dict[str, Any]]) -> None:
         latest = {
             "pid": os.getpid(),
+            "url": self._url,
             "workspace": str(self._roster.default),
+            "hosts": self._contacts,
             "stores": self._roster.in_use(),
             "sources": sources,
             **self._background.report(),
             "warnings": [*filter(None, [self._settings_error]), *self._roster.obstacles()],
         }
+        with suppress(OSError, StoreError):
+            if (listed := (latest["stores"], read_aliases(self._home))) != self._listed:
+                presence.save_stores(self._home, self._roster.stores())
+                self._listed = listed
         if latest != self._report:
             with suppress(OSError):  # tried again on the next tick
                 presence.save_report(self._home, redact_json(latest))
@@ -201,7 +255,7 @@ class Daemon:
 
     def _report_lost_stores(self) -> None:
         for path in presence.last_report(self._home).get("stores", []):
-            if not find_store(Path(path), self._home):
+            if not find_store(Path(path), self._home) and Path(path).name not in read_aliases(self._home).agents:
                 log.warning("the store of %s has vanished; its memory starts again from what the sources hold", path)
 
     def _stop(self) -> None:
@@ -211,7 +265,14 @@ class Daemon:
 
 
 def _inputs(settings: Settings) -> object:
-    return settings.enabled, settings.watch, settings.nats, settings.timezone
+    return (
+        settings.enabled,
+        settings.watch,
+        settings.nats,
+        settings.timezone,
+        settings.http.enabled,
+        settings.http.address,
+    )
 
 
 async def _supervise(source: Source, stop: asyncio.Event) -> None:

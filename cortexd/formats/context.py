@@ -22,6 +22,8 @@ class Context:
     """Sessions in which the assistant is answering a machine."""
     rooms: dict[str, str] = field(default_factory=dict)
     """Sessions whose last prompt came from a group."""
+    guests: dict[str, bool] = field(default_factory=dict)
+    """OpenClaw: for each peer's session, whether its last prompt was not the owner's."""
     calls: dict[str, str] = field(default_factory=dict)
     """Tool names by call id, until the result comes."""
     unsure: bool = False

@@ -2,10 +2,10 @@
 
 import re
 
-from cortexd.formats.context import Context
+from cortexd.formats.context import Context, remember
 from cortexd.formats.fields import Fields
+from cortexd.formats.session_keys import read_key
 from cortexd.model.events import ASSISTANT, USER, Event, EventType
-from cortexd.text.digest import short_digest
 
 _BOOKKEEPING = ("model_change", "thinking_level_change", "custom", "custom_message", "branch_summary")
 _GATEWAY_MODELS = ("gateway-injected", "delivery-mirror")
@@ -37,6 +37,7 @@ def read(record: Fields, context: Context) -> list[Event]:
         events = [] if kind in _BOOKKEEPING else _message(record.child("message"), context)
     for event in events:
         event.id = record.text("id", "messageid") or event.id
+    _set_guests_apart(record.text("sessionkey"), events, context)
     return within_session(record.text("sessionkey", "session"), events)
 
 
@@ -67,14 +68,20 @@ def host_id(message_id: str) -> str:
 
 
 def within_session(key: str, events: list[Event]) -> list[Event]:
-    """Apply what a session key, `agent:<id>:<rest>`, says. Scheduled jobs and subagents are no conversation."""
-    scheme, agent, *rest = [*key.split(":"), ""]
-    if scheme == "agent" and {"cron", "subagent"} & set(rest):
-        return []
+    """Apply what a session key says."""
+    named = read_key(key)
     for event in events:
-        event.session = key
-        if scheme == "agent":
-            event.agent = agent
-        if scheme == "agent" and {"group", "channel"} & set(rest):
-            event.chat, event.room = "group", short_digest(key)
-    return events
+        event.session, event.agent = key, named.agent or event.agent
+        if named.is_group:
+            event.chat, event.room = "group", named.room
+    return [] if named.is_machine else events
+
+
+def _set_guests_apart(key: str, events: list[Event], context: Context) -> None:
+    """A direct chat with someone other than the owner is an audience of its own, like a group."""
+    named = read_key(key)
+    for event in events if named.is_peer and not named.is_group else ():
+        if event.role == USER and not event.data.get("machine"):
+            remember(context.guests, named.room, not event.owner)
+        if context.guests.get(named.room, True):
+            event.chat, event.room = "group", named.room

@@ -25,6 +25,7 @@ _FORMATS: dict[str, tuple[Callable[[Fields, Context], bool], Callable[[Fields, C
     "extracted": (extracted.recognises, extracted.read),
     "event": (native.recognises, native.read),
 }
+_GATEWAY = ("openclaw", "eventstore")
 _PER_PROJECT = ("codex", "claude-code")
 _TIME_KEYS = ("timestamp", "ts", "createdat", "time")
 _CLOCK_SKEW_MS = 5000
@@ -37,7 +38,7 @@ class Reader:
 
     zone: tzinfo
     transport: str
-    """file, nats or library."""
+    """file, nats, http or library."""
     session: str = "default"
     agent: str = ""
     """For records that name none."""
@@ -84,7 +85,7 @@ class Reader:
             self._locate(event, name)
             if event.type is EventType.REMEMBER:
                 _clean_statement(event)
-            events += self._clean(event) if event.type is EventType.MESSAGE else [event]
+            events += self._clean(event, name in _GATEWAY) if event.type is EventType.MESSAGE else [event]
         for event in events:
             if event.type in (EventType.MESSAGE, EventType.NARRATION):
                 context.unsure = event.narration is None
@@ -93,18 +94,18 @@ class Reader:
 
     def _locate(self, event: Event, format_name: str) -> None:
         from_host = format_name not in ("event", "eventstore")
-        event.session = _name(event.session or (from_host and self.context.session) or self.session)
+        event.session = safe_name(event.session or (from_host and self.context.session) or self.session)
         cwd = event.cwd or (self.context.cwd if from_host else "")
-        event.cwd = _name(cwd)
+        event.cwd = safe_name(cwd)
         if self.project_agent and format_name in _PER_PROJECT:
-            event.agent = self.project_agent(storable(cwd))
-        event.agent = _name(event.agent.strip() or self.agent)
-        event.id, event.channel = event.id and _name(event.id), _name(event.channel)
+            event.agent, event.is_of_project = self.project_agent(storable(cwd)), True
+        event.agent = safe_name(event.agent.strip() or self.agent)
+        event.id, event.channel = event.id and safe_name(event.id), safe_name(event.channel)
         event.feed = event.feed or ("transcript" if from_host else self.transport)
         if event.type is EventType.TOOL:
-            event.data["name"] = _name(event.data["name"])
+            event.data["name"] = safe_name(event.data["name"])
 
-    def _clean(self, event: Event) -> list[Event]:
+    def _clean(self, event: Event, from_gateway: bool) -> list[Event]:
         """Keep a message's prose, if a person wrote it or it answers one."""
         context, events = self.context, []
         session = short_digest(event.agent, event.session)
@@ -124,7 +125,9 @@ class Reader:
         elif event.role == ASSISTANT:
             text = "" if session in context.muted else unwrap_reply(text)
         if room := context.rooms.get(session):
-            event.chat, event.room = "group", room
+            event.chat, event.room = "group", event.room or room
+        if from_gateway and event.role == USER and event.chat == "group":
+            event.owner = bool(event.owner)  # among several, only one whom the gateway vouches for
         if text:
             event.text, event.sender = redact(text), _label(event.sender[:_NAME_CHARS])
             events.append(event)
@@ -151,7 +154,7 @@ def _clean_statement(event: Event) -> None:
 _label = lru_cache(maxsize=1024)(clean_text)
 
 
-def _name(name: str) -> str:
+def safe_name(name: str) -> str:
     """A name without secrets and of bounded length. Names that differ still differ."""
     safe = _label(name[:_NAME_CHARS])
     return name if safe == name else f"{safe}~{short_digest(name)}"

@@ -1,4 +1,4 @@
-"""Checks a person's correction against memory as it stands, and journals it."""
+"""Checks a correction against memory as it stands, and journals it."""
 
 import uuid
 from collections.abc import Callable, Sequence
@@ -9,8 +9,8 @@ from cortexd.memory.edits import copy_of
 from cortexd.memory.memory import Memory
 from cortexd.memory.turn import TEXT_CHARS
 from cortexd.model import times
-from cortexd.model.errors import CortexError
-from cortexd.model.events import USER, Batch, Event, EventType
+from cortexd.model.errors import CortexError, MissingError
+from cortexd.model.events import ASSISTANT, USER, Batch, Event, EventType
 from cortexd.model.items import PRIORITIES, SHOWN, Item, Kind, Scope, Status
 from cortexd.settings import Settings
 from cortexd.store.index import Filter
@@ -21,6 +21,7 @@ from cortexd.workspace import Workspace
 _REMEMBERED = (Kind.FACT, Kind.DECISION, Kind.RULE, Kind.COMMITMENT, Kind.THREAD)
 _CLOSABLE = (Kind.THREAD, Kind.COMMITMENT, Kind.WAIT)
 _DETAILS = {Kind.THREAD: "summary", Kind.DECISION: "why", Kind.FACT: "subject"}
+_RULE_KINDS = {USER: "preference", ASSISTANT: "lesson"}
 _MOST_TAGS = 12
 
 
@@ -31,17 +32,19 @@ def find_item(workspace: Workspace, item_id: str, *, follow: bool = True) -> Ite
         item = other
     if item is None or item.status is Status.RETRACTED:
         was_forgotten = workspace.erasure.buried_at(item_id)
-        raise CortexError(f"{item_id} was forgotten" if was_forgotten else f"there is no item {item_id!r}")
+        raise MissingError(f"{item_id} was forgotten" if was_forgotten else f"there is no item {item_id!r}")
     return item
 
 
-def journal_edit(workspace: Workspace, memory: Memory, data: dict[str, Any]) -> None:
+def journal_edit(workspace: Workspace, memory: Memory, data: dict[str, Any], role: str = USER) -> None:
     """The caller holds a transaction."""
-    _journal(workspace, memory, EventType.EDIT, data)
+    _journal(workspace, memory, EventType.EDIT, data, role)
 
 
-def _journal(workspace: Workspace, memory: Memory, kind: EventType, data: dict[str, Any], text: str = "") -> int:
-    event = Event(kind, USER, text=text, id=uuid.uuid4().hex, at=times.now(), data=data, feed="command")
+def _journal(
+    workspace: Workspace, memory: Memory, kind: EventType, data: dict[str, Any], role: str, text: str = ""
+) -> int:
+    event = Event(kind, role, text=text, id=uuid.uuid4().hex, at=times.now(), data=data, feed="command")
     [(seq, _)] = workspace.journal.append(Batch("command", ""), [event])
     memory.apply(seq, event)
     return seq
@@ -50,19 +53,20 @@ def _journal(workspace: Workspace, memory: Memory, kind: EventType, data: dict[s
 class Corrections:
     """Each method is one transaction and returns the item as it then stands. All raise CortexError."""
 
-    def __init__(self, workspace: Workspace, settings: Settings) -> None:
-        self._workspace, self._zone = workspace, settings.zone
+    def __init__(self, workspace: Workspace, settings: Settings, role: str = USER) -> None:
+        """`role` says whose corrections they are."""
+        self._workspace, self._zone, self._role = workspace, settings.zone, role
 
     def remember(self, text: str, kind: str, subject: str, tags: Sequence[str], scope: Scope, place: str) -> Item:
         if kind not in _REMEMBERED:
             raise CortexError(f"the kind must be one of {', '.join(_REMEMBERED)}")
         text, workspace = _text(text), self._workspace
         data = {"kind": kind, "by": "remember", "scope": scope.value, "place": clean_text(place), "tags": _tags(tags)}
-        data |= {"subject": clean_text(subject)[:80], "detail": "preference" * (kind == Kind.RULE)}
+        data |= {"subject": clean_text(subject)[:80], "detail": _RULE_KINDS[self._role] * (kind == Kind.RULE)}
         with workspace.writing() as memory:
             words = [[token] for token in workspace.detector().tokenizer.tokens(text)[:20]]
             rows = workspace.index.rows("item_words", words, Filter(kinds=(kind,)), 20) if words else []
-            for known in workspace.index.items(rows).values():
+            for known in workspace.index.items(rows).values() if self._role == USER else ():
                 is_same = known.text.casefold().rstrip(".") == text.casefold().rstrip(".") and not known.audience
                 if is_same and (known.status, known.scope, known.place) == (Status.OPEN, scope, data["place"]):
                     changes = {"tags": data["tags"]} if tags else {}
@@ -70,8 +74,9 @@ class Corrections:
                         self._workspace, memory, {"action": "edit", "item": copy_of(known), "changes": changes}
                     )
                     return memory.notes.changed[known.id]
-            seq = _journal(workspace, memory, EventType.REMEMBER, data, text)
-            return memory.notes.changed[workspace.derived.name(Kind(kind), seq, 0)]
+            seq = _journal(workspace, memory, EventType.REMEMBER, data, self._role, text)
+            # An agent's statement may have joined an item that says the same.
+            return next(item for item in memory.notes.changed.values() if seq in item.sources)
 
     def edit(self, item_id: str, given: dict[str, Any]) -> Item:
         def changes(item: Item) -> dict[str, Any]:
@@ -117,7 +122,10 @@ class Corrections:
     def _correct(self, action: str, item_id: str, details: Callable[[Item], dict[str, Any]]) -> Item:
         with self._workspace.writing() as memory:
             item = find_item(self._workspace, item_id)
-            journal_edit(self._workspace, memory, {"action": action, "item": copy_of(item), **details(item)})
+            if self._role == ASSISTANT and action == "dismiss" and item.edited:
+                raise CortexError(f"a person set {item.id} by command, so only a person can dismiss it")
+            data = {"action": action, "item": copy_of(item), **details(item)}
+            journal_edit(self._workspace, memory, data, self._role)
             return memory.notes.changed[item.id]
 
     def _change(self, item: Item, name: str, value: Any) -> tuple[str, Any]:

@@ -6,8 +6,8 @@ from typing import Any
 
 from cortexd.keeping.corrections import find_item
 from cortexd.model import times
-from cortexd.model.errors import CortexError
-from cortexd.model.events import Event, EventType
+from cortexd.model.errors import MissingError
+from cortexd.model.events import USER, Event, EventType
 from cortexd.model.items import Item, Status
 from cortexd.store.vectors import MESSAGE
 from cortexd.text.phrases import head_and_tail
@@ -25,7 +25,7 @@ def message_position(workspace: Workspace, name: str) -> int | None:
         return None
     found = workspace.journal.after(int(match[1]) - 1, 1)
     if not found or found[0][0] != int(match[1]) or found[0][1].type is not EventType.MESSAGE:
-        raise CortexError(f"there is no message {name}")
+        raise MissingError(f"there is no message {name}")
     return found[0][0]
 
 
@@ -35,7 +35,7 @@ def explain(workspace: Workspace, name: str, graph: Graph, zone: tzinfo) -> dict
         if (recall := _RECALL_ID.fullmatch(name)) and not workspace.derived.item(name):
             if proof := workspace.proofs.get(int(recall[1])):
                 return proof
-            raise CortexError(f"there is no proof {name}; only the latest are kept")
+            raise MissingError(f"there is no proof {name}; only the latest are kept")
         if (seq := message_position(workspace, name)) is not None:
             around = [_source(place, workspace.derived.event(place)) for place, _ in workspace.journal.around(seq, 1)]
             told = {"id": name, "kind": "message", "text": workspace.derived.event(seq).text}
@@ -76,7 +76,7 @@ def _history(workspace: Workspace, item: Item) -> list[tuple[int, str]]:
         what = f"edit of {', '.join(data['changes'])}" if data.get("changes") else data["action"]
         what = f"merge of {data['item']['id']} into {data['into']}" if "into" in data else what
         was = f"; it read: {data['item']['text']}" if "text" in data.get("changes", ()) else ""
-        found.append((event.at, f"by command: {what}{was}"))
+        found.append((event.at, f"by {'command' if event.role == USER else 'the agent'}: {what}{was}"))
     if item.status is Status.SUPERSEDED:
         newer = derived.item(item.superseded_by)
         found.append((newer.created if newer else item.updated, f"replaced by {item.superseded_by}"))

@@ -1,4 +1,4 @@
-"""A person's corrections by command.
+"""Corrections by command.
 
 Each event carries a copy of the item that it is about. So the item outlives a rebuild with patterns that
 no longer find it, or that find it under another id.
@@ -34,8 +34,8 @@ def apply(turn: Turn) -> None:
         "dismiss": _dismiss,
         "reinstate": _reinstate,
     }
-    # Marked as edited by this very event, which is what lets it change pinned fields.
-    turn.notes.put(steps[data["action"]](turn, item)._replace(edited=turn.seq))
+    # Marked as edited by this very event, which is what lets it change pinned fields. An agent gains no such right.
+    turn.notes.put(steps[data["action"]](turn, item)._replace(edited=turn.seq if turn.by_person else item.edited))
 
 
 def _standing(turn: Turn, copy: dict[str, Any]) -> Item:
@@ -75,7 +75,7 @@ def _edit(turn: Turn, item: Item) -> Item:
 
 def _close(turn: Turn, item: Item) -> Item:
     for wait in turn.notes.linked(item, Kind.WAIT):
-        turn.notes.put(wait._replace(status=Status.CLOSED, edited=turn.seq))
+        turn.notes.put(wait._replace(status=Status.CLOSED, edited=turn.seq * turn.by_person))
     return _turned(turn, item, Status.CLOSED)._replace(next_step="")
 
 

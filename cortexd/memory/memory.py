@@ -25,7 +25,7 @@ from cortexd.settings import Settings
 _SAME_RUN = HOUR
 _OUTSIDE_CONVERSATION = (EventType.EDIT, EventType.REMEMBER, EventType.NOTE, EventType.NOTES_CHANGED)
 _ACTIVITY = OUTSIDE_TYPES | {EventType.IMPORT, EventType.NARRATION}
-_SNAPSHOT_REASONS = {
+SNAPSHOT_REASONS = {
     EventType.BEFORE_COMPACTION: "compaction",
     EventType.AFTER_COMPACTION: "compaction",
     EventType.RESET: "reset",
@@ -58,7 +58,7 @@ class Memory:
             imports.adopt(self._turn(seq, event))
             if not self.overview.messages and event.data["mood"] in MOODS:
                 self.overview.mood = event.data["mood"]
-        elif event.type in _SNAPSHOT_REASONS:
+        elif event.type in SNAPSHOT_REASONS:
             self._mark_snapshot(self._turn(seq, event))
         if event.type in _ACTIVITY and event.at >= self.overview.last_event_at:
             self.overview.last_event_at, self.overview.feed = event.at, event.feed
@@ -176,7 +176,7 @@ class Memory:
         session = event.session if turn.dialogue.last_role else overview.session if follows_talk else ""
         if session and event.at >= overview.snapshot_at:
             overview.snapshot_seq, overview.snapshot_at = turn.seq, event.at
-            overview.snapshot_session, overview.snapshot_reason = session, _SNAPSHOT_REASONS[event.type]
+            overview.snapshot_session, overview.snapshot_reason = session, SNAPSHOT_REASONS[event.type]
 
     def _dialogue(self, session: str) -> Dialogue:
         if session not in self.dialogues:

@@ -13,5 +13,9 @@ class RecordError(CortexError):
     """One input record is unusable. The message never quotes conversation text."""
 
 
+class MissingError(CortexError):
+    """There is no such item or agent."""
+
+
 class StoreError(CortexError):
     """The store cannot be opened or written. Nothing of the failed batch was stored."""

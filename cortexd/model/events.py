@@ -1,5 +1,6 @@
 """What the journal holds, and the batches in which it arrives."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -71,6 +72,8 @@ class Event:
     """Grows through one reading of a source; tells a repeated line from a redelivered one."""
     written: int | None = None
     """If it was not seen to arrive: when it was put into its source."""
+    is_of_project: bool = False
+    """Whether its agent is named after its working folder."""
 
     @property
     def audience(self) -> str:
@@ -126,6 +129,11 @@ class Batch:
 
     def is_live(self, event: Event) -> bool:
         return self.live_from is not None and (event.written is None or event.written >= self.live_from)
+
+    def keep(self, is_wanted: Callable[[Event], bool]) -> None:
+        """Count the other events as skipped."""
+        self.skipped += sum(event.type in COUNTED and not is_wanted(event) for event in self.events)
+        self.events = list(filter(is_wanted, self.events))
 
     def tally(self, stored: int) -> "Tally":
         messages = sum(event.type in COUNTED for event in self.events)

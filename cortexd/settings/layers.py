@@ -25,10 +25,16 @@ _PLUGIN_PLACES = (("plugins", "entries", "openclaw-cortex", "config"), ("plugins
 _PATH_KEYS = {"workspace", "directory", "paths", "api_key_file", "creds", "tls_ca", "tls_cert", "tls_key"}
 
 
-def load_settings(config: Path | None = None, flags: Mapping[Key, Any] | None = None) -> Settings:
-    """Raises SettingsError, naming the file or variable at fault but never a value."""
-    path = config or platformdirs.user_config_path("cortexd") / "cortexd.toml"
-    entries = [*(_from_file(path) if config or os.access(path, os.F_OK) else ()), *_from_environment()]
+def default_path() -> Path:
+    return platformdirs.user_config_path("cortexd") / "cortexd.toml"
+
+
+def load_settings(
+    config: Path | None = None, flags: Mapping[Key, Any] | None = None, *, draft: bytes | None = None
+) -> Settings:
+    """A `draft` stands for the file's content. Raises SettingsError, naming the file or variable but never a value."""
+    path = config or default_path()
+    entries = [*(_from_file(path, draft) if config or os.access(path, os.F_OK) else ()), *_from_environment()]
     entries += [(key, value, "the command line") for key, value in (flags or {}).items()]
     tree: dict[str, Any] = {}
     for key, value, origin in entries:
@@ -73,11 +79,12 @@ def _fault(key: Key) -> str | None:
     return f"unknown setting {given}; did you mean {nearest[0]}?"
 
 
-def _from_file(path: Path) -> Iterator[tuple[Key, Any, str]]:
+def _from_file(path: Path, draft: bytes | None) -> Iterator[tuple[Key, Any, str]]:
     try:
-        text = decode(path.expanduser().read_bytes()).replace("\r\n", "\n").replace("\r", "\n")
+        text = decode(path.expanduser().read_bytes() if draft is None else draft)
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
         is_plugin = text.lstrip().startswith("{")
-        leaves = _plugin_leaves(json.loads(text), path) if is_plugin else _leaves(tomllib.loads(text))
+        leaves = plugin_leaves(json.loads(text), path) if is_plugin else _leaves(tomllib.loads(text))
     except OSError as error:
         raise SettingsError(f"{path}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
@@ -104,7 +111,8 @@ def _leaves(tree: Mapping[str, Any], prefix: Key = ()) -> Iterator[tuple[Key, An
             yield (*prefix, name), value
 
 
-def _plugin_leaves(document: dict[str, Any], path: Path) -> list[tuple[Key, Any]]:
+def plugin_leaves(document: dict[str, Any], path: Path) -> list[tuple[Key, Any]]:
+    """The Cortex plugin's settings, under our names."""
     leaves = list(_leaves(document))
     if "plugins" in document:
         place = next((p for p in _PLUGIN_PLACES if any(key[: len(p[:3])] == p[:3] for key, _ in leaves)), None)

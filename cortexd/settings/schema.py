@@ -1,12 +1,15 @@
 """Every setting with its default. docs/configuration.md explains them."""
 
-from datetime import UTC, tzinfo
+import re
+from datetime import UTC, date, datetime, time, tzinfo
 from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, field_validator
+
+from cortexd.model.times import from_datetime
 
 
 def _one_or_many(value: Any) -> Any:
@@ -122,6 +125,31 @@ class Retention(Section):
 
 class Watch(Section):
     paths: Strings = []
+    since: Annotated[date, Field(ge=date(1971, 1, 1))] | None = None
+
+
+class Projects(Section):
+    include: Strings = []
+    exclude: Strings = []
+
+
+class Hosts(Section):
+    openclaw_chars: int = Field(4000, ge=400)
+    hook_chars: int = Field(8000, ge=400)
+
+
+class Http(Section):
+    enabled: bool = True
+    address: str = "127.0.0.1:0"
+    names: Strings = []
+
+    @field_validator("address", mode="before")
+    @classmethod
+    def _host_and_port(cls, address: object) -> str:
+        found = re.fullmatch(r"(?:http://)?(?:(\[[0-9a-fA-F:]+\]|[\w.-]*):)?([0-9]{1,5})/?", str(address))
+        if not found or int(found[2]) > 65535:
+            raise ValueError("must be a port, or a host and a port such as 127.0.0.1:7700")
+        return f"{found[1] or '127.0.0.1'}:{found[2]}"
 
 
 class Nats(Section):
@@ -159,6 +187,9 @@ class Settings(Section):
     graph: Graph = Field(default_factory=Graph)
     retention: Retention = Field(default_factory=Retention)
     watch: Watch = Field(default_factory=Watch)
+    projects: Projects = Field(default_factory=Projects)
+    hosts: Hosts = Field(default_factory=Hosts)
+    http: Http = Field(default_factory=Http)
     nats: Nats = Field(default_factory=Nats)
     agents: dict[str, Agent] = {}
 
@@ -169,6 +200,10 @@ class Settings(Section):
             return name and ZoneInfo(name).key
         except (ZoneInfoNotFoundError, ValueError, OSError):
             raise ValueError(f"{name!r} is no time zone; use a name such as Europe/Berlin") from None
+
+    @property
+    def watched_since(self) -> int:
+        return from_datetime(datetime.combine(self.watch.since, time.min, self.zone)) if self.watch.since else 0
 
     @cached_property
     def zone(self) -> tzinfo:

@@ -14,6 +14,7 @@ _TRANSCRIPT = re.compile(r".*\.(?:jsonl|ndjson)(?:\.reset\.[\w.:-]+)?", re.I | r
 _NO_CONVERSATION = re.compile(
     r"/(?:subagents|tool-results|\.cortexd)/|\.trajectory\.jsonl[^/]*$|/\.(?:claude|codex)/history\.jsonl$"
 )
+_DATABASE = "openclaw-agent.sqlite"
 _OPENCLAW_AGENT = re.compile(r"/agents/([^/]+)/sessions/[^/]+$")
 
 
@@ -38,6 +39,8 @@ class Finder:
     def find(self) -> list[Found]:
         """Oldest first. Raises OSError if the target exists but cannot be looked at."""
         target = Path(self.target)
+        if target.name == _DATABASE:
+            return []
         if target.is_file():
             return [Found(str(absolute(target)), target.stat(), named=True)]
         matches = [self.target] if target.is_dir() else glob.glob(self.target, recursive=True, include_hidden=True)
@@ -53,13 +56,13 @@ class Finder:
         target = Path(self.target)
         return absolute(next(folder for folder in (target, *target.parents) if os.path.isdir(folder)))
 
-    def silent_gateway(self) -> Path | None:
-        """The database that a newer OpenClaw writes in place of the transcripts that are watched here."""
-        sessions = re.match(r"(.*/agents/[^/]+)/sessions", self.target)
-        places = ("", "/*", "/agents/*") if sessions is None else ("",)
-        base = sessions[1] if sessions else self.target
-        databases = (path for place in places for path in glob.iglob(f"{base}{place}/agent/openclaw-agent.sqlite"))
-        return next(map(Path, databases), None)
+    def databases(self) -> list[Path]:
+        """Those that a newer OpenClaw writes in place of the transcripts that are watched here."""
+        base = re.sub(r"(/agents/[^/]+)/sessions.*", r"\1", self.target)
+        base = glob.escape(base) if os.path.exists(base) else base
+        places = [f"{base}{place}/{_DATABASE}" for place in ("", "/agent", "/*/agent", "/agents/*/agent")]
+        found = (path for place in ([base] if base.endswith(_DATABASE) else places) for path in glob.iglob(place))
+        return sorted({absolute(path) for path in found})
 
 
 def _files(match: str) -> Iterator[str]:

@@ -20,9 +20,9 @@ def session_name(path: str, generation: int = 0) -> str:
 
 
 class Shelf:
-    def __init__(self, purpose: str, cursors: Mapping[str, Cursor], zone: tzinfo) -> None:
+    def __init__(self, purpose: str, cursors: Mapping[str, Cursor], zone: tzinfo, since: int = 0) -> None:
         """Watching resumes and replaying does not, so they keep cursors apart; but they share sessions."""
-        self._purpose, self._zone = purpose, zone
+        self._purpose, self._zone, self.since = purpose, zone, since
         self._by_session: dict[str, Tail] = {}
         ours = (cursor for cursor in cursors.values() if cursor.name.partition(":")[0] in (WATCH, REPLAY))
         for cursor in sorted(ours, key=lambda cursor: cursor.name.startswith(purpose)):
@@ -80,5 +80,7 @@ class Shelf:
         return self._add(Mark(next(name for name in names if name not in self._by_session), file.path), 0)
 
     def _add(self, mark: Mark, turn: int) -> Tail:
-        tail = self._by_session[mark.session] = Tail(f"{self._purpose}:{mark.session}", mark, turn, self._zone)
+        tail = self._by_session[mark.session] = Tail(
+            f"{self._purpose}:{mark.session}", mark, turn, self._zone, self.since
+        )
         return tail

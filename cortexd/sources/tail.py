@@ -43,6 +43,8 @@ class Mark:
     head: str = ""
     witness: str = ""
     recognised: int = 0
+    since: int = 0
+    """What is older than this was passed over."""
     place: Place = field(default_factory=Place)
     context: Context = field(default_factory=Context)
 
@@ -52,14 +54,17 @@ class Mark:
 
 
 class Tail:
-    def __init__(self, name: str, mark: Mark, turn: int, zone: tzinfo) -> None:
+    def __init__(self, name: str, mark: Mark, turn: int, zone: tzinfo, since: int) -> None:
         self.name, self.mark, self._turn, self._zone = name, mark, turn, zone
+        self._since = since
         self.refused: Batch | None = None
         """Read, but not yet stored. Nothing more may be read until it is."""
         self.lag = 0
         """Bytes not yet looked at."""
         self.lock = asyncio.Lock()
         self._rewound = False
+        if mark.since > since:
+            self.rewind()
         self._seen: tuple[int, int, int] | None = None
 
     def has_changed(self, status: os.stat_result) -> bool:
@@ -120,6 +125,7 @@ class Tail:
             reading=short_digest(status.st_ino, status.st_size, status.st_mtime_ns),
             history_end=status.st_size if old.history_end is None else 0,
             recognised=0,
+            since=0,
             place=Place(),
             # A host that shortens its transcript may leave the header out.
             context=Context(session=old.context.session, cwd=old.context.cwd),
@@ -135,6 +141,9 @@ class Tail:
             reader.read(record, f"{mark.path}:{record.line}", batch, now, history=history)
         for event in batch.events if history else ():
             event.written = min(event.stated_at or now, mark.modified // 1_000_000)
+        if any(event.at < self._since for event in batch.events):
+            batch.keep(lambda event: event.at >= self._since)
+            mark.since = self._since
         mark.recognised += batch.recognised
         mark.keeper = batch.keeper = batch.events[-1].agent if batch.events else mark.keeper
         self._turn += 1

@@ -8,7 +8,10 @@ import asyncio
 import logging
 import os
 import time
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import watchfiles
@@ -29,6 +32,7 @@ _RETRY_SECONDS = 1.0
 _DRAIN_SECONDS = 10
 _FOLLOW_SECONDS = 60
 """How long a renamed file is still read, since its writer may have it open."""
+_LIKELY_LIVE, _LIVE_SECONDS = 32, 3600
 _BEHIND_BYTES = 1024 * 1024
 
 
@@ -44,6 +48,16 @@ class WatchSource:
         self._folders: dict[str, int] = {}
         self._touched: set[str] = set()
         self._wake = asyncio.Event()
+        self._folder_times: dict[str, int] = {}
+        self._asked: dict[asyncio.Event, str] = {}
+        self._awaited: dict[asyncio.Event, set[str]] = {}
+
+    async def catch_up(self, transcript: str) -> None:
+        """Returns once the newest files, and those beside `transcript`, are stored as they are now."""
+        done = asyncio.Event()
+        self._asked[done] = transcript and os.path.realpath(transcript)
+        self._wake.set()
+        await done.wait()
 
     async def run(self, stop: asyncio.Event) -> None:
         """Read until `stop` is set, and then what is left."""
@@ -55,14 +69,21 @@ class WatchSource:
             while not stop.is_set():
                 self._wake.clear()
                 touched, self._touched = self._touched, set()
+                asked, self._asked = self._asked, {}
+                if asked:
+                    is_due = await self._sink.work(partial(self._has_new_files, asked.values()))
+                    next_scan = 0 if is_due else next_scan
                 if touched - self._files.keys():
                     next_scan = min(next_scan, earliest_scan)
                 if time.monotonic() >= next_scan:
                     cost = await self._sink.work(self._scan)
                     earliest_scan = time.monotonic() + cost * 10
                     next_scan = time.monotonic() + min(max(_SCAN_SECONDS, cost / _SCAN_SHARE), 30)
+                for done, transcript in asked.items():
+                    self._awaited[done] = await self._sink.work(partial(self._likely_live, transcript))
+                    touched |= self._awaited[done]
                 if touched:
-                    await self._sink.work(lambda paths=touched: self._look_at(paths))  # type: ignore[misc]
+                    await self._sink.work(partial(self._look_at, touched))
                 if self._folders != listened:
                     if listener:
                         listener.cancel()
@@ -75,6 +96,8 @@ class WatchSource:
             while time.monotonic() < deadline and await self._step():
                 pass
         finally:
+            for done in (*self._asked, *self._awaited):
+                done.set()
             for task in filter(None, (waker, listener)):
                 task.cancel()
                 await asyncio.gather(task, return_exceptions=True)
@@ -91,6 +114,10 @@ class WatchSource:
                     if not isinstance(error, FileNotFoundError):
                         self._faults[tail.mark.path] = f"{tail.mark.path}: {error.strerror}"
         self._assess()
+        for done, paths in list(self._awaited.items()):
+            if not any(tail.mark.path in paths and not tail.refused for tail in self._due):
+                del self._awaited[done]
+                done.set()
         return any(not tail.refused for tail in self._due)
 
     async def _store(self, tail: Tail, batch: Batch) -> None:
@@ -117,8 +144,11 @@ class WatchSource:
     def _scan(self) -> float:
         """Look at every file. Returns the processor time that this took."""
         started, target = time.thread_time(), self._finder.target
+        self._folder_times = _times_of(self._folders)
         try:
-            files = {file.path: file for file in self._finder.find()}
+            files = {
+                file.path: file for file in self._finder.find() if file.status.st_mtime * 1000 >= self._shelf.since
+            }
         except OSError as error:
             self._faults[target] = f"{error.filename}: {error.strerror}"
             return 0
@@ -135,13 +165,27 @@ class WatchSource:
         folders = {str(self._finder.root()), *(os.path.dirname(path) for path in files)}
         with suppress(OSError):
             self._folders = {folder: Path(folder).stat().st_ino for folder in sorted(folders)}
-        note = "nothing is there yet" if not files else ""
-        if database := self._finder.silent_gateway():
-            note = f"this OpenClaw keeps its transcripts in {database}, which cortexd cannot read yet; use NATS"
+        note = "" if files else "nothing is there yet"
+        if not files and (databases := self._finder.databases()):
+            note = f"this OpenClaw keeps its transcripts in {databases[0]}, which is read instead"
         if note != self.health.note and note:
             log.info("%s: %s", target, note)
         self.health.note = note
         return time.thread_time() - started
+
+    def _has_new_files(self, transcripts: Iterable[str]) -> bool:
+        """Cheaper than a scan, which may take longer than a hook can wait."""
+        beside = (os.path.dirname(path) for path in transcripts if Path(path).is_relative_to(self._finder.root()))
+        return _times_of({*self._folders, *beside}) != self._folder_times
+
+    def _likely_live(self, transcript: str) -> set[str]:
+        newest_first, folder = list(self._files)[::-1], os.path.dirname(transcript)
+        beside = (
+            islice((path for path in newest_first if path.startswith(f"{folder}/")), _LIKELY_LIVE) if folder else ()
+        )
+        # Older files keep their turn in a backlog, since history is best read in order.
+        changed = _times_of({*newest_first[:_LIKELY_LIVE], *beside, transcript})
+        return {path for path, at in changed.items() if time.time() - at / 1e9 < _LIVE_SECONDS}
 
     def _look_at(self, paths: set[str]) -> None:
         for path in sorted(paths & self._files.keys()):
@@ -188,3 +232,11 @@ class WatchSource:
                 self._wake.set()
         except (OSError, RuntimeError) as error:
             log.debug("no file notifications, the timer serves: %s", error)
+
+
+def _times_of(paths: Iterable[str]) -> dict[str, int]:
+    found = {}
+    for path in paths:
+        with suppress(OSError):
+            found[path] = os.stat(path).st_mtime_ns
+    return found

@@ -54,10 +54,6 @@ class Database:
         finally:
             self.connection.execute(f"pragma busy_timeout = {_BUSY_SECONDS * 1000}")
 
-    def version(self) -> int:
-        """Changes when another connection commits."""
-        return int(self.connection.execute("pragma data_version").fetchone()[0])
-
     def is_unlinked(self) -> bool:
         """Whether the file was deleted or replaced, so that further writes would go nowhere."""
         try:

@@ -18,6 +18,13 @@ class Derived:
     def __init__(self, connection: sqlite3.Connection, prefix: str = "") -> None:
         """With the prefix CHECKPOINT: memory as it stood at the last event that has aged out."""
         self._db, self.journal, self._prefix = connection, Journal(connection), prefix
+        self._table = f"{prefix}item"
+
+    def heard_by(self, audience: str) -> "Derived":
+        """For reading: a view in which there are no items but that audience's."""
+        view, name = Derived(self._db), f"cast(x'{audience.encode().hex()}' as text)"
+        view._table = f"(select * from item indexed by item_by_audience where body ->> 'audience' = {name})"
+        return view
 
     def item(self, item_id: str) -> Item | None:
         return next(iter(self._items("id = ?", item_id)), None)
@@ -36,11 +43,18 @@ class Derived:
         """By their last change, newest first; if `ranked`, by priority before that."""
         order = "rank desc, " * ranked + "updated desc, written desc"
         where = "kind = ? and status = ? and updated >= ?"
-        chosen = f"select written from {self._prefix}item where {where} order by {order} limit ?"
+        chosen = f"select written from {self._table} where {where} order by {order} limit ?"
         return self._items(f"written in ({chosen}) order by {order}", kind, status, since, limit)
 
     def everything(self) -> list[Item]:
         return self._items("true order by written")
+
+    def last_write(self) -> int:
+        """Grows with every write of an item."""
+        return int(self._db.execute("select coalesce(max(written), 0) from item").fetchone()[0])
+
+    def written_after(self, write: int, limit: int) -> list[Item]:
+        return self._items("written > ? order by written limit ?", write, limit)
 
     def made_at(self, seq: int) -> list[Item]:
         return self._items("id in (select id from anchor where seq = ?)", seq)
@@ -54,7 +68,7 @@ class Derived:
         return self._items(where, item.kind, item.id)
 
     def count(self, kind: Kind, status: Status, since: int = 0) -> int:
-        query = f"select count(*) from {self._prefix}item where kind = ? and status = ? and updated >= ?"
+        query = f"select count(*) from {self._table} where kind = ? and status = ? and updated >= ?"
         return int(self._db.execute(query, (kind, status, since)).fetchone()[0])
 
     def dialogue(self, session: str) -> dict[str, Any] | None:
@@ -122,5 +136,5 @@ class Derived:
     def _items(self, where: str, *values: object) -> list[Item]:
         return [
             Item.from_json(json.loads(body))
-            for (body,) in self._db.execute(f"select body from {self._prefix}item where {where}", values)
+            for (body,) in self._db.execute(f"select body from {self._table} where {where}", values)
         ]

@@ -93,6 +93,32 @@ class Journal:
             self._db.execute(f"{side.format('<', 'desc', 0)} union all {side.format('>=', '', 1)}", (seq, reach))
         )
 
+    def head(self) -> int:
+        return int(self._db.execute("select coalesce(max(seq), 0) from journal").fetchone()[0])
+
+    def last_loss(self, session: str) -> tuple[int, Event] | None:
+        """A session's latest compaction, reset or end."""
+        row = self._db.execute(
+            f"select {_COLUMNS} from journal indexed by journal_losses where session = ?"
+            " and type in ('before_compaction', 'after_compaction', 'reset', 'session_end') order by seq desc limit 1",
+            (session,),
+        ).fetchone()
+        return row and (row[0], _event(row))
+
+    def last_change(self, session: str) -> int:
+        """The position of the session's last event, or of the last correction if that is later."""
+        query = (
+            "select max(seq) from (select max(seq) as seq from journal where session = ?"
+            " union all select max(seq) from journal where type = 'edit')"
+        )
+        return int(self._db.execute(query, (session,)).fetchone()[0] or 0)
+
+    def last_private(self, since: int, but: str) -> list[Event]:
+        """The newest message, if there is one since then, that no group heard and that is not in the given session."""
+        where = "type = 'message' and at >= ? and session != ? and context ->> 'chat' is null"
+        query = f"select {_COLUMNS} from journal where {where} order by at desc, seq desc limit 1"
+        return list(map(_event, self._db.execute(query, (since, but))))
+
     def just_said(self, text: str) -> list[int]:
         """The positions of the latest few events that have this text."""
         query = "select seq from journal where seq > (select max(seq) from journal) - 50 and text = ?"

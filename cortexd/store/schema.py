@@ -81,6 +81,9 @@ MIGRATIONS = (
     """
     create index journal_by_time on journal (at) where type = 'message';
     create index journal_edits on journal (type) where type = 'edit';
+    create index journal_losses on journal (session)
+        where type in ('before_compaction', 'after_compaction', 'reset', 'session_end');
+    create index item_by_audience on item (body ->> 'audience', kind) where body ->> 'audience' is not null;
 
     -- The search index: see index.py. The words come ready cut, with spaces between them.
     create virtual table message_words using fts5(

@@ -49,6 +49,8 @@ class Occasion:
     cwd: str = ""
     group: str = ""
     """If the prompt comes from a group chat, that chat's name."""
+    is_kept: bool = True
+    """Whether what is recalled stays in the session's context, and so need not be given again."""
 
 
 def judge(candidate: Candidate, occasion: Occasion, workspace: Workspace) -> tuple[Verdict, str]:

@@ -54,7 +54,7 @@ def recall(
             judged += found
     judged.sort(key=lambda one: (-one.candidate.relevance, one.candidate.is_quote))
     with own.reading():
-        given = own.proofs.given(occasion.session) if occasion.session else {}
+        given = own.proofs.given(occasion.session) if occasion.session and occasion.is_kept else {}
     entries = _select(judged, need, given, settings)
     proof = {
         "date": times.iso(occasion.as_of),

@@ -12,7 +12,7 @@ from cortexd.model.items import PRIORITIES, Item, Status
 from cortexd.model.times import DAY, HOUR, day, from_datetime, to_datetime
 from cortexd.views import lines
 from cortexd.views.escape import markdown
-from cortexd.views.state import GIVEN_UP_AFTER, State, deadline
+from cortexd.views.state import GIVEN_UP_AFTER, PREVIOUS_SESSION, State, deadline
 
 _RULES = "Rules"
 _COMMITMENTS_SHOWN = 10
@@ -27,7 +27,7 @@ class Entry:
     """Over budget, the lowest goes first."""
 
 
-def render_briefing(state: State, budget: int, sections: Sequence[str]) -> str:
+def render_briefing(state: State, budget: int, sections: Sequence[str], preface: str = "", most_bytes: int = 0) -> str:
     entries = [entry for name in sections for entry in SECTIONS[name](state)]
     # Rules rank highest, and would crowd out everything else if they could have more than a third.
     rules = sorted((entry for entry in entries if entry.heading == _RULES), key=lambda entry: -entry.importance)
@@ -36,17 +36,17 @@ def render_briefing(state: State, budget: int, sections: Sequence[str]) -> str:
     entries = [entry for entry in entries if entry not in too_many]
     ranked = sorted(range(len(entries)), key=lambda index: (entries[index].importance, -index))
     for dropped in range(len(entries) + 1):
-        text = _layout([entries[index] for index in sorted(ranked[dropped:])], dropped + len(too_many))
-        if len(text) <= budget:
+        text = _layout([entries[index] for index in sorted(ranked[dropped:])], dropped + len(too_many), preface)
+        if len(text) <= budget and (not most_bytes or len(text.encode()) <= most_bytes):
             break
     return text
 
 
-def _layout(entries: list[Entry], dropped: int) -> str:
+def _layout(entries: list[Entry], dropped: int, preface: str) -> str:
     headings = dict.fromkeys(entry.heading for entry in entries)
     blocks = [lines.section(heading, [e.text for e in entries if e.heading == heading]) for heading in headings]
     note = f"{_counted(dropped, 'entry', 'entries')} left out to fit the size limit." if dropped else ""
-    return lines.document("Context Briefing", [*blocks, note])
+    return lines.document("Context Briefing", [preface, *blocks, note])
 
 
 def _state(state: State) -> list[Entry]:
@@ -95,14 +95,17 @@ def _commitments(state: State) -> list[Entry]:
         line = lines.item_line(item, state.zone, item.who, due or "", "OVERDUE" * overdue)
         entries.append(Entry("Commitments", line, 62 if overdue or deadline(item) - state.as_of < 2 * DAY else 47))
     if more := len(pressing) - len(shown):
-        entries.append(Entry("Commitments", f"- {more} more; `cortexd commitments` lists them", 36))
+        entries.append(Entry("Commitments", _more(state, f"{more} more", "commitments"), 36))
     return entries
 
 
 def _snapshot(state: State) -> list[Entry]:
     if not state.snapshot_is_hot:
         return []
-    heading = f"Hot snapshot (taken on {state.overview.snapshot_reason})"
+    reason = state.overview.snapshot_reason
+    heading = (
+        "Last messages of the previous session" if reason == PREVIOUS_SESSION else f"Hot snapshot (taken on {reason})"
+    )
     shown = [*_in_full(state), *(wait for thread in state.open_threads for wait in thread.waits)]
     shown = [item._replace(id=item.thread) if item.kind == "wait" else item for item in shown if len(item.text) > 15]
     return [
@@ -124,7 +127,7 @@ def _threads(state: State) -> list[Entry]:
     ]
     counts = ((state.open_count - len(entries), "more open"), (state.dormant_count, "dormant"))
     if rest := " and ".join(f"{count} {words}" for count, words in counts if count):
-        entries.append(Entry("Open threads", f"- {rest}; `cortexd threads` lists them", 35))
+        entries.append(Entry("Open threads", _more(state, rest, "threads"), 35))
     return entries
 
 
@@ -132,7 +135,7 @@ def _decisions(state: State) -> list[Entry]:
     recent, heading = state.recent_decisions, "Recent decisions"
     entries = [Entry(heading, lines.decision_entry(item, state.zone), _weight(item, 43)) for item in recent.items]
     if more := recent.total - len(entries):
-        entries.append(Entry(heading, f"- {more} more; `cortexd decisions` lists them", 34))
+        entries.append(Entry(heading, _more(state, f"{more} more", "decisions"), 34))
     return entries
 
 
@@ -148,6 +151,11 @@ def _narrative(state: State) -> list[Entry]:
 def _in_full(state: State) -> list[Item]:
     """The items that have entries of their own."""
     return [*state.recent_decisions.items, *_pressing(state), *(r for r in state.rules if r.status is Status.OPEN)]
+
+
+def _more(state: State, count: str, command: str) -> str:
+    """A group's agent is not pointed to a command that lists private items too."""
+    return f"- {count}" if state.audience else f"- {count}; `cortexd {command}` lists them"
 
 
 def _weight(item: Item, base: int) -> int:

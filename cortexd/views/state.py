@@ -12,6 +12,8 @@ from cortexd.store.derived import Derived
 
 DORMANT_AFTER = 14 * DAY
 HOT_FOR = HOUR
+PREVIOUS_SESSION = "previous session"
+"""In place of a snapshot's reason."""
 OVERDUE_WITHOUT_A_DATE = 7 * DAY
 GIVEN_UP_AFTER = 14 * DAY
 """How long an overdue commitment stays in the briefing."""
@@ -57,6 +59,8 @@ class State:
     decided_today: Shown
     timeline: list[tuple[str, str]]
     snapshot: list[Event]
+    audience: str = ""
+    """The group that it is limited to."""
 
     @property
     def mood(self) -> str:

@@ -1,0 +1,87 @@
+"""What every request must pass, and the one shape of a refusal: `{"error": cause}`."""
+
+import hmac
+import ipaddress
+import logging
+import time
+from collections.abc import Callable
+
+from aiohttp import web
+from aiohttp.typedefs import Handler, Middleware
+
+from cortexd.api.metrics import Metrics
+from cortexd.model.errors import CortexError, MissingError, StoreError
+from cortexd.text.redact import redact
+
+log = logging.getLogger(__name__)
+
+MOST_BYTES = 4 * 1024 * 1024
+_MOST_WAITING = 32
+"""For each route, so that a flood of events does not shut out a prompt's recall."""
+_PLAIN_CAUSES = {404: "there is no such route; see /openapi.json", 413: f"the body is over {MOST_BYTES:,} bytes"}
+
+
+def refusal(status: int, cause: str, **fields: object) -> web.Response:
+    headers = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503: {"Retry-After": "5"}}
+    return web.json_response({"error": redact(cause), **fields}, status=status, headers=headers.get(status))
+
+
+def gate(token: str, names: Callable[[], list[str]], metrics: Metrics) -> Middleware:
+    """`names` gives the host names, besides localhost, under which the daemon is reached."""
+    waiting: dict[str, int] = {}
+
+    @web.middleware
+    async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
+        resource, started = request.match_info.route.resource, time.monotonic()
+        route = resource.canonical if resource else "other"
+        waiting[route] = waiting.get(route, 0) + 1
+        try:
+            refused = _turn_away(request, token, names(), waiting[route])
+            response = await _answer(request, handler) if refused is None else refused
+        finally:
+            waiting[route] -= 1
+        metrics.count(route, response.status, time.monotonic() - started)
+        return response
+
+    return check
+
+
+def _turn_away(request: web.Request, token: str, names: list[str], waiting: int) -> web.Response | None:
+    host, origin = request.headers.get("Host", "").lower(), request.headers.get("Origin")
+    if not _is_ours(host, request, names):
+        return refusal(403, "the Host is not this daemon's; list other names of it in http.names")
+    if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
+        return refusal(403, "requests from another Origin are refused")
+    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+    has_token = hmac.compare_digest(given.strip().encode(errors="replace"), token.encode())
+    if request.path != "/healthz" and not (has_token and scheme.lower() == "bearer"):
+        return refusal(401, "give the token from daemon.json as `Authorization: Bearer TOKEN`")
+    if (request.content_length or 0) > MOST_BYTES:
+        return refusal(413, _PLAIN_CAUSES[413])
+    return refusal(429, "too many requests are waiting; try again") if waiting > _MOST_WAITING else None
+
+
+def _is_ours(host: str, request: web.Request, names: list[str]) -> bool:
+    """A web page can point a name of its own at this address, so a name must be known."""
+    name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+    try:
+        address = ipaddress.ip_address(name)
+    except ValueError:
+        return name == "localhost" or name in map(str.lower, names)
+    return address.is_loopback or str(address) in (*names, (request.get_extra_info("sockname") or [""])[0])
+
+
+async def _answer(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except web.HTTPException as error:
+        return refusal(error.status, _PLAIN_CAUSES.get(error.status, error.reason.lower()))
+    except CortexError as error:
+        return refusal(
+            404 if isinstance(error, MissingError) else 503 if isinstance(error, StoreError) else 400, str(error)
+        )
+    except (ConnectionError, web.RequestPayloadError):
+        return refusal(400, "the request was cut off, or its encoding is broken")
+    except Exception as error:
+        log.error("internal error in %s: %s", request.path, type(error).__name__)
+        return refusal(500, f"internal error: {type(error).__name__}")

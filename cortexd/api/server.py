@@ -1,0 +1,142 @@
+"""The HTTP server: binds, parses requests, and hands them on."""
+
+import asyncio
+import json
+import logging
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import asdict
+from functools import partial
+from typing import Any, TypeVar
+
+from aiohttp import web
+from pydantic import ValidationError
+
+from cortexd.agents.places import project_agent
+from cortexd.agents.status import list_agents, read_status
+from cortexd.api import changes, hooks, openapi, requests
+from cortexd.api.backend import Backend, Pipeline
+from cortexd.api.gate import MOST_BYTES, gate, refusal
+from cortexd.api.intake import Intake
+from cortexd.api.metrics import Metrics
+from cortexd.api.routes import ROUTES, Route
+from cortexd.model.errors import CortexError
+
+R = TypeVar("R", bound=requests.Request)
+_FINISH_SECONDS = 10
+
+
+@asynccontextmanager
+async def serving(pipeline: Pipeline, token: str) -> AsyncIterator[str]:
+    """Yields the URL. On leaving, requests under way are answered first. Raises CortexError if it cannot listen."""
+    listener, handlers = _listen(pipeline.roster.settings.http.address), _Handlers(pipeline)
+    # aiohttp would log a malformed request with its headers, and so with the token.
+    logging.getLogger("aiohttp.server").disabled = True
+    runner = web.AppRunner(handlers.application(token), access_log=None, shutdown_timeout=_FINISH_SECONDS)
+    try:
+        await runner.setup()
+        await web.SockSite(runner, listener).start()
+        host, port = listener.getsockname()[:2]
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        yield f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    finally:
+        handlers.closing.set()
+        await runner.cleanup()
+        await handlers.backend.close()
+
+
+def _listen(address: str) -> socket.socket:
+    host, _, port = address.rpartition(":")
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host.strip("[]"), int(port)), family=family)
+    except OSError as error:
+        raise CortexError(
+            f"cannot listen on {address}: {error.strerror.partition(' (')[0] if error.strerror else error}"
+        ) from None
+
+
+class _Handlers:
+    def __init__(self, pipeline: Pipeline) -> None:
+        self.backend, self.closing = Backend(pipeline), asyncio.Event()
+        self._intake, self._metrics = Intake(pipeline), Metrics()
+
+    def application(self, token: str) -> web.Application:
+        guard = gate(token, lambda: self.backend.pipeline.roster.settings.http.names, self._metrics)
+        app = web.Application(middlewares=[guard], client_max_size=MOST_BYTES)
+        app.on_response_prepare.append(_keep_private)
+        for route in ROUTES:
+            app.router.add_route(route.method, route.path, partial(self._library, route))
+        app.router.add_route("POST", "/v1/events", self._events)
+        app.router.add_route("POST", "/v1/hook", self._hook)
+        app.router.add_route("GET", "/v1/changes", self._changes)
+        app.router.add_get("/metrics", self._scrape)
+        app.router.add_get("/openapi.json", _openapi)
+        app.router.add_get("/healthz", _health)
+        return app
+
+    async def _library(self, route: Route, request: web.Request) -> web.Response:
+        given = await _parse(route.takes, request, has_body=route.method == "POST")
+        run = self.backend.change if route.writes else self.backend.ask
+        agent = await self.backend.choose(given.agent, given.cwd)
+        return web.json_response(await run(agent, lambda asker: route.answer(asker, given)))
+
+    async def _events(self, request: web.Request) -> web.Response:
+        given, roster = await _parse(requests.Request, request, has_body=False), self.backend.pipeline.roster
+        if not roster.settings.enabled:
+            return refusal(503, "the setting enabled is false, so nothing is read")
+        if not (body := await request.read()).strip():
+            return refusal(400, "the body is empty; send a record, an array of them, or lines")
+        if given.cwd and not roster.admits(given.cwd, is_project=not given.agent):
+            return refusal(400, "that project is excluded by the settings")
+        tally = await self._intake.take(body, given.agent or (given.cwd and project_agent(given.cwd)))
+        if tally.rejected and not (tally.messages or tally.duplicates or tally.skipped):
+            return refusal(400, tally.problems[0], **asdict(tally))
+        return web.json_response(asdict(tally))
+
+    async def _hook(self, request: web.Request) -> web.Response:
+        call = await _parse(requests.Hook, request, has_body=True)
+        return web.json_response(await hooks.answer(call, self.backend, self._intake))
+
+    async def _changes(self, request: web.Request) -> web.StreamResponse:
+        given = await _parse(requests.Request, request, has_body=False)
+        return await changes.stream(
+            request, await self.backend.choose(given.agent, given.cwd), self.backend, self.closing
+        )
+
+    async def _scrape(self, request: web.Request) -> web.Response:
+        status, agents = await self.backend.ask("", lambda a: (read_status(a.roster, a.path), list_agents(a.roster)))
+        text = self._metrics.render(status, agents, self._intake.tally)
+        return web.Response(body=text, headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})
+
+
+async def _openapi(request: web.Request) -> web.Response:
+    return web.json_response(openapi.document())
+
+
+async def _health(request: web.Request) -> web.Response:
+    return web.json_response({"ok": True})
+
+
+async def _keep_private(request: web.Request, response: web.StreamResponse) -> None:
+    response.headers.update({"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "Server": "cortexd"})
+
+
+async def _parse(model: type[R], request: web.Request, *, has_body: bool) -> R:
+    fields: dict[str, Any] = {name: request.query.getall(name) for name in request.query}
+    fields = {name: values if values[1:] else values[0] for name, values in fields.items()}
+    try:
+        body = json.loads((await request.read()).strip() or "{}") if has_body else {}
+        # A host that cuts a prompt short may cut an emoji in half.
+        body = json.loads(json.dumps(body, ensure_ascii=False).encode(errors="replace"))
+    except (ValueError, RecursionError):
+        raise CortexError("the body is not valid JSON") from None
+    if not isinstance(body, dict):
+        raise CortexError("the body is not a JSON object")
+    try:
+        return model.model_validate(fields | body)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = "there is no such field" if first["type"] == "extra_forbidden" else first["msg"]
+        raise CortexError(f"{'.'.join(map(str, first['loc']))[:80]}: {cause}") from None

@@ -1,0 +1,1 @@
+"""Reaching the hosts: the hook, the OpenClaw plugin, and their installers."""

@@ -1,0 +1,109 @@
+"""Claude Code and Codex: where they keep things, and the hooks that cortexd registers with them."""
+
+import json
+import os
+import re
+import shlex
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cortexd import disk
+from cortexd.agents.projects import project_root
+from cortexd.hosts.document import Document
+from cortexd.hosts.plan import Plan, own_command
+from cortexd.model.hosts import Host
+from cortexd.sources.finder import Finder
+
+TRUST_STEP = (
+    "Codex skips a new or changed hook until you trust it: start codex, type /hooks, and trust cortexd's three."
+)
+_OURS = re.compile(r"cortexd'? hook\b")
+_CWD = re.compile(rb'"cwd": ?("(?:[^"\\]|\\.){1,4096}")')
+_HEAD_BYTES = 256 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    host: Host
+    variable: str
+    default: str
+    settings: str
+    transcripts: str
+    events: tuple[str, ...]
+
+    def folder(self) -> Path:
+        return disk.absolute(os.environ.get(self.variable) or self.default)
+
+
+_EVENTS = ("SessionStart", "UserPromptSubmit", "PreCompact")
+TOOLS = {
+    Host.CLAUDE_CODE: Tool(
+        Host.CLAUDE_CODE, "CLAUDE_CONFIG_DIR", "~/.claude", "settings.json", "projects", (*_EVENTS, "SessionEnd")
+    ),
+    Host.CODEX: Tool(Host.CODEX, "CODEX_HOME", "~/.codex", "hooks.json", "sessions", _EVENTS),
+}
+
+
+def install(tool: Tool, plan: Plan) -> None:
+    folder = tool.folder()
+    settings = plan.document(folder / tool.settings)
+    command = shlex.join([*own_command(), "hook", "--host", tool.host, "--home", str(plan.home)])
+    for event in tool.events:
+        # Left where it stands if it is right: Codex ties its trust to a hook's place in the file.
+        if registered(settings, event) != [command]:
+            _unregister(settings, event)
+            settings.add(("hooks", event), {"hooks": [{"type": "command", "command": command, "timeout": 5}]})
+    plan.record(tool.host, plan.settings.add(("watch", "paths"), str(folder / tool.transcripts)))
+    plan.folders[tool.host] = str(folder)
+    if tool.host is Host.CODEX:
+        plan.to_do.append(TRUST_STEP)
+
+
+def uninstall(tool: Tool, plan: Plan) -> None:
+    """Hooks are known by their command, so they go even if the ledger is lost."""
+    settings = plan.document(Path(plan.folders.get(tool.host) or tool.folder()) / tool.settings)
+    for event in tool.events:
+        _unregister(settings, event)
+
+
+def registered(settings: Document, event: str) -> list[str]:
+    return [hook["command"] for group in _groups(settings, event) for hook in _hooks(group) if _is_ours(hook)]
+
+
+def recent_projects(transcripts: Path, since: int, limit: int | None = None) -> list[str]:
+    """The projects of the transcripts that have changed since then, or of the latest `limit` of them."""
+    found: dict[str, None] = {}
+    for file in Finder(str(transcripts)).find()[::-1][:limit]:
+        with suppress(OSError, ValueError):
+            if file.status.st_mtime * 1000 >= since:
+                with open(file.path, "rb") as transcript:
+                    named = _CWD.search(transcript.read(_HEAD_BYTES))
+                found |= {project_root(json.loads(named[1])): None} if named else {}
+    return list(found)
+
+
+def _unregister(settings: Document, event: str) -> None:
+    if registered(settings, event):
+        kept = []
+        for group in _groups(settings, event):
+            others = [hook for hook in _hooks(group) if not _is_ours(hook)]
+            if others == _hooks(group):
+                kept.append(group)
+            elif others:
+                kept.append(group | {"hooks": others})
+        settings.set(("hooks", event), kept)
+        settings.prune(("hooks", event))
+
+
+def _groups(settings: Document, event: str) -> list[Any]:
+    return groups if isinstance(groups := settings.get("hooks", event), list) else []
+
+
+def _hooks(group: Any) -> list[Any]:
+    return group["hooks"] if isinstance(group, dict) and isinstance(group.get("hooks"), list) else []
+
+
+def _is_ours(hook: Any) -> bool:
+    return isinstance(hook, dict) and bool(_OURS.search(str(hook.get("command"))))
