@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+HOSTS := openclaw@2026.9.6 @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
 
-.PHONY: demo test lint bench quality llama
+.PHONY: demo test lint bench quality llama e2e
 
 demo: .venv/.run
 	$(BIN)/cortexd demo
@@ -24,6 +25,15 @@ quality: .venv/.run
 
 llama: .venv/.llama
 	$(BIN)/python benchmarks/llama.py
+
+e2e: .venv/.test .e2e/.hosts
+	$(BIN)/pytest tests/e2e
+
+.e2e/.hosts: Makefile
+	@node --version | grep -q '^v24\.' || { echo "make e2e needs Node 24; conda-forge has it"; exit 1; }
+	npm install --prefix .e2e --ignore-scripts --no-package-lock --no-audit --no-fund $(HOSTS)
+	node .e2e/node_modules/@anthropic-ai/claude-code/install.cjs
+	@touch $@
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

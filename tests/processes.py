@@ -28,9 +28,9 @@ def cortexd_json(*arguments, **options):
     return json.loads(cortexd(*arguments, "--json", **options).stdout)
 
 
-def eventually(condition, equals=True):
+def eventually(condition, equals=True, seconds=90):
     """Patient on purpose: how fast things happen is for the benchmarks to say."""
-    deadline = time.monotonic() + 90
+    deadline = time.monotonic() + seconds
     while (found := condition()) != equals and time.monotonic() < deadline:
         time.sleep(0.02)
     assert found == equals
