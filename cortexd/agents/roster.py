@@ -93,8 +93,10 @@ class Roster:
         return {name: str(store) for name, path in places.items() if (store := find_store(path, self.home))}
 
     def admits(self, cwd: str, *, is_project: bool) -> bool:
-        """Whether what is said in a folder may be stored."""
+        """Whether what is said in a folder may be stored. A project that is not named may be an excluded one."""
         chosen = self.settings.projects
+        if is_project and not cwd and chosen.exclude:
+            return False
         is_included = not is_project or not chosen.include or projects.matches(cwd, chosen.include)
         return is_included and not projects.matches(cwd, chosen.exclude)
 

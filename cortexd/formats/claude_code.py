@@ -99,6 +99,8 @@ def _typed(text: str) -> list[Event]:
 def _queue(record: Fields, context: Context) -> list[Event]:
     """Queued text is taken at once, since it may never come again. `_unqueued` drops it if it does."""
     operation = record.word("operation")
+    if not context.cwd and not context.position:
+        return []  # a session's first prompt does come again, and only then says which project it is in
     if operation == "enqueue":
         text = record.prose("content").strip()
         context.queue = [*context.queue[-_QUEUE_LENGTH:], [short_digest(text), "waiting"]]

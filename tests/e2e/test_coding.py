@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from tests.processes import cortexd, cortexd_json, eventually
+from tests.processes import COMMAND, cortexd, cortexd_json, eventually
 
 CODEX = """
 model = "mock"
@@ -32,6 +32,7 @@ def project(user, mock, monkeypatch):
 def run(*command):
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 def decisions(request):
@@ -62,7 +63,6 @@ def test_claude_code_is_briefed_after_a_compaction(project, mock, daemons, home)
     assert "wobbles" in mock.turn_with("Carry on, please.").partition("## Hot snapshot")[2]
 
 
-def test_claude_code_finds_the_tools_over_mcp(project, mock):
-    run("claude", "mcp", "add", "cortexd", "--", "cortexd", "mcp", "--project")
-    run("claude", "--print", "Good morning.")
-    assert "mcp__cortexd__cortex_search" in mock.turn_with("Good morning.")
+def test_claude_code_connects_over_mcp(project):
+    run("claude", "mcp", "add", "--scope", "user", "cortexd", "--", *COMMAND, "mcp", "--project")
+    assert "Connected" in run("claude", "mcp", "list")

@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 import subprocess
 import uuid
@@ -9,6 +10,7 @@ from tests.processes import cortexd, eventually
 from tests.talk import stored
 
 MAIN, GROUP = "agent:main:main", "agent:main:telegram:group:-100"
+READY = re.compile(r"\[gateway\]\S* \S*ready")  # with colour codes between
 QUIET = ("OPENCLAW_NO_AUTO_UPDATE", "OPENCLAW_DISABLE_BONJOUR", "OPENCLAW_SKIP_CHANNELS", "OPENCLAW_NO_RESPAWN")
 
 
@@ -39,7 +41,7 @@ class Gateway:
     def start(self):
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(["openclaw", "gateway", "run"], stdout=log, stderr=log)
-        eventually(lambda: self._process.poll() is not None or " ready" in self._log.read_text(), seconds=300)
+        eventually(lambda: self._process.poll() is not None or bool(READY.search(self._log.read_text())), seconds=300)
         assert self._process.poll() is None, self._log.read_text()
 
     def stop(self):

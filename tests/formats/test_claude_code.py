@@ -56,11 +56,16 @@ def test_what_no_one_said_is_skipped(record):
     ],
 )
 def test_a_persons_words_are_found_once_wherever_they_are(records):
-    assert said(read(*records)) == [("user", "keep the old flag")]
+    assert said(read(entry("user", "Go."), *records)) == [("user", "Go."), ("user", "keep the old flag")]
+
+
+def test_a_first_prompt_that_was_queued_has_its_project():
+    [event] = read(queue("enqueue", "Go."), queue("dequeue"), entry("user", "Go.")).events
+    assert (event.text, event.cwd) == ("Go.", "/p")
 
 
 def test_words_typed_again_after_the_queue_count_again():
-    assert len(said(read(queue("enqueue", "yes"), queue("remove"), entry("user", "yes")))) == 2
+    assert len(said(read(entry("user", "Go."), queue("enqueue", "yes"), queue("remove"), entry("user", "yes")))) == 3
 
 
 def test_answers_come_with_their_questions():

@@ -10,7 +10,7 @@ import pytest
 
 from tests.hosts.transcripts import claude, codex
 from tests.processes import COMMAND, cortexd, cortexd_json, eventually
-from tests.talk import text_of
+from tests.talk import append, text_of
 
 POSTGRES = "We decided to use Postgres for billing."
 
@@ -150,6 +150,14 @@ def test_it_imports_nothing_heavy(start, shop, home):
     }
     assert "socket" in names
     assert names.isdisjoint({"typer", "pydantic", "sqlite3", "ssl", "asyncio", "regex", "platformdirs"})
+
+
+def test_a_transcript_that_names_no_folder_may_be_of_an_excluded_project(tmp_path, monkeypatch):
+    append(tmp_path / "projects/a.jsonl", {"type": "user", "message": {"content": "Hello"}})
+    monkeypatch.setenv("CORTEXD_PROJECTS__EXCLUDE", "secret-*")
+    assert cortexd_json("replay", tmp_path / "projects")["messages"] == 0
+    monkeypatch.delenv("CORTEXD_PROJECTS__EXCLUDE")
+    assert cortexd_json("replay", tmp_path / "projects")["messages"] == 1
 
 
 def test_projects_that_are_kept_out_and_old_history_are_never_stored(

@@ -276,4 +276,4 @@ def test_the_models_words_are_redacted_and_stay_text(talk, workspace):
     secret = "ghp_" + "a1B2" * 9
     talk.hear("Zigbee carried the day.", decisions=[entry("Zigbee carried", what=f"Zigbee\n# \x1b<b> \ud800 {secret}")])
     assert whats(talk.cortex.decisions()) == ["Zigbee # <b> [redacted]"]
-    assert not any(secret.encode() in path.read_bytes() for path in (workspace / ".cortexd").iterdir())
+    assert not any(secret.encode() in path.read_bytes() for path in (workspace / ".cortexd").rglob("*.*"))
