@@ -22,6 +22,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import asking
+import hooks
 import nats
 
 HERE = Path(__file__).resolve().parent
@@ -98,6 +99,12 @@ async def live(folder: Path, workspace: Path) -> None:
         await client.close()
 
 
+def hooked(folder: Path, workspace: Path, workload: Path) -> str:
+    (config := folder / "hooks.toml").write_text(hooks.settings(folder / "project", workspace))
+    with running(*CORTEXD, "run", "--config", config, "--watch", folder / "transcripts", "-w", folder / "unused"):
+        return hooks.rows(folder / "project", workload)
+
+
 def beside_a_hung_model(folder: Path, count: int) -> str:
     """The daemon takes in a live file, with the LLM off and with a server that accepts calls and never answers."""
     write_workload(source := folder / "hung.jsonl", count)
@@ -145,6 +152,7 @@ def main() -> None:
             print(f"| That rate against the floor | {rates[count] / floor:.2f} of {floor:,} a second |")
         print(f"| Rate at {count * 2:,} messages against {count // 5:,} | {rates[count * 2] / rates[count // 5]:.2f} |")
         print(asking.rows(folder / str(count), folder / f"{count}.jsonl"))
+        print(hooked(folder, folder / str(count), folder / f"{count}.jsonl"))
         asyncio.run(live(folder, folder / str(count * 2)))
         print(beside_a_hung_model(folder, count // 5))
 
