@@ -1,18 +1,26 @@
-"""The search index: which messages and items hold which words. All of it is derived."""
+"""The search index: which messages and items hold which words. All of it is derived.
+
+A row is its tokens, a bar, and its labels. A label is looked up as a token is, but is no word of the text.
+"""
 
 import json
 import re
 import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from cortexd.model.events import Event
 from cortexd.model.items import Item, Kind
+from cortexd.text.digest import short_digest
 from cortexd.text.tokens import Tokenizer
 
 Table = Literal["message_words", "item_words"]
 SPEAKER = "@"
 """Starts the tokens that name who said it."""
+_BAR, _HEARD_IN = "|", "##"
+_MARKS = "indexed messages 2", "indexed items 2"
+"""How far the rows are written. The number is that of their layout: with a new one, all are written again."""
 _COMPOUND_LETTERS = 8
 _STEP = 2000
 _HIGH = 200
@@ -34,29 +42,54 @@ class Filter:
     """A row."""
 
 
+class _Row(NamedTuple):
+    number: int
+    tokens: list[str]
+    labels: list[str]
+
+
 class Index:
     """The caller holds a transaction. Rows are a message's position, or the number of an item's last write."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
-        self._high_counts: dict[str, int] = {}
+        self._high_counts: dict[tuple[str, str], int] = {}
+        self._audience = ""
+
+    def within(self, group: str) -> "Index":
+        """For reading: an index that finds and counts only what was said in a group. With no group, everything."""
+        view = Index(self._db)
+        view._high_counts, view._audience = self._high_counts, _audience_label(group)
+        return view
+
+    def messages_heard(self) -> int | None:
+        """How many messages its group has; None if it is for no group."""
+        return self.usual_count(self._audience) if self._audience else None
 
     def is_behind(self) -> bool:
         return self._marks() != self._heads()
 
     def catch_up(self, tokenizer: Tokenizer) -> None:
         (seq, written), heads = self._marks(), self._heads()
-        said = "select seq, text, role, sender from journal where seq > ? and type = 'message' order by seq limit ?"
+        said = (
+            "select seq, text, role, sender, session, context ->> 'chat', coalesce(context ->> 'room', '')"
+            " from journal where seq > ? and type = 'message' order by seq limit ?"
+        )
         while rows := self._db.execute(said, (seq, _STEP)).fetchall():
-            self._add("message_words", [(row[0], _tokens(tokenizer, *row[1:])) for row in rows])
+            events = (
+                (number, Event(role=role, sender=sender, text=text, session=session, chat=chat, room=room))
+                for number, text, role, sender, session, chat, room in rows
+            )
+            self._add("message_words", [_row(tokenizer, n, e.text, e.audience, e.role, e.sender) for n, e in events])
             seq = rows[-1][0]
         noted = "select written, body from item where written > ? order by written limit ?"
         while rows := self._db.execute(noted, (written, _STEP)).fetchall():
             items = ((number, Item.from_json(json.loads(body))) for number, body in rows)
-            self._add("item_words", [(n, _tokens(tokenizer, searched_text(i), i.who)) for n, i in items if i.text])
+            self._add(
+                "item_words", [_row(tokenizer, n, searched_text(i), i.audience, i.who) for n, i in items if i.text]
+            )
             written = rows[-1][0]
-        marks = zip(("indexed messages", "indexed items"), heads, strict=True)
-        self._db.executemany("replace into counter values (?, ?)", marks)
+        self._db.executemany("replace into counter values (?, ?)", zip(_MARKS, heads, strict=True))
 
     def clear(self) -> None:
         for table in ("message_words", "item_words", "compound", "compound_grams"):
@@ -80,7 +113,7 @@ class Index:
 
     def rows(self, table: Table, groups: Iterable[Iterable[str]], where: Filter, limit: int) -> list[int]:
         """The newest rows that hold a token of every group."""
-        match = _match([*groups, *([[where.speaker]] if where.speaker else [])])
+        match = _match([*groups, *([token] for token in (where.speaker, self._audience) if token)])
         conditions, values = [f"{table} match ?", f"{table}.rowid > ?"], [match, where.after]
         if (where.since, where.until) != (Filter().since, Filter().until):
             conditions.append(f"{'created' if table == 'item_words' else 'at'} between ? and ?")
@@ -97,22 +130,27 @@ class Index:
         )
 
     def count(self, table: Table, token: str) -> int:
-        row = self._db.execute(f"select doc from {table}_counts where term = ?", (token,)).fetchone()
+        if self._audience:
+            query, value = f"select count(*) from {table} where {table} match ?", _match([[token], [self._audience]])
+        else:
+            query, value = f"select doc from {table}_counts where term = ?", token
+        row = self._db.execute(query, (value,)).fetchone()
         return int(row[0]) if row else 0
 
     def usual_count(self, token: str) -> int:
         """About how many messages hold a token. A high count is slow to take and slow to change, so it is kept."""
-        count = self._high_counts.get(token) or self.count("message_words", token)
+        count = self._high_counts.get((self._audience, token)) or self.count("message_words", token)
         if count > _HIGH:
             if len(self._high_counts) > 5 * _STEP:
                 self._high_counts.clear()
-            self._high_counts[token] = count
+            self._high_counts[self._audience, token] = count
         return count
 
     def words(self, table: Table, rows: Iterable[int]) -> dict[int, str]:
         """Each row's tokens, with a space before and after each."""
-        query = f"select id, c0 from {table}_content where id in (select value from json_each(?))"
-        return dict(self._db.execute(query, (json.dumps(list(rows)),)))
+        query = f"select id, c0 from {table}_content where id in (select value from json_each(?)) and instr(c0, ?)"
+        found = self._db.execute(query, (json.dumps(list(rows)), self._audience or " "))
+        return {row: text.partition(_BAR)[0] for row, text in found}
 
     def items(self, rows: Iterable[int]) -> dict[int, Item]:
         query = "select written, body from item where written in (select value from json_each(?))"
@@ -124,10 +162,10 @@ class Index:
         query = "select word from compound_grams(?) order by rowid desc limit ?"
         return [word for (word,) in self._db.execute(query, (_quoted(part), limit))]
 
-    def _add(self, table: Table, rows: list[tuple[int, list[str]]]) -> None:
-        texts = ((row, f" {' '.join(tokens)} ") for row, tokens in rows)
+    def _add(self, table: Table, rows: list[_Row]) -> None:
+        texts = ((row.number, f" {' '.join(row.tokens)} {_BAR}{' '.join(row.labels)}") for row in rows)
         self._db.executemany(f"replace into {table} (rowid, words) values (?, ?)", texts)
-        self._add_compounds(token for _, tokens in rows for token in tokens)
+        self._add_compounds(token for row in rows for token in row.tokens)
 
     def _add_compounds(self, tokens: Iterable[str]) -> None:
         words = sorted(token for token in set(tokens) if len(token) >= _COMPOUND_LETTERS and token.isalpha())
@@ -136,8 +174,8 @@ class Index:
         self._db.executemany("insert into compound_grams values (?)", new)
 
     def _marks(self) -> tuple[int, int]:
-        marks = dict(self._db.execute("select * from counter where name in ('indexed messages', 'indexed items')"))
-        return marks.get("indexed messages", 0), marks.get("indexed items", 0)
+        marks = dict(self._db.execute("select * from counter where name in (?, ?)", _MARKS))
+        return marks.get(_MARKS[0], 0), marks.get(_MARKS[1], 0)
 
     def _heads(self) -> tuple[int, int]:
         query = "select (select max(seq) from journal), (select max(written) from item)"
@@ -155,10 +193,14 @@ def speaker_token(tokenizer: Tokenizer, name: str) -> str:
     return SPEAKER + _NO_TOKEN.sub("", "".join(map(tokenizer.plain, tokenizer.chunks(name)))).replace(".", "")
 
 
-def _tokens(tokenizer: Tokenizer, text: str, *names: str) -> list[str]:
+def _audience_label(group: str) -> str:
+    return group and _HEARD_IN + short_digest(group)
+
+
+def _row(tokenizer: Tokenizer, number: int, text: str, audience: str, *names: str) -> _Row:
     first_names = (word for name in names for word in name.split()[:1])
     speakers = dict.fromkeys(speaker_token(tokenizer, name) for name in (*names, *first_names) if name)
-    return [*tokenizer.tokens(text), *speakers]
+    return _Row(number, [*tokenizer.tokens(text), *speakers], [_audience_label(audience)] if audience else [])
 
 
 def _match(groups: Iterable[Iterable[str]]) -> str:

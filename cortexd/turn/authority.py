@@ -71,7 +71,11 @@ def judge(candidate: Candidate, occasion: Occasion, workspace: Workspace) -> tup
     if item.kind is Kind.THREAD and (item.status is Status.CLOSED or occasion.as_of - item.updated > _DORMANT):
         return Verdict.WEAK_CONTEXT, "the work is finished" if item.status is Status.CLOSED else "the work lies dormant"
     days, owed = _STALE.get(item.detail if item.kind is Kind.RULE else item.kind, (0, Verdict.USE))
-    if days and item.updated < (since := occasion.as_of - days * DAY) and not _was_mentioned(item, since, workspace):
+    if (
+        days
+        and item.updated < (since := occasion.as_of - days * DAY)
+        and not _was_mentioned(item, since, occasion.group, workspace)
+    ):
         return owed, f"no person has mentioned it for {days} days"
     if item.by_agent:
         return Verdict.WEAK_CONTEXT, "only the agent vouches for it"
@@ -124,9 +128,9 @@ def _refused(sentence: Sentence, lexicon: Lexicon) -> set[str]:
     return {term for words in following for term in lexicon.terms(words)[:_NEGATED_TERMS]}
 
 
-def _was_mentioned(item: Item, since: int, workspace: Workspace) -> bool:
+def _was_mentioned(item: Item, since: int, group: str, workspace: Workspace) -> bool:
     """Whether a person's message since then holds the item's most telling words."""
-    index, tokens = workspace.index, workspace.detector().tokenizer.telling(item.text)
+    index, tokens = workspace.index.within(group), workspace.detector().tokenizer.telling(item.text)
     rarest = sorted(tokens, key=lambda token: (index.usual_count(token), token))[:2]
     where = Filter(speaker=SPEAKER + USER, since=since)
     return bool(rarest and index.rows("message_words", ([token] for token in rarest), where, 1))

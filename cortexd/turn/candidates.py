@@ -12,7 +12,7 @@ from cortexd.model.events import USER, Event, EventType
 from cortexd.model.items import Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.settings import Settings
-from cortexd.store.index import SPEAKER, Filter
+from cortexd.store.index import SPEAKER, Filter, Index
 from cortexd.store.vectors import MESSAGE
 from cortexd.text.phrases import shorten
 from cortexd.turn.graph import Graph
@@ -25,7 +25,9 @@ from cortexd.workspace import Workspace
 _BESIDE_THE_BEST = 0.35, 0.3
 """The share of the best one's relevance that another needs, and what a large memory adds to that."""
 _LEAST, _COVERED = 0.4, 0.35
-_MESSAGES, _NEAREST, _STEPS = 5, 4, 3
+_MESSAGES, _NEAREST, _STEPS, _LATEST = 5, 4, 3, 3
+_FOR_A_GROUP = 100
+"""How many to look through, where a lookup cannot leave out all that does not count."""
 _IN_THE_EXCHANGE = {-2: 0.3, -1: 0.5, 1: 0.65}
 _USUAL_WORDS = 400
 """In characters of tokens. A longer message shares words with anything, and counts for less."""
@@ -59,17 +61,18 @@ class InView(NamedTuple):
     session: str
     since: int
     """The position of the last compaction."""
+    group: str
 
 
 class Finder:
     """For one prompt. The caller holds a transaction."""
 
-    def __init__(self, workspace: Workspace, query: Query, settings: Settings, in_view: InView) -> None:
-        self._in_view = in_view
+    def __init__(self, workspace: Workspace, index: Index, query: Query, settings: Settings, in_view: InView) -> None:
+        self._index, self._in_view = index, in_view
         self._workspace, self._query, self._detector = workspace, query, workspace.detector()
         self._graph = Graph(workspace, settings.graph.similarity_threshold)
         self._most = settings.recall.max_items + 1
-        self._revisions = Revisions(workspace, query.rare_up_to, self._sentences)
+        self._revisions = Revisions(workspace, index, query.rare_up_to, self._sentences)
         self._terms = [(term, term.forms, self._telling(term)) for term in query.terms if term.count]
         self._beside_the_best = _BESIDE_THE_BEST[0] + _BESIDE_THE_BEST[1] * query.crowding
         self._found: dict[str, Candidate] = {}
@@ -82,21 +85,15 @@ class Finder:
 
     def find(self, need: Need, vector: Sequence[float] | None) -> list[Candidate]:
         """Those that come near the best, best first."""
-        workspace, by_meaning, threshold = self._workspace, {}, need.floor or 0
-        for ranked, item in rank_items(workspace.index, self._query, Filter(), self._most):
+        by_meaning, threshold = {}, need.floor or 0
+        for ranked, item in rank_items(self._index, self._query, Filter(), self._most):
             self._add(Candidate(item, self._relevance(ranked.words), "words"))
         if vector:
-            for near in workspace.vectors.nearest(vector, _NEAREST, items=True):
-                if alike := workspace.derived.item(near.key):
-                    by_words = self._found[alike.id].relevance if alike.id in self._found else 0
-                    gain = _BY_MEANING * near.closeness**2
-                    self._add(Candidate(alike, by_words + gain, "meaning", by_meaning=gain))
-            for near in workspace.vectors.nearest(vector, _NEAREST, items=False):
-                by_meaning[int(near.key.removeprefix(MESSAGE))] = _BY_MEANING * near.closeness**2
+            by_meaning = self._from_meaning(vector)
         # Among many messages, one shares a word with anything. Items are fewer, and were worth noting.
         self._from_exchanges(_LEAST + self._query.crowding, by_meaning)
         if need.kind and not any(one.item.kind is need.kind for one in self._best(threshold)):
-            for item in workspace.derived.active(need.kind, Status.OPEN, 0, 3):
+            for item in self._latest(need.kind):
                 self._add(Candidate(item, threshold, "kind"))
         if not self._best(threshold):
             return self._best(_LEAST)[: self._most]
@@ -111,12 +108,34 @@ class Finder:
             self._look_for_a_later_word(rest[0])
         return [one for one in self._best(floor) if one.item.id in checked]
 
+    def _from_meaning(self, vector: Sequence[float]) -> dict[int, float]:
+        """Adds the nearest items, and returns what the nearest messages gain."""
+        vectors, depth = self._workspace.vectors, _FOR_A_GROUP if self._in_view.group else _NEAREST
+        items = ((self._workspace.derived.item(n.key), n.closeness) for n in vectors.nearest(vector, depth, items=True))
+        for item, closeness in [(item, c) for item, c in items if item and self._is_heard(item)][:_NEAREST]:
+            by_words = self._found[item.id].relevance if item.id in self._found else 0
+            gain = _BY_MEANING * closeness**2
+            self._add(Candidate(item, by_words + gain, "meaning", by_meaning=gain))
+        near = {int(n.key.removeprefix(MESSAGE)): n.closeness for n in vectors.nearest(vector, depth, items=False)}
+        heard = self._index.words("message_words", near)
+        return {seq: _BY_MEANING * near[seq] ** 2 for seq in [seq for seq in near if seq in heard][:_NEAREST]}
+
+    def _latest(self, kind: Kind) -> list[Item]:
+        if not self._in_view.group:
+            return self._workspace.derived.active(kind, Status.OPEN, 0, _LATEST)
+        items = self._index.items(self._index.rows("item_words", [], Filter(kinds=(kind,)), _FOR_A_GROUP)).values()
+        return sorted((item for item in items if item.status is Status.OPEN), key=lambda item: -item.updated)[:_LATEST]
+
+    def _is_heard(self, item: Item) -> bool:
+        return self._in_view.group in ("", item.audience)
+
     def _best(self, floor: float) -> list[Candidate]:
         found = (candidate for candidate in self._found.values() if candidate.relevance >= floor)
         return sorted(found, key=lambda one: (-one.relevance, one.item.kind is Kind.THREAD, -one.item.created))
 
     def _add(self, candidate: Candidate) -> None:
-        if candidate.item.status not in _UNSEEN and candidate.item.sources[0] not in self._in_view.prompt:
+        item = candidate.item
+        if item.status not in _UNSEEN and item.sources[0] not in self._in_view.prompt and self._is_heard(item):
             known = self._found.setdefault(candidate.item.id, candidate)
             if known.relevance < candidate.relevance:
                 known.relevance, known.by_meaning = candidate.relevance, candidate.by_meaning
@@ -139,10 +158,11 @@ class Finder:
 
     def _from_exchanges(self, floor: float, by_meaning: dict[int, float]) -> None:
         workspace, scores, gains = self._workspace, {}, {}
-        seeds = [*candidate_rows(workspace.index, "message_words", self._query, Filter(), 2 * _MESSAGES), *by_meaning]
+        seeds = [*candidate_rows(self._index, "message_words", self._query, Filter(), 2 * _MESSAGES), *by_meaning]
         around = (workspace.journal.around(seed, 3) for seed in seeds)
         runs = [[seq for seq, _ in run if seq not in self._in_view.prompt] for run in around]
-        words = workspace.index.words("message_words", {seq for run in runs for seq in run})
+        words = self._index.words("message_words", {seq for run in runs for seq in run})
+        runs = [[seq for seq in run if seq in words] for run in runs]
         evidence = {seq: self._evidence(text, min(_USUAL_WORDS / len(text), 1)) for seq, text in words.items()}
         for seed, run in zip(seeds, runs, strict=True):
             for place in range(max(run.index(seed) - 1, 0), min(run.index(seed) + 3, len(run))) if seed in run else ():
@@ -198,7 +218,8 @@ class Finder:
             if link.type == "superseded_by":
                 latest = self._graph.latest(other)
                 self._add(Candidate(latest, candidate.relevance, "graph", by_meaning=candidate.by_meaning))
-                if not latest.by_agent and self._workspace.derived.event(latest.sources[0]).type is EventType.MESSAGE:
+                event = self._workspace.derived.event(latest.sources[0])
+                if not latest.by_agent and event.type is EventType.MESSAGE and event.audience == latest.audience:
                     self._from_message(latest.sources[0], candidate.relevance, candidate.by_meaning, "graph")
             elif other.status is Status.OPEN and other.kind is not Kind.THREAD:
                 self._add(Candidate(other, (candidate.relevance - candidate.by_meaning) * _THROUGH_THE_GRAPH, "graph"))

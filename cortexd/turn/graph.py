@@ -36,9 +36,11 @@ class Graph:
         return [(link, other) for other in self._kin(item) if (link := self.link(item, other))]
 
     def latest(self, item: Item) -> Item:
-        """The end of the chain of its replacements."""
+        """The end of the chain of its replacements, as far as its audience has heard of them."""
         seen = {item.id}
         while item.superseded_by not in seen and (newer := self._workspace.derived.item(item.superseded_by)):
+            if newer.audience != item.audience:
+                break
             item = newer
             seen.add(item.id)
         return item

@@ -74,15 +74,24 @@ def _judge_all(
 ) -> tuple[policy.Need, list[_Judged]]:
     """Returns the need too, with its floor raised to suit the store's size."""
     overview, prose = store.derived.overview(), " ".join(sentence.text for sentence in occasion.sentences)
-    query = parse(prose, store.index, store.detector(), overview, occasion.as_of, settings.zone, broadly=True)
-    in_view = InView(store.journal.just_said(occasion.prompt), occasion.session, overview.snapshot_seq)
-    finder, judged = Finder(store, query, settings, in_view), []
+    index = store.index.within(occasion.group)
+    if (heard := index.messages_heard()) is not None:
+        overview.messages = heard
+    query = parse(prose, index, store.detector(), overview, occasion.as_of, settings.zone, broadly=True)
+    in_view = InView(store.journal.just_said(occasion.prompt), occasion.session, overview.snapshot_seq, occasion.group)
+    finder, judged = Finder(store, index, query, settings, in_view), []
     need = need._replace(floor=finder.threshold(need.floor or 0))
     for candidate in finder.find(need, vector):
-        thread = store.derived.item(candidate.item.thread) if candidate.item.thread else None
-        about = thread.text if thread and thread.status in SHOWN and not outdated_title(thread, store) else ""
-        judged.append(_Judged(candidate, *judge(candidate, occasion, store), about))
+        judged.append(_Judged(candidate, *judge(candidate, occasion, store), _about(candidate.item, store)))
     return need, judged
+
+
+def _about(item: Item, store: Workspace) -> str:
+    """The title of its thread, unless that is outdated or was heard by others than the item was."""
+    thread = store.derived.item(item.thread) if item.thread else None
+    if not thread or thread.audience != item.audience or thread.status not in SHOWN:
+        return ""
+    return "" if outdated_title(thread, store) else thread.text
 
 
 def _select(judged: list[_Judged], need: policy.Need, given: dict[str, str], settings: Settings) -> list[Entry]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from cortexd.model.events import USER, Event
 from cortexd.model.items import Item, Kind
 from cortexd.model.signals import Act, Sentence
-from cortexd.store.index import SPEAKER, Filter
+from cortexd.store.index import SPEAKER, Filter, Index
 from cortexd.workspace import Workspace
 
 _LOOKED_AT, _READ = 12, 2
@@ -17,14 +17,16 @@ _FROM_CONTEXT, _TIED, _TIED_SHARE = 0.5, 1.5, 0.2
 class Revisions:
     """For one prompt. The caller holds a transaction."""
 
-    def __init__(self, workspace: Workspace, rare_up_to: int, read: Callable[[int, Event], list[Sentence]]) -> None:
-        self._workspace, self._rare_up_to, self._read = workspace, rare_up_to, read
+    def __init__(
+        self, workspace: Workspace, index: Index, rare_up_to: int, read: Callable[[int, Event], list[Sentence]]
+    ) -> None:
+        self._workspace, self._index, self._rare_up_to, self._read = workspace, index, rare_up_to, read
         self._tokenizer = workspace.detector().tokenizer
         self._counts: dict[str, int] = {}
 
     def later_word(self, item: Item) -> int:
         """Its position, or 0. One shared word is chance, unless it stands in the very sentence of the change."""
-        index, own = self._workspace.index, self._rare(self._tokenizer.telling(item.text))
+        index, own = self._index, self._rare(self._tokenizer.telling(item.text))
         # A bare answer, such as "fine, 90 days", has its subject in the exchange alone.
         is_bare = item.kind is not Kind.RULE and len(self._tokenizer.telling(item.text)) <= _BARE
         context = self._rare(self._tokenizer.telling(self._exchange(item))) - own if is_bare else set()
@@ -52,7 +54,7 @@ class Revisions:
 
     def _rare(self, tokens: set[str]) -> set[str]:
         for token in tokens - self._counts.keys():
-            self._counts[token] = self._workspace.index.usual_count(token)
+            self._counts[token] = self._index.usual_count(token)
         return {token for token in tokens if self._counts[token] <= self._rare_up_to}
 
     def _exchange(self, item: Item) -> str:

@@ -1,0 +1,79 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from cortexd import Cortex
+from tests.talk import at, script
+
+SOON = at(days=1)
+CLUB = {"session": "club", "chat": "group"}
+
+
+def texts(cortex, prompt, group="club"):
+    return [item["text"] for item in cortex.recall(prompt, group=group, as_of=SOON).items]
+
+
+def tamper(workspace, *statements):
+    with closing(sqlite3.connect(workspace / ".cortexd" / "cortex.db")) as db, db:
+        for statement in statements:
+            db.execute(statement)
+
+
+def link(item, field, other):
+    """Memory makes no link between audiences, and recall must not rely on that."""
+    return f"update item set body = json_set(body, '$.{field}', '{other}') where id = '{item}'"
+
+
+@pytest.mark.parametrize("elsewhere", [{}, {"chat": "group"}])
+def test_what_was_said_elsewhere_does_not_crowd_out_a_groups_own(cortex, elsewhere):
+    cortex.ingest(script("We decided on a garden party.", "lol, the gazebo leaks", **CLUB))
+    for number in range(200):
+        line = f"We decided on party w{number}x with a gazebo and lanterns."
+        cortex.ingest(script(line, start=10 + number, session=f"s{number}", **elsewhere))
+    recall = cortex.recall("order lanterns for our party", group="club", as_of=SOON)
+    assert "garden party" in recall.text
+    assert "out_of_scope" not in {one["verdict"] for one in recall.proof["candidates"]}
+    assert "gazebo leaks" in str(texts(cortex, "put up our gazebo"))
+    assert "lanterns" not in recall.text
+
+
+def test_a_group_is_told_its_own_latest_promises(cortex):
+    cortex.ingest(script("I'll send Hannah the minutes by Friday.", **CLUB))
+    for number, thing in enumerate(("Ola the keys", "Ben the photos", "Kim the tent", "Max the ladder")):
+        cortex.ingest(script(f"I'll send {thing} by Friday.", start=10 + number, session=f"s{number}"))
+    [text] = texts(cortex, "what did I promise?")
+    assert "Hannah" in text
+
+
+def test_private_words_in_the_same_session_do_not_lead_to_a_groups_item(cortex):
+    cortex.ingest(script("What about the zeppelin?", session="club"))
+    cortex.ingest(script("We decided on a garden party.", start=1, **CLUB))
+    assert texts(cortex, "book our zeppelin") == []
+
+
+def test_no_title_comes_from_another_audience(cortex, workspace):
+    cortex.ingest(script("Back to the divorce papers.", session="private"))
+    cortex.ingest(script("We decided on a garden party.", start=5, **CLUB))
+    tamper(workspace, link("d1", "thread", "t1"))
+    with Cortex(workspace) as reopened:
+        text = reopened.recall("what about our party?", group="club", as_of=SOON).text
+    assert ("garden" in text, "divorce" in text) == (True, False)
+
+
+@pytest.mark.parametrize("group", ["club", ""])
+def test_no_step_leads_to_another_audience(cortex, workspace, group):
+    cortex.ingest(script("We use MySQL for billing.", "> Noted.", "Billing moves to Postgres.", **CLUB))
+    cortex.ingest(script("We decided on a divorce.", start=5, session="private"))
+    tamper(workspace, link("d2", "superseded_by", "d3"))
+    with Cortex(workspace) as reopened:
+        assert "divorce" not in str(texts(reopened, "are we still on MySQL?", group))
+
+
+def test_an_index_without_labels_is_written_again(cortex, workspace):
+    cortex.ingest(script("We decided on a garden party.", **CLUB))
+    unlabel = "update {} set words = substr(words, 1, instr(words, '|') - 1)"
+    rename = "update counter set name = rtrim(name, ' 0123456789') where name like 'indexed %'"
+    tamper(workspace, *map(unlabel.format, ("message_words", "item_words")), rename)
+    with Cortex(workspace) as reopened:
+        assert "garden" in str(texts(reopened, "what about our party?"))
