@@ -9,6 +9,7 @@ import regex
 
 from cortexd.detect.compiler import CUE_END, CUE_START, TOKEN, Compiler, Pattern, Veto
 from cortexd.detect.packs import Pack, PatternSpec, load_packs
+from cortexd.detect.situations import Reader
 from cortexd.model.errors import SettingsError
 from cortexd.model.events import ASSISTANT, USER
 from cortexd.model.signals import Act, Analysis, Sentence, Signal
@@ -16,7 +17,6 @@ from cortexd.settings.schema import Patterns
 from cortexd.text.fold import Folder
 from cortexd.text.lexicon import Language, Lexicon
 from cortexd.text.prose import read_prose
-from cortexd.text.tokens import Tokenizer
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ class Detector:
             self.lexicon = Lexicon(self._folder, languages)
         except KeyError as error:
             raise SettingsError(f"a pack names an unknown stemmer: {error}") from None
-        self.tokenizer = Tokenizer(self.lexicon)
+        self.tokenizer = Reader(self.lexicon, packs)
         patterns, vetoes = self._compile(packs, settings)
         self._vetoes = {pattern.id: _vetoes_for(pattern, vetoes) for pattern in patterns}
         self._prefilters = {

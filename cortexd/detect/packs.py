@@ -68,6 +68,14 @@ class Words(_Table):
     related: str = ""
 
 
+class Situation(_Table):
+    """Words that point to it anywhere, only in a prompt, and only in a memory."""
+
+    words: str = ""
+    asking: str = ""
+    telling: str = ""
+
+
 class Pack(_Table):
     code: str
     origin: str
@@ -77,6 +85,7 @@ class Pack(_Table):
     spellings: dict[str, str] = {}
     words: Words = Words()
     synonyms: dict[str, str] = {}
+    situations: dict[str, Situation] = {}
     fragments: dict[str, str] = {}
     pattern: list[PatternSpec] = []
     veto: list[VetoSpec] = []

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from cortexd.detect.situations import Cue, Reader, Side
 from cortexd.model.events import Event
 from cortexd.model.items import Item, Kind
 from cortexd.text.digest import short_digest
@@ -18,6 +19,10 @@ from cortexd.text.tokens import Tokenizer
 Table = Literal["message_words", "item_words"]
 SPEAKER = "@"
 """Starts the tokens that name who said it."""
+STANDING = "#.standing"
+"""Labels what holds however old it is: a rule, or a person's trait."""
+MOST_LABELS = 4
+"""A row has a situation's label once for each half word that speaks for it, up to this."""
 _BAR, _HEARD_IN = "|", "##"
 _MARKS = "indexed messages 2", "indexed items 2"
 """How far the rows are written. The number is that of their layout: with a new one, all are written again."""
@@ -69,7 +74,7 @@ class Index:
     def is_behind(self) -> bool:
         return self._marks() != self._heads()
 
-    def catch_up(self, tokenizer: Tokenizer) -> None:
+    def catch_up(self, tokenizer: Reader) -> None:
         (seq, written), heads = self._marks(), self._heads()
         said = (
             "select seq, text, role, sender, session, context ->> 'chat', coalesce(context ->> 'room', '')"
@@ -85,9 +90,7 @@ class Index:
         noted = "select written, body from item where written > ? order by written limit ?"
         while rows := self._db.execute(noted, (written, _STEP)).fetchall():
             items = ((number, Item.from_json(json.loads(body))) for number, body in rows)
-            self._add(
-                "item_words", [_row(tokenizer, n, searched_text(i), i.audience, i.who) for n, i in items if i.text]
-            )
+            self._add("item_words", [_item_row(tokenizer, n, i) for n, i in items if i.text])
             written = rows[-1][0]
         self._db.executemany("replace into counter values (?, ?)", zip(_MARKS, heads, strict=True))
 
@@ -152,6 +155,12 @@ class Index:
         found = self._db.execute(query, (json.dumps(list(rows)), self._audience or " "))
         return {row: text.partition(_BAR)[0] for row, text in found}
 
+    def labels(self, table: Table, rows: Iterable[int]) -> dict[int, list[str]]:
+        query = (
+            f"select id, substr(c0, instr(c0, ?) + 1) from {table}_content where id in (select value from json_each(?))"
+        )
+        return {row: text.split() for row, text in self._db.execute(query, (_BAR, json.dumps(list(rows))))}
+
     def items(self, rows: Iterable[int]) -> dict[int, Item]:
         query = "select written, body from item where written in (select value from json_each(?))"
         found = self._db.execute(query, (json.dumps(list(rows)),))
@@ -193,14 +202,28 @@ def speaker_token(tokenizer: Tokenizer, name: str) -> str:
     return SPEAKER + _NO_TOKEN.sub("", "".join(map(tokenizer.plain, tokenizer.chunks(name)))).replace(".", "")
 
 
+def cue_label(cue: Cue) -> str:
+    return f"#{_NO_TOKEN.sub('', cue.situation.lower())}{'+' * (cue.side is Side.TELLING)}"
+
+
 def _audience_label(group: str) -> str:
     return group and _HEARD_IN + short_digest(group)
 
 
-def _row(tokenizer: Tokenizer, number: int, text: str, audience: str, *names: str) -> _Row:
+def _row(tokenizer: Reader, number: int, text: str, audience: str, *names: str) -> _Row:
     first_names = (word for name in names for word in name.split()[:1])
     speakers = dict.fromkeys(speaker_token(tokenizer, name) for name in (*names, *first_names) if name)
-    return _Row(number, [*tokenizer.tokens(text), *speakers], [_audience_label(audience)] if audience else [])
+    tokens = tokenizer.tokens(text)
+    told = ((cue, share) for cue, share in tokenizer.cues(text).items() if cue.side is not Side.ASKING)
+    labels = [cue_label(cue) for cue, share in told for _ in range(min(round(2 * share), MOST_LABELS))]
+    return _Row(number, [*tokens, *speakers], [*labels, _audience_label(audience)])
+
+
+def _item_row(tokenizer: Reader, number: int, item: Item) -> _Row:
+    row = _row(tokenizer, number, searched_text(item), item.audience, item.who)
+    if item.kind is Kind.RULE or "trait" in item.tags:
+        row.labels.append(STANDING)
+    return row
 
 
 def _match(groups: Iterable[Iterable[str]]) -> str:

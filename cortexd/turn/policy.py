@@ -16,6 +16,8 @@ class Need(NamedTuple):
     """What the prompt asks after."""
     trust: float = 0.5
     """How much of what the embeddings gave counts towards the floor."""
+    leaning: float = 0
+    """Likewise for a shared situation."""
 
 
 def assess(sentences: list[Sentence]) -> Need:
@@ -32,9 +34,12 @@ def assess(sentences: list[Sentence]) -> Need:
     # In a long prompt some word is shared by chance.
     length = max(len(terms) - 8, 0) ** 0.5 * 0.4
     if "" in asked:
-        return Need("it speaks of the person's own affairs", 0.6 + length, trust=1)
+        return Need("it speaks of the person's own affairs", 0.6 + length, trust=1, leaning=1)
     if does(Act.GENERAL):
         return Need("it can be answered without knowing the person", 1.8 + length, trust=0)
-    if is_question and not is_task:
-        return Need("it is a question", min(0.9 if asked else 1.15, 0.6 * len(terms)) + length, trust=0.5 * bool(asked))
-    return Need("it asks for work or tells something", 0.7 + length)
+    # "How long must it rest?" speaks of a need, and asks for no work.
+    asks_for_work = does(Act.TOPIC) or any(s.sort_of(Act.REQUEST) not in (None, "need") for s in sentences)
+    if is_question and not asks_for_work:
+        floor = min(1.15, 0.6 * len(terms)) + length
+        return Need("it is a question", floor, trust=0.5 * bool(asked), leaning=bool(asked))
+    return Need("it asks for work or tells something", 0.7 + length, leaning=1 if is_task else 0.5)

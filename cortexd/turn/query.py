@@ -83,11 +83,15 @@ def parse(
             for part in _parts(stem, index, detector) if terms[token].count < _WELL_KNOWN else ():
                 terms.setdefault(part, _term(part, "", weight * _AS_A_PART, False, index, overview))
     query.rarest, query.rare_up_to = _rarity(1, overview), 12 + int(overview.messages**0.5)
-    query.crowding = min(math.log10(max(overview.messages / _SMALLEST_CORPUS, 1)) / 2, 1)
+    query.crowding = crowding(overview.messages)
     if broadly:
         terms = {token: _with_related(term, terms, index, detector) for token, term in terms.items()}
     query.terms = sorted(terms.values(), key=lambda term: (not term.count, -term.weight * term.rarity))[:_MOST_TERMS]
     return query
+
+
+def crowding(messages: int) -> float:
+    return min(math.log10(max(messages / _SMALLEST_CORPUS, 1)) / 2, 1)
 
 
 def _term(token: str, stem: str, weight: float, is_vague: bool, index: Index, overview: Overview) -> Term:

@@ -14,6 +14,7 @@ from cortexd.turn.authority import OFFERED, Occasion, Verdict, judge
 from cortexd.turn.candidates import Candidate, Finder, InView
 from cortexd.turn.query import parse
 from cortexd.turn.revision import outdated_title
+from cortexd.turn.situation import Situations
 from cortexd.views.block import Entry, render_block
 from cortexd.views.lines import summary
 from cortexd.workspace import Workspace
@@ -52,7 +53,7 @@ def recall(
         with store.reading():
             need, found = _judge_all(store, occasion, settings, need, vector if store is own else None)
             judged += found
-    judged.sort(key=lambda one: (-one.candidate.relevance, one.candidate.is_quote))
+    judged.sort(key=lambda one: (-one.candidate.score, one.candidate.is_quote))
     with own.reading():
         given = own.proofs.given(occasion.session) if occasion.session and occasion.is_kept else {}
     entries = _select(judged, need, given, settings)
@@ -78,10 +79,16 @@ def _judge_all(
     if (heard := index.messages_heard()) is not None:
         overview.messages = heard
     query = parse(prose, index, store.detector(), overview, occasion.as_of, settings.zone, broadly=True)
-    in_view = InView(store.journal.just_said(occasion.prompt), occasion.session, overview.snapshot_seq, occasion.group)
+    in_view = InView(
+        store.journal.just_said(occasion.prompt),
+        occasion.session,
+        overview.snapshot_seq,
+        occasion.group,
+        overview.last_message_seq,
+    )
     finder, judged = Finder(store, index, query, settings, in_view), []
     need = need._replace(floor=finder.threshold(need.floor or 0))
-    for candidate in finder.find(need, vector):
+    for candidate in finder.find(need, vector, Situations(store.detector().tokenizer.cues(prose), index)):
         judged.append(_Judged(candidate, *judge(candidate, occasion, store), _about(candidate.item, store)))
     return need, judged
 
@@ -97,9 +104,7 @@ def _about(item: Item, store: Workspace) -> str:
 def _select(judged: list[_Judged], need: policy.Need, given: dict[str, str], settings: Settings) -> list[Entry]:
     allowed = [one for one in judged if one.verdict in OFFERED]
     # Every text is near to some other, so likeness of meaning opens the door less readily than a shared word.
-    is_called_for = any(
-        c.relevance - (1 - need.trust) * c.by_meaning >= (need.floor or 0) for c in (one.candidate for one in allowed)
-    )
+    is_called_for = any(c.meets(need) for c in (one.candidate for one in allowed))
     entries: list[Entry] = []
     withheld = {one.candidate.item.sources[0] for one in judged if one.verdict is Verdict.OVERRIDDEN}
     for one in allowed:
@@ -142,7 +147,7 @@ def _entry(one: _Judged, settings: Settings) -> Entry:
 def _proven(one: _Judged) -> dict[str, Any]:
     candidate = one.candidate
     told = {"verdict": one.verdict.value, "offered": one.is_offered, "reason": one.reason}
-    return {"id": candidate.item.id, "score": round(candidate.relevance, 2), "found_by": candidate.found_by, **told}
+    return {"id": candidate.item.id, "score": round(candidate.score, 2), "found_by": candidate.found_by, **told}
 
 
 def _version(item: Item) -> str:

@@ -1,0 +1,80 @@
+"""Which situations a text is about: cooking, billing, writing to someone. The packs list the words of each."""
+
+import re
+from collections import defaultdict
+from enum import StrEnum
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from cortexd.detect.packs import Pack
+from cortexd.text.lexicon import Lexicon
+from cortexd.text.tokens import Tokenizer
+
+_DIGIT = re.compile(r"\d")
+_SHORTEST_PART, _LONGEST_COMPOUND = 4, 30
+_AS_A_PART = 0.7
+_CHARS_READ = 500
+
+
+class Side(StrEnum):
+    """Named as the packs' lists are."""
+
+    BOTH = "words"
+    ASKING = "asking"
+    TELLING = "telling"
+
+
+class Cue(NamedTuple):
+    situation: str
+    side: Side
+
+
+_Shares = list[tuple[Cue, float]]
+
+
+class Reader(Tokenizer):
+    """A tokenizer that also knows what its tokens point to."""
+
+    def __init__(self, lexicon: Lexicon, packs: list[Pack]) -> None:
+        super().__init__(lexicon)
+        self._packs = packs
+        self._cues = lru_cache(maxsize=30_000)(self._of_word)
+
+    def cues(self, text: str) -> dict[Cue, float]:
+        """How much speaks for each: about 1 a word. Only the start of a long text is read."""
+        found: dict[Cue, float] = defaultdict(float)
+        for token_cues in dict(
+            pair for chunk in self.chunks(text[:_CHARS_READ]) for pair in self._cues(chunk)
+        ).values():
+            for cue, share in token_cues:
+                found[cue] += share
+        return found
+
+    def _of_word(self, chunk: str) -> list[tuple[str, _Shares]]:
+        """A stop word can ask, as "who" does. Otherwise its stem would be taken for another word's."""
+        found = [(token, self._of_token(token)) for token in self.of_chunk(chunk)]
+        if self._lexicon.is_stop_word(self.plain(chunk)):
+            found = [(token, [pair for pair in cues if pair[0].side is Side.ASKING]) for token, cues in found]
+        return [(token, cues) for token, cues in found if cues]
+
+    @cached_property
+    def _listed(self) -> dict[str, list[Cue]]:
+        found: dict[str, list[Cue]] = defaultdict(list)
+        for pack in self._packs:
+            for name, lists in pack.situations.items():
+                for side in Side:
+                    for word in getattr(lists, side).split():
+                        if (cue := Cue(name, side)) not in (cues := found[self.of_chunk(word)[-1]]):
+                            cues.append(cue)
+        return dict(found)
+
+    def _of_token(self, token: str) -> _Shares:
+        """A word that belongs to several situations says less for each."""
+        if cues := self._listed.get(token) or self._listed.get(_DIGIT.sub("0", token)):
+            return [(cue, len(cues) ** -0.5) for cue in cues]
+        if not token.isalpha() or len(token) > _LONGEST_COMPOUND:
+            return []
+        root, sizes = self._lexicon.root, range(len(token) - _SHORTEST_PART, _SHORTEST_PART - 1, -1)
+        starts, ends = (root(token[:size]) for size in sizes), (root(token[-size:]) for size in sizes)
+        parts = [next(filter(None, map(self._listed.get, pieces)), []) for pieces in (starts, ends)]
+        return [(cue, _AS_A_PART * len(cues) ** -0.5) for cues in parts for cue in cues if cue.side is not Side.ASKING]
