@@ -50,6 +50,10 @@ class Reader(Tokenizer):
                 found[cue] += share
         return found
 
+    def is_listed(self, token: str) -> bool:
+        """Whether a pack names it for a situation, which shows that it is a word and no mere syllable."""
+        return token in self._listed
+
     def _of_word(self, chunk: str) -> list[tuple[str, _Shares]]:
         """A stop word can ask, as "who" does. Otherwise its stem would be taken for another word's."""
         found = [(token, self._of_token(token)) for token in self.of_chunk(chunk)]

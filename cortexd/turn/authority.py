@@ -12,8 +12,8 @@ from cortexd.model.items import Item, Kind, Scope, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.model.times import DAY
 from cortexd.store.index import SPEAKER, Filter
-from cortexd.text.lexicon import Lexicon
 from cortexd.turn.candidates import Candidate
+from cortexd.turn.revision import turned_down
 from cortexd.workspace import Workspace
 
 
@@ -37,7 +37,7 @@ _STALE = {
 }
 """Days without a mention, and what is then owed."""
 _DORMANT = 14 * DAY
-_NEGATED_TERMS = 2
+_REFUSALS = (Act.REVERSE, Act.DROP, Act.NEGATION)
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +79,7 @@ def judge(candidate: Candidate, occasion: Occasion, workspace: Workspace) -> tup
         return owed, f"no person has mentioned it for {days} days"
     if item.by_agent:
         return Verdict.WEAK_CONTEXT, "only the agent vouches for it"
-    if candidate.found_by == "graph" and candidate.relevance < 1:
+    if candidate.found_by == "graph" and candidate.fit.relevance < 1:
         return Verdict.WEAK_CONTEXT, "it is only linked to what fits"
     return Verdict.USE, "it fits and holds"
 
@@ -111,21 +111,16 @@ def _overrides(sentence: Sentence, item: Item, detector: Detector) -> bool:
     if (assign := sentence.signals.get(Act.ASSIGN)) and item.subject == lexicon.terms(assign.subject) != ():
         names_another = bool(set(lexicon.terms(sentence.text[: assign.start])[-1:]).difference(own, item.subject))
         return names_another != (sentence.does(Act.NEGATION) != is_negative)
-    if refused := set() if sentence.does(Act.FAULT) else _refused(sentence, lexicon):
-        refused_before = (_refused(said, lexicon) for said in detector.analyse(item.text, USER).sentences)
+    if refused := set() if sentence.does(Act.FAULT) else turned_down(sentence, lexicon, *_REFUSALS):
+        refused_before = (
+            turned_down(said, lexicon, *_REFUSALS) for said in detector.analyse(item.text, USER).sentences
+        )
         if refused.intersection(own).difference(item.subject, *refused_before):
             return True
     if sentence.does(Act.ONCE) and item.kind is Kind.RULE:
         agrees = sentence.does(Act.NEGATION) == is_negative and set(own) <= set(sentence.terms)
         return not agrees and matching.shared(lexicon, sentence.terms, own) >= min(len(own) / 3, 2)
     return sentence.does(Act.REVERSE) and item.kind is not Kind.FACT and not set(own) <= set(sentence.terms)
-
-
-def _refused(sentence: Sentence, lexicon: Lexicon) -> set[str]:
-    """What follows "not", "instead of" or "forget"."""
-    signals = filter(None, (sentence.signals.get(act) for act in (Act.REVERSE, Act.DROP, Act.NEGATION)))
-    following = (sentence.text[signal.start :].partition(",")[0] for signal in signals)
-    return {term for words in following for term in lexicon.terms(words)[:_NEGATED_TERMS]}
 
 
 def _was_mentioned(item: Item, since: int, group: str, workspace: Workspace) -> bool:

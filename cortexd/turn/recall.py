@@ -11,7 +11,8 @@ from cortexd.text.digest import short_digest
 from cortexd.text.phrases import shorten
 from cortexd.turn import policy
 from cortexd.turn.authority import OFFERED, Occasion, Verdict, judge
-from cortexd.turn.candidates import Candidate, Finder, InView
+from cortexd.turn.candidates import Candidate, InView
+from cortexd.turn.finder import Finder
 from cortexd.turn.query import parse
 from cortexd.turn.revision import outdated_title
 from cortexd.turn.situation import Situations
@@ -87,7 +88,7 @@ def _judge_all(
         overview.last_message_seq,
     )
     finder, judged = Finder(store, index, query, settings, in_view), []
-    need = need._replace(floor=finder.threshold(need.floor or 0))
+    need = need._replace(floor=finder.scale.threshold(need.floor or 0))
     for candidate in finder.find(need, vector, Situations(store.detector().tokenizer.cues(prose), index)):
         judged.append(_Judged(candidate, *judge(candidate, occasion, store), _about(candidate.item, store)))
     return need, judged
