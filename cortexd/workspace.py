@@ -137,7 +137,8 @@ class Workspace:
         """Every write does this too, so it is needed only for a store of an earlier format."""
         with self.reading():
             is_behind = self.index.is_behind()
-        if is_behind:
+        # Rows of an earlier layout lack their labels, and are still found by their words.
+        if is_behind and not self._database.is_read_only():
             with self._database.transaction(write=True, dispensable=True):
                 self.index.catch_up(self.detector().tokenizer)
 

@@ -54,6 +54,10 @@ class Database:
         finally:
             self.connection.execute(f"pragma busy_timeout = {_BUSY_SECONDS * 1000}")
 
+    def is_read_only(self) -> bool:
+        """Whether not even a dispensable write could be made."""
+        return self.path is not None and not self._is_a_copy and not _is_writable(self.path)
+
     def is_unlinked(self) -> bool:
         """Whether the file was deleted or replaced, so that further writes would go nowhere."""
         try:
@@ -99,7 +103,7 @@ class Database:
         if self.path is None:
             self._apply_migrations()
             return
-        if not os.access(self.path, os.W_OK) or not os.access(self.path.parent, os.W_OK):
+        if not _is_writable(self.path):
             self._migrate_a_copy()
             return
         # Switching to WAL does not wait for other connections, as transactions do.
@@ -138,3 +142,7 @@ class Database:
             damaged = getattr(error, "sqlite_errorname", "") in ("SQLITE_CORRUPT", "SQLITE_NOTADB")
             advice = "; move it away to start again from the sources" if damaged else ""
             raise StoreError(f"{self.path}: {getattr(error, 'strerror', None) or error}{advice}") from error
+
+
+def _is_writable(path: Path) -> bool:
+    return os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
