@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from enum import StrEnum
 from functools import cached_property, lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from cortexd.detect.packs import Pack
@@ -56,29 +57,40 @@ class Reader(Tokenizer):
 
     def _of_word(self, chunk: str) -> list[tuple[str, _Shares]]:
         """A stop word can ask, as "who" does. Otherwise its stem would be taken for another word's."""
-        found = [(token, self._of_token(token)) for token in self.of_chunk(chunk)]
-        if self._lexicon.is_stop_word(self.plain(chunk)):
+        plain = self.plain(chunk)
+        found = [(token, self._of_token(token, plain if plain.isalpha() else "")) for token in self.of_chunk(chunk)]
+        if self._lexicon.is_stop_word(plain):
             found = [(token, [pair for pair in cues if pair[0].side is Side.ASKING]) for token, cues in found]
         return [(token, cues) for token, cues in found if cues]
 
     @cached_property
-    def _listed(self) -> dict[str, list[Cue]]:
-        found: dict[str, list[Cue]] = defaultdict(list)
+    def _listed(self) -> dict[str, dict[str, list[Cue]]]:
+        """By token, and then by the word as a pack spells it."""
+        found: dict[str, dict[str, list[Cue]]] = defaultdict(lambda: defaultdict(list))
         for pack in self._packs:
             for name, lists in pack.situations.items():
                 for side in Side:
                     for word in getattr(lists, side).split():
-                        if (cue := Cue(name, side)) not in (cues := found[self.of_chunk(word)[-1]]):
-                            cues.append(cue)
+                        cues = found[self.of_chunk(word)[-1]][self.plain(word)]
+                        cues += {Cue(name, side)}.difference(cues)
         return dict(found)
 
-    def _of_token(self, token: str) -> _Shares:
+    def _look_up(self, token: str, word: str = "") -> list[Cue]:
+        """A stem joins strangers: "port" and "portion", "show" and "shower". So the spelling is compared too."""
+        spellings = self._listed.get(token, {})
+        if nearest := max(filter(word.startswith, spellings), key=len, default=""):
+            return spellings[nearest]
+        is_stem = bool(word) and self._lexicon.stem(word) == token
+        near = (cues for spelling, cues in spellings.items() if not is_stem or word.startswith(spelling[:-1]))
+        return list(dict.fromkeys(chain(*near)))
+
+    def _of_token(self, token: str, word: str) -> _Shares:
         """A word that belongs to several situations says less for each."""
-        if cues := self._listed.get(token) or self._listed.get(_DIGIT.sub("0", token)):
+        if cues := self._look_up(token, word) or self._look_up(_DIGIT.sub("0", token), word):
             return [(cue, len(cues) ** -0.5) for cue in cues]
-        if not token.isalpha() or len(token) > _LONGEST_COMPOUND:
+        if not token.isalpha() or token in self._listed or len(token) > _LONGEST_COMPOUND:
             return []
         root, sizes = self._lexicon.root, range(len(token) - _SHORTEST_PART, _SHORTEST_PART - 1, -1)
         starts, ends = (root(token[:size]) for size in sizes), (root(token[-size:]) for size in sizes)
-        parts = [next(filter(None, map(self._listed.get, pieces)), []) for pieces in (starts, ends)]
+        parts = [next(filter(None, map(self._look_up, pieces)), []) for pieces in (starts, ends)]
         return [(cue, _AS_A_PART * len(cues) ** -0.5) for cues in parts for cue in cues if cue.side is not Side.ASKING]
