@@ -21,7 +21,7 @@ bench: .venv/.run
 
 quality: .venv/.run
 	$(BIN)/python benchmarks/quality.py d
-	$(BIN)/python benchmarks/recall.py d e
+	$(BIN)/python benchmarks/recall.py f g
 
 llama: .venv/.llama
 	$(BIN)/python benchmarks/llama.py
