@@ -252,7 +252,9 @@ class Cortex:
         request = Event(EventType.SNAPSHOT, at=now, id=uuid.uuid4().hex, feed="command")
         self._roster.commit(Batch("command", "", events=[request]))
         self._render()
-        return documents.render_snapshot(self._workspace().state(now))
+        if not (state := self._workspace().state(now)).snapshot:
+            raise CortexError("there is no conversation to take a snapshot of")
+        return documents.render_snapshot(state)
 
     def rebuild(self) -> int:
         """Derive all items again from the journal with today's patterns. Returns the number of messages."""

@@ -131,6 +131,8 @@ class Roster:
         shares: dict[Path, list[Event]] = defaultdict(list)
         if self.settings.projects.include or self.settings.projects.exclude:
             batch.keep(lambda event: self.admits(event.cwd, is_project=event.is_of_project))
+            # A session that steps out of its project goes on talking about it.
+            batch.keep(lambda event: self.admits(event.began_in, is_project=False))
         places = {agent: self.place(agent) for agent in {event.agent for event in batch.events}}
         for event in batch.events:
             shares[places[event.agent]].append(event)

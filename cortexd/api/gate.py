@@ -55,7 +55,7 @@ def _turn_away(request: web.Request, token: str, names: list[str], waiting: int)
     scheme, _, given = request.headers.get("Authorization", "").partition(" ")
     has_token = hmac.compare_digest(given.strip().encode(errors="replace"), token.encode())
     if request.path != "/healthz" and not (has_token and scheme.lower() == "bearer"):
-        return refusal(401, "give the token from daemon.json as `Authorization: Bearer TOKEN`")
+        return refusal(401, "send the token from daemon.json in the Authorization header, after the word Bearer")
     if (request.content_length or 0) > MOST_BYTES:
         return refusal(413, _PLAIN_CAUSES[413])
     return refusal(429, "too many requests are waiting; try again") if waiting > _MOST_WAITING else None

@@ -79,6 +79,8 @@ class _Handlers:
     async def _library(self, route: Route, request: web.Request) -> web.Response:
         given = await _parse(route.takes, request, has_body=route.method == "POST")
         run = self.backend.change if route.writes else self.backend.ask
+        if isinstance(given, requests.Remember):
+            self._require_admitted(given)
         agent = await self.backend.choose(given.agent, given.cwd)
         return web.json_response(await run(agent, lambda asker: route.answer(asker, given)))
 
@@ -88,12 +90,15 @@ class _Handlers:
             return refusal(503, "the setting enabled is false, so nothing is read")
         if not (body := await request.read()).strip():
             return refusal(400, "the body is empty; send a record, an array of them, or lines")
-        if given.cwd and not roster.admits(given.cwd, is_project=not given.agent):
-            return refusal(400, "that project is excluded by the settings")
+        self._require_admitted(given)
         tally = await self._intake.take(body, given.agent or (given.cwd and project_agent(given.cwd)))
         if tally.rejected and not (tally.messages or tally.duplicates or tally.skipped):
             return refusal(400, tally.problems[0], **asdict(tally))
         return web.json_response(asdict(tally))
+
+    def _require_admitted(self, given: requests.Request) -> None:
+        if given.cwd and not self.backend.pipeline.roster.admits(given.cwd, is_project=not given.agent):
+            raise CortexError("that project is excluded by the settings")
 
     async def _hook(self, request: web.Request) -> web.Response:
         call = await _parse(requests.Hook, request, has_body=True)

@@ -92,7 +92,7 @@ def export(workspace: Workspace = None, agent: Agent = None, config: Config = No
 
 def _print_item(found: dict[str, Any]) -> None:
     print(terminal(f"{found['id']} {found['kind']}: {found['text']}"))
-    names = ("status", "detail", "detector", "confidence", "authority", "scope", "thread")
+    names = ("status", "detail", "detector", "confidence", "authority", "group", "scope", "thread")
     for name in filter(found.get, names):
         print(f"  {name}: {terminal(str(found[name]))}")
     sections = {

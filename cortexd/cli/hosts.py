@@ -41,7 +41,9 @@ def install(
     if not (hosts := [host] if host else find_hosts()):
         raise CortexError("found none of OpenClaw, Claude Code and Codex; name one, as in `cortexd install codex`")
     installer, asks = Installer(config), not yes and not dry_run and (host is None or _is_a_terminal())
-    installer.choose(_day(since) if since else None, include or (), exclude or ())
+    if (start := _day(since) if since else None) and start > datetime.now().astimezone().date() + timedelta(days=1):
+        raise typer.BadParameter("that day is yet to come, so nothing would be read", param_hint="--since")
+    installer.choose(start, include or (), exclude or ())
     installer.install(hosts, with_plugin=not no_plugin)
     plan = installer.plan
     print(f"Hosts: {', '.join(hosts)}. History starts on {installer.settings().watch.since}.")
@@ -87,12 +89,10 @@ def uninstall(
     if changes and not yes and _is_a_terminal() and not confirm("Go ahead?"):
         raise CortexError("nothing was changed; answer y, or give --yes")
     if changes or installer.plan.has_ledger:
-        _show(
-            [
-                *(f"Backup: {backup}" for backup in installer.carry_out()[0]),
-                "Memories are kept; `cortexd agents` lists them.",
-            ]
-        )
+        backups, is_running = installer.carry_out()
+        _show([*(f"Backup: {backup}" for backup in backups), "Memories are kept; `cortexd agents` lists them."])
+        if is_running and not installer.plan.installed:
+            print("The daemon that you started is still running. Stop it if you have no other use for it.")
 
 
 def hook(
@@ -132,7 +132,7 @@ def _day(when: str) -> date:
 
 
 def _list_projects(projects: dict[str, bool]) -> None:
-    for heading, wanted in (("would be read (--exclude keeps one out)", True), ("would be left out", False)):
+    for heading, wanted in (("would be read, unless you give --exclude", True), ("would be left out", False)):
         if chosen := [project for project, is_read in projects.items() if is_read == wanted]:
             more = [f"  and {len(chosen) - _PROJECTS_SHOWN} more"] * (len(chosen) > _PROJECTS_SHOWN)
             _show(

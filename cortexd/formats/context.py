@@ -16,6 +16,7 @@ class Context:
     format: str = ""
     session: str = ""
     cwd: str = ""
+    began_in: str = ""
     last_stated_at: int | None = None
     position: int = 0
     muted: dict[str, bool] = field(default_factory=dict)

@@ -99,6 +99,7 @@ class Reader:
         event.cwd = safe_name(cwd)
         if self.project_agent and format_name in _PER_PROJECT:
             event.agent, event.is_of_project = self.project_agent(storable(cwd)), True
+            event.began_in = self.context.began_in = self.context.began_in or event.cwd
         event.agent = safe_name(event.agent.strip() or self.agent)
         event.id, event.channel = event.id and safe_name(event.id), safe_name(event.channel)
         event.feed = event.feed or ("transcript" if from_host else self.transport)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cortexd.agents import presence
-from cortexd.hosts import coding, hook, openclaw
+from cortexd.hosts import coding, hook, openclaw, service
 from cortexd.hosts.document import Document
 from cortexd.model.errors import CortexError
 from cortexd.model.hosts import Host
@@ -39,7 +39,8 @@ def check(host: Host, folder: Path, home: Path, *, is_new: bool = False) -> Iter
     while not (source := _source(folder, home)) and time.monotonic() < deadline:
         time.sleep(0.1)
     if not presence.is_running(home):
-        yield Link(f"{host} gets no fresh memory, since the daemon is not running", f"{again} starts its service")
+        start = f"{again} starts its service" if service.this_platforms().is_available() else "`cortexd run`"
+        yield Link(f"{host} gets no fresh memory, since the daemon is not running", start)
     elif not source:
         yield Link(
             f"the daemon does not read {host}'s transcripts",

@@ -13,6 +13,7 @@ from cortexd import disk
 from cortexd.agents.projects import project_root
 from cortexd.hosts.document import Document
 from cortexd.hosts.plan import Plan, own_command
+from cortexd.model.errors import CortexError
 from cortexd.model.hosts import Host
 from cortexd.sources.finder import Finder
 
@@ -51,12 +52,16 @@ def install(tool: Tool, plan: Plan) -> None:
     settings = plan.document(folder / tool.settings)
     command = shlex.join([*own_command(), "hook", "--host", tool.host, "--home", str(plan.home)])
     for event in tool.events:
+        if not isinstance(settings.get("hooks", event), list | None):
+            raise CortexError(f"{settings.path}: hooks.{event} is not a list; nothing was changed")
         # Left where it stands if it is right: Codex ties its trust to a hook's place in the file.
         if registered(settings, event) != [command]:
             _unregister(settings, event)
             settings.add(("hooks", event), {"hooks": [{"type": "command", "command": command, "timeout": 5}]})
     plan.record(tool.host, plan.settings.add(("watch", "paths"), str(folder / tool.transcripts)))
     plan.folders[tool.host] = str(folder)
+    if settings.get("disableAllHooks"):
+        plan.to_do.append(f"Remove disableAllHooks from {settings.path}: it turns cortexd's hooks off too.")
     if tool.host is Host.CODEX:
         plan.to_do.append(TRUST_STEP)
 

@@ -82,7 +82,7 @@ def _respond(given: "dict[str, Any]", host: str, home: str) -> dict[str, object]
         print(f"cortexd: no answer from the daemon: {error}", file=sys.stderr, flush=True)
         if name != "SessionStart":
             return {}
-        text = _last_briefing(home, host, cwd)
+        text = _last_briefing(home, host, cwd, is_new=event == "session_start")
         if _is_news(home):
             output["systemMessage"] = _DOWN
     if text:
@@ -98,13 +98,19 @@ def _read_input() -> "dict[str, Any]":
     return dict(json.loads(b"".join(parts).decode("utf-8-sig", "replace")))
 
 
-def _last_briefing(home: str, host: str, cwd: str) -> str:
+def _last_briefing(home: str, host: str, cwd: str, *, is_new: bool) -> str:
+    import re
+
     from cortexd.agents.projects import name_ending, project_root
 
     try:
         ending = name_ending(project_root(cwd))
         store = next(folder for name, folder in _load(home, "stores.json").items() if name.endswith(ending))
-        return str(_load(store, "briefings", "last.json")[host])
+        last = _load(store, "briefings", "last.json")
+        text = str(last[host])
+        for heading in () if is_new else last.get("for_a_new_session", ()):
+            text = re.sub(rf"\n\n## {re.escape(heading)}(?:\n[- ].*)*", "", text)
+        return text
     except (OSError, ValueError, LookupError, StopIteration, AttributeError, TypeError):
         return ""
 

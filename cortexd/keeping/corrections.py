@@ -122,8 +122,9 @@ class Corrections:
     def _correct(self, action: str, item_id: str, details: Callable[[Item], dict[str, Any]]) -> Item:
         with self._workspace.writing() as memory:
             item = find_item(self._workspace, item_id)
-            if self._role == ASSISTANT and action == "dismiss" and item.edited:
-                raise CortexError(f"a person set {item.id} by command, so only a person can dismiss it")
+            is_binding = item.edited or (item.kind is Kind.RULE and not item.by_agent)
+            if self._role == ASSISTANT and action == "dismiss" and is_binding:
+                raise CortexError(f"a person set {item.id}, so only a person can dismiss it")
             data = {"action": action, "item": copy_of(item), **details(item)}
             journal_edit(self._workspace, memory, data, self._role)
             return memory.notes.changed[item.id]

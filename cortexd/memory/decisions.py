@@ -88,6 +88,8 @@ def _replaced(turn: Turn, sentence: Sentence, new: Item, similar: list[Item]) ->
     thread = turn.notes.get(new.thread)
     beside = [item for item in (turn.notes.linked(thread, Kind.DECISION) if thread else []) if item.id != new.id]
     said = tuple(dict.fromkeys(term for other in turn.sentences for term in other.terms))
+    contrast = sentence.signals.get(Act.REVERSE)
+    names_the_old = bool(contrast and turn.lexicon.terms(contrast.subject))
     best, best_confidence = None, LIKELY - 0.001
     for old in {item.id: item for item in (*beside[:-4:-1], *similar)}.values():
         if old.sources[0] == turn.seq or turn.is_older_than(old):
@@ -99,6 +101,8 @@ def _replaced(turn: Turn, sentence: Sentence, new: Item, similar: list[Item]) ->
             return old
         turned_to = matching.shared(turn.lexicon, new.terms, old.context)
         mentioned = matching.shared(turn.lexicon, said, old.terms)
+        if names_the_old and not (mentioned or turned_to):
+            continue
         reverses = turn.does(Act.REVERSE)
         objects = turn.does(Act.NEGATION, Act.REJECT, Act.FAULT, Act.CHOOSE, Act.DECISION) and (mentioned or turned_to)
         if not ((reverses or objects) if old in beside else (reverses and mentioned >= max(1.5, 0.4 * len(old.terms)))):

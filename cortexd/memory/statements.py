@@ -126,6 +126,9 @@ def _known(turn: Turn, kind: Kind) -> Item | None:
         if item.status is Status.RETRACTED or (kind is not Kind.FACT and is_negative != (NEGATIVE in item.marks)):
             continue
         new = set(terms).difference(item.terms)
+        # A note rewords what was said. What is handed over on purpose is meant word for word.
+        if new and (turn.event.data.get("by") == "remember" or turn.does(Act.REVERSE, Act.CHANGE)):
+            continue
         has_other_value = any(character.isdigit() for term in new for character in term)
         is_swap = bool(new) and bool(set(item.terms).difference(terms)) and len(terms) < 6
         if not has_other_value and not is_swap and len(new) <= len(terms) / 3 and len(terms) >= len(item.terms) / 3:

@@ -74,6 +74,8 @@ class Event:
     """If it was not seen to arrive: when it was put into its source."""
     is_of_project: bool = False
     """Whether its agent is named after its working folder."""
+    began_in: str = ""
+    """For such an agent, the folder in which its session began."""
 
     @property
     def audience(self) -> str:

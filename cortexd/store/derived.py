@@ -21,9 +21,12 @@ class Derived:
         self._table = f"{prefix}item"
 
     def heard_by(self, audience: str) -> "Derived":
-        """For reading: a view in which there are no items but that audience's."""
+        """For reading: a view in which there are no items but that audience's, and those as if they were private."""
         view, name = Derived(self._db), f"cast(x'{audience.encode().hex()}' as text)"
-        view._table = f"(select * from item indexed by item_by_audience where body ->> 'audience' = {name})"
+        columns = "written, id, kind, status, rank, created, updated, json_remove(body, '$.audience') as body"
+        view._table = (
+            f"(select {columns} from item indexed by item_by_audience where item.body ->> 'audience' = {name})"
+        )
         return view
 
     def item(self, item_id: str) -> Item | None:

@@ -79,6 +79,8 @@ def judge(candidate: Candidate, occasion: Occasion, workspace: Workspace) -> tup
         return owed, f"no person has mentioned it for {days} days"
     if item.by_agent:
         return Verdict.WEAK_CONTEXT, "only the agent vouches for it"
+    if item.audience != occasion.group and not item.edited and workspace.derived.event(item.sources[0]).owner is False:
+        return Verdict.WEAK_CONTEXT, "a guest said it"
     if candidate.found_by == "graph" and candidate.fit.relevance < 1:
         return Verdict.WEAK_CONTEXT, "it is only linked to what fits"
     return Verdict.USE, "it fits and holds"

@@ -17,7 +17,7 @@ from cortexd.turn.query import parse
 from cortexd.turn.revision import outdated_title
 from cortexd.turn.situation import Situations
 from cortexd.views.block import Entry, render_block
-from cortexd.views.lines import summary
+from cortexd.views.lines import ELSEWHERE, summary
 from cortexd.workspace import Workspace
 
 _MOST_QUOTES = 4
@@ -41,6 +41,7 @@ class _Judged:
     verdict: Verdict
     reason: str
     about: str
+    is_from_elsewhere: bool
     is_offered: bool = False
 
 
@@ -90,7 +91,8 @@ def _judge_all(
     finder, judged = Finder(store, index, query, settings, in_view), []
     need = need._replace(floor=finder.scale.threshold(need.floor or 0))
     for candidate in finder.find(need, vector, Situations(store.detector().tokenizer.cues(prose), index)):
-        judged.append(_Judged(candidate, *judge(candidate, occasion, store), _about(candidate.item, store)))
+        about, is_from_elsewhere = _about(candidate.item, store), candidate.item.audience != occasion.group
+        judged.append(_Judged(candidate, *judge(candidate, occasion, store), about, is_from_elsewhere))
     return need, judged
 
 
@@ -138,6 +140,7 @@ def _is_cut_from(entry: Entry, item: Item) -> bool:
 def _entry(one: _Judged, settings: Settings) -> Entry:
     item, text = one.candidate.item, one.candidate.item.text
     facts = {"date": times.day(item.updated, settings.zone), "who": item.who, "about": one.about}
+    facts["said"] = ELSEWHERE * one.is_from_elsewhere
     facts["why"] = item.detail if item.kind is Kind.DECISION and item.detail not in text else ""
     facts["due"] = times.day(item.due, settings.zone) if item.due else ""
     facts["status"] = item.status.value if item.kind is Kind.THREAD else ""

@@ -14,7 +14,9 @@ from cortexd.views import lines
 from cortexd.views.escape import markdown
 from cortexd.views.state import GIVEN_UP_AFTER, PREVIOUS_SESSION, State, deadline
 
-_RULES = "Rules"
+_RULES, _PREVIOUS = "Rules", "Last messages of the previous session"
+FOR_A_NEW_SESSION = (_PREVIOUS,)
+"""The headings of what would mislead a session that has only been compacted."""
 _COMMITMENTS_SHOWN = 10
 _MODES = ((6, "night"), (12, "morning"), (18, "afternoon"), (22, "evening"), (24, "night"))
 
@@ -103,11 +105,9 @@ def _snapshot(state: State) -> list[Entry]:
     if not state.snapshot_is_hot:
         return []
     reason = state.overview.snapshot_reason
-    heading = (
-        "Last messages of the previous session" if reason == PREVIOUS_SESSION else f"Hot snapshot (taken on {reason})"
-    )
-    shown = [*_in_full(state), *(wait for thread in state.open_threads for wait in thread.waits)]
-    shown = [item._replace(id=item.thread) if item.kind == "wait" else item for item in shown if len(item.text) > 15]
+    heading = _PREVIOUS if reason == PREVIOUS_SESSION else f"Hot snapshot (taken on {reason})"
+    waits = (wait._replace(id=wait.thread) for thread in state.open_threads for wait in thread.waits)
+    shown = [*_in_full(state), *waits]
     return [
         # The last exchange is what was in mid-flight; the messages before it are mere context.
         Entry(heading, lines.message_line(message, state.zone, shown), (55 if age < 2 else 20) - age / 1000)

@@ -128,6 +128,7 @@ def item_json(item: Item, zone: tzinfo) -> dict[str, Any]:
         "status": item.status.value,
         "who": item.who,
         "authority": "agent" if item.by_agent else "person",
+        "group": item.audience or None,
         "created": iso(item.created),
         "updated": iso(item.updated),
         "priority": item.priority,

@@ -22,6 +22,7 @@ from cortexd.model.times import DAY
 from cortexd.settings import Settings
 from cortexd.store.derived import Derived
 from cortexd.views import hosted
+from cortexd.views.briefing import FOR_A_NEW_SESSION
 from cortexd.views.state import State
 
 FOLDER = "briefings"
@@ -51,7 +52,8 @@ class KeptBriefings:
     def refresh(self, state: State, settings: Settings, brief: Callable[[str], str]) -> None:
         """`state` is the owner's, and `brief` renders for an OpenClaw session."""
         fresh = hosted.for_session(state, self._derived, settings, "")
-        self._save(self._folder / "last.json", {host: hosted.render_hosted(fresh, settings, host) for host in Host})
+        texts = {host: hosted.render_hosted(fresh, settings, host) for host in Host}
+        self._save(self._folder / "last.json", {**texts, "for_a_new_session": list(FOR_A_NEW_SESSION)})
         for path in self._folder.glob("*.last.json"):
             kept = disk.read_object(path)
             if kept and (seq := self._derived.journal.last_change(kept["session"])) > kept["seq"]:

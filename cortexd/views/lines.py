@@ -1,7 +1,9 @@
 """How an item or a message reads as one entry of a Markdown list."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from datetime import tzinfo
+from itertools import groupby
 
 from cortexd.memory.threads import CLAIMED
 from cortexd.model.events import Event
@@ -14,7 +16,9 @@ from cortexd.views.state import Thread
 
 BEGIN = "<!-- cortexd:begin (generated; edits are overwritten) -->"
 END = "<!-- cortexd:end -->"
-_TEXT_CHARS = 400
+ELSEWHERE = "in a group or a guest's chat"
+_TEXT_CHARS, _WORTH_REPLACING = 400, 15
+_SENTENCE_END = re.compile(r"(?<=[.!?]) ")
 
 
 def document(title: str, blocks: Iterable[str]) -> str:
@@ -32,7 +36,9 @@ def moment(at: int, zone: tzinfo) -> str:
 
 def item_line(item: Item, zone: tzinfo, *facts: str) -> str:
     priority = "" if item.priority == "medium" else item.priority
-    about = ", ".join(filter(None, (day(item.updated, zone), priority, *map(_text, facts))))
+    about = ", ".join(
+        filter(None, (day(item.updated, zone), priority, *map(_text, facts), item.audience and ELSEWHERE))
+    )
     return f"- [{_text(item.id)}] {_text(item.text)} ({about})"
 
 
@@ -63,11 +69,15 @@ def decision_entry(item: Item, zone: tzinfo) -> str:
     return f"{line}\n  - Why: {_text(item.detail)}" if item.detail and item.detail not in item.text else line
 
 
-def message_line(message: Event, zone: tzinfo, shown: Iterable[Item] = ()) -> str:
-    """A sentence that is among the `shown` items gives way to that item's id."""
+def message_line(message: Event, zone: tzinfo, shown: Sequence[Item] = ()) -> str:
+    """A sentence that says no more than one of the `shown` items gives way to that item's id."""
+
+    def unless_shown(sentence: str) -> str:
+        same = (item for item in shown if len(sentence) > _WORTH_REPLACING and _repeats(sentence, item.text))
+        return next((f"(see [{item.id}])" for item in same), sentence)
+
     text = " ".join(FENCE.sub(" [code] ", head_and_tail(message.text, 4000, 4000)).split())
-    for item in shown:
-        text = text.replace(item.text, f"[{item.id}]")
+    text = " ".join(part for part, _ in groupby(map(unless_shown, _SENTENCE_END.split(text)))) if shown else text
     clock = to_datetime(message.at, zone).strftime("%H:%M")
     return f"- {clock} {_text(message.speaker)}: {markdown(head_and_tail(text, 260, 140))}"
 

@@ -211,3 +211,11 @@ def test_a_reload_reaches_the_routes(daemons, tmp_path):
     daemon.process.send_signal(1)
     eventually(lambda: "reloaded" in daemon.log())
     assert api("/v1/recall", {"prompt": "add a table for billing"}, Host="memory.example")["items"] == []
+
+
+def test_nothing_is_remembered_for_an_excluded_project(daemons, tmp_path, home, monkeypatch):
+    monkeypatch.setenv("CORTEXD_PROJECTS__EXCLUDE", "secret-*")
+    daemons.start()
+    refused = Client()("/v1/remember", {"text": "The port is 80", "cwd": str(tmp_path / "secret-client")}, 400)
+    assert ("excluded" in refused["error"], (home / "agents").exists()) == (True, False)
+    assert "[redacted]" not in Client()("/v1/status", status=401, Authorization="")["error"]

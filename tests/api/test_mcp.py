@@ -66,6 +66,16 @@ async def test_what_the_agent_writes_is_the_agents(cortex, workspace):
     assert [(entry["who"], entry["superseded_by"]) for entry in cortex.facts()] == [("user", None), ("assistant", None)]
 
 
+async def test_an_agents_contrary_word_is_kept_beside_the_persons(cortex, workspace):
+    cortex.ingest(
+        {"content": text} for text in ("We decided on Postgres for billing.", "From now on never push to main.")
+    )
+    async with connected("-w", workspace) as call:
+        assert "MySQL" in await call("remember", text="Use MySQL instead of Postgres for billing", kind="decision")
+        assert "only a person" in await call("dismiss", id="r1", fails=True)
+    assert [entry["who"] for entry in cortex.decisions()] == ["user", "assistant"]
+
+
 async def test_a_new_project_does_not_get_another_agents_memory(tmp_path):
     cortexd("remember", "The default agent likes tea")
     (project := tmp_path / "shop").mkdir()

@@ -1,3 +1,4 @@
+import json
 import subprocess
 
 import pytest
@@ -63,6 +64,8 @@ def test_claude_code_is_briefed_after_a_compaction(project, mock, daemons, home)
     assert "wobbles" in mock.turn_with("Carry on, please.").partition("## Hot snapshot")[2]
 
 
-def test_claude_code_connects_over_mcp(project):
+def test_claude_code_connects_over_mcp(project, user):
+    # As a person's answer to the question at the first start does.
+    (user / ".claude.json").write_text(json.dumps({"projects": {str(user / "shop"): {"hasTrustDialogAccepted": True}}}))
     run("claude", "mcp", "add", "--scope", "user", "cortexd", "--", *COMMAND, "mcp", "--project")
     assert "Connected" in run("claude", "mcp", "list")

@@ -181,3 +181,27 @@ def test_projects_that_are_kept_out_and_old_history_are_never_stored(
     monkeypatch.setenv("CORTEXD_WATCH__SINCE", "2001-01-01")
     start().stop()
     assert [agent["messages"] for agent in cortexd_json("agents")] == [2]
+
+
+def test_with_the_daemon_down_a_compacted_session_gets_no_other_sessions_words(start, shop, tmp_path, home):
+    daemon = start()
+    claude(tmp_path, shop, "left", POSTGRES, "> Noted.")
+    claude(tmp_path, shop, "right", "Go on.", "> I am at the right edge.")
+    eventually(
+        lambda: any("right edge" in (text := text_of(p)) and "Postgres" in text for p in home.rglob("last.json"))
+    )
+    daemon.stop()
+    compacted = context("SessionStart", shop, "left", source="compact")
+    assert ("Postgres" in compacted, "previous session" in compacted) == (True, False)
+    assert "previous session" in context("SessionStart", shop, source="startup")
+
+
+def test_a_session_that_began_in_an_excluded_project_stays_out(shop, tmp_path, monkeypatch):
+    monkeypatch.setenv("CORTEXD_PROJECTS__EXCLUDE", "secret-*")
+    for session, folders in (
+        ("a", (tmp_path / "secret-client", shop)),
+        ("b", (shop, tmp_path / "secret-client", shop)),
+    ):
+        said = ({"type": "user", "cwd": str(f), "message": {"content": f"Word {n}"}} for n, f in enumerate(folders))
+        append(tmp_path / f"projects/{session}.jsonl", *said)
+    assert cortexd_json("replay", tmp_path / "projects")["messages"] == 2

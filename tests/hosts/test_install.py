@@ -93,7 +93,7 @@ def test_it_lists_asks_and_changes_nothing_without_a_yes(user, tmp_path, home):
     before = files(user)
     shown = cortexd("install", "--dry-run", "--exclude", "client").stdout
     assert "Hosts: openclaw, claude-code, codex." in shown
-    assert f"would be read (--exclude keeps one out):\n  {tmp_path}/shop\n" in shown
+    assert f"would be read, unless you give --exclude:\n  {tmp_path}/shop\n" in shown
     assert f"would be left out:\n  {tmp_path}/client\n" in shown
     assert [word for word in ("ancient", "hunter2", "hunter3", "echo hello") if word in shown] == []
     for line in ("+ hooks.SessionStart", "+ plugins.entries.openclaw-cortex.enabled: false", "cortexd.service"):
@@ -228,3 +228,11 @@ def test_the_service_files(tmp_path):
     assert (done.returncode, "cortexd.service" in done.stderr) == (0, False), done.stderr
     job = plistlib.loads(service.Launchd().render(command, Path("/data")))
     assert (job["ProgramArguments"], job["EnvironmentVariables"]) == (command, {"CORTEXD_HOME": "/data"})
+
+
+def test_what_cannot_work_is_refused_or_pointed_out(user):
+    assert "yet to come" in cortexd("install", "codex", "--since", "2190-01-01", code=2).stderr
+    (settings := user / ".claude/settings.json").write_text('{"hooks": {"SessionStart": "x"}}')
+    assert "hooks.SessionStart is not a list" in cortexd("install", "claude-code", "--no-service", code=1).stderr
+    settings.write_text('{"disableAllHooks": true}')
+    assert "Remove disableAllHooks" in cortexd("install", "claude-code", "--no-service").stdout

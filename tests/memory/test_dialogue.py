@@ -343,3 +343,11 @@ def test_what_a_plain_log_shows_to_have_been_narration_is_taken_back(cortex):
 def test_choosing_what_was_passed_over_is_no_restatement(cortex):
     cortex.ingest(script("We decided on Postgres instead of MySQL.", "We decided on MySQL."))
     assert "We decided on MySQL." in decided(cortex)
+
+
+def test_instead_of_replaces_only_what_it_names(cortex):
+    other = "We decided to use MySQL instead of Postgres for billing."
+    cortex.ingest(script("Let's talk about the holiday budget.", "We decided to go to Rome for the holiday.", other))
+    assert len(cortex.decisions()) == 2
+    cortex.ingest(script("We decided on Lisbon instead of Rome.", start=3))
+    assert [entry["what"] for entry in cortex.decisions()] == [other, "We decided on Lisbon instead of Rome."]

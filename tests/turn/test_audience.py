@@ -77,3 +77,12 @@ def test_an_index_without_labels_is_written_again(cortex, workspace):
     tamper(workspace, *map(unlabel.format, ("message_words", "item_words")), rename)
     with Cortex(workspace) as reopened:
         assert "garden" in str(texts(reopened, "what about our party?"))
+
+
+def test_the_owner_is_told_what_came_from_a_guest(cortex):
+    cortex.ingest(script("We decided that the club pays for the gazebo.", owner=False, **CLUB))
+    assert "in a group or a guest's chat)" in cortex.brief(as_of=SOON)
+    outside, inside = (cortex.recall("who pays for our gazebo?", group=name, as_of=SOON).text for name in ("", "club"))
+    assert ('verdict="weak_context"' in outside, 'said="in a group' in outside) == (True, True)
+    assert ('verdict="use"' in inside, "said=" in inside) == (True, False)
+    assert cortex.why("d1")["group"] == "club"

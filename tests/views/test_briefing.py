@@ -120,3 +120,10 @@ def test_caps_limit_the_files_and_not_the_store(tmp_path, cortex, workspace):
 )
 def test_text_stays_text(pieces):
     assert not re.search(r"[\n\x1b\u2028]|<[!b]|\]\(|```", markdown("".join(pieces)))
+
+
+def test_the_snapshot_points_to_an_entry_only_in_place_of_a_whole_sentence(cortex):
+    talk = "Now about the loan.", "Fine. We decided on the fixed rate.", "We're waiting for the survey from the bank."
+    cortex.ingest([*script(*talk), {"type": "before_compaction", "timestamp": at(minutes=4)}])
+    brief = cortex.brief(as_of=at(minutes=5))
+    assert ("user: Fine. (see [d1])" in brief, "waiting for [" in brief) == (True, False)
