@@ -89,7 +89,7 @@ ROUTES = {
     **dict.fromkeys(("GET /metrics", "GET /openapi.json", "GET /healthz"), ""),
 }
 ITEM = (
-    "id kind text detail status who authority created updated priority due thread superseded_by tags scope confidence"
+    "id kind text detail status who authority group created updated priority due thread superseded_by tags scope confidence"
 )
 FIELDS = {
     "threads": "generator version updated threads session_mood integrity last_event_timestamp events_processed source"
