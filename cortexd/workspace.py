@@ -226,18 +226,20 @@ class Workspace:
                 kept.refresh(state, self._settings, lambda key: self._hosted(Host.OPENCLAW, key, state.as_of, warnings))
             return state, obstacles
 
-    def pinned(self, session: str) -> str | None:
+    def pinned(self, session: str, model: str = "") -> str | None:
         """The briefing that an OpenClaw session is being given, if it has one."""
         with self.reading():
-            return KeptBriefings(self.folder, self.derived).pinned(session) if self.folder else None
+            return KeptBriefings(self.folder, self.derived).pinned(session, model) if self.folder else None
 
-    def brief_for(self, host: Host, session: str, as_of: int, warnings: Sequence[str], *, pin: bool = False) -> str:
+    def brief_for(
+        self, host: Host, session: str, as_of: int, warnings: Sequence[str], *, pin: bool = False, model: str = ""
+    ) -> str:
         # Under the lock, so that nothing is pinned from before a `forget` that has cleared the pins.
         with self._writer() if pin and self.folder else nullcontext(), self.reading():
             text = self._hosted(host, session, as_of, warnings)
             if pin and self.folder:
                 with suppress(OSError):  # a full disk costs the prompt cache, and not the briefing
-                    KeptBriefings(self.folder, self.derived).pin(session, text, as_of)
+                    KeptBriefings(self.folder, self.derived).pin(session, text, as_of, model)
             return text
 
     def write(self, render: Callable[[], dict[str, str]]) -> list[str]:

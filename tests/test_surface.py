@@ -79,7 +79,7 @@ ROUTES = {
     "POST /v1/edit": "id text detail priority due tags global",
     "POST /v1/merge": "id into",
     "POST /v1/forget": "id session search everything dry_run",
-    "POST /v1/hook": "host event session prompt transcript entry",
+    "POST /v1/hook": "host event session prompt transcript model entry",
     **dict.fromkeys(
         ("GET /v1/why", "POST /v1/close", "POST /v1/reopen", "POST /v1/dismiss", "POST /v1/reinstate"), "id"
     ),
@@ -88,9 +88,8 @@ ROUTES = {
     ),
     **dict.fromkeys(("GET /metrics", "GET /openapi.json", "GET /healthz"), ""),
 }
-ITEM = (
-    "id kind text detail status who authority group created updated priority due thread superseded_by tags scope confidence"
-)
+ITEM = "id kind text detail status who authority group created updated priority due thread superseded_by tags scope"
+ITEM += " confidence"
 FIELDS = {
     "threads": "generator version updated threads session_mood integrity last_event_timestamp events_processed source"
     " id title status priority summary decisions waiting_for mood last_activity created confidence",

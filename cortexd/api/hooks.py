@@ -37,7 +37,7 @@ async def answer(call: Hook, backend: Backend, intake: Intake) -> dict[str, str]
             await pipeline.catch_up("", _CATCH_UP_SECONDS)
     elif call.event == "prompt":
         if is_gateway:
-            told["briefing"] = await _pinned(session, agent, backend)
+            told["briefing"] = await _pinned(session, agent, safe_name(call.model), backend)
         if call.prompt:
             told["recall"] = await backend.ask(agent, lambda asker: _recall(asker, call, session))
     else:
@@ -51,17 +51,17 @@ async def answer(call: Hook, backend: Backend, intake: Intake) -> dict[str, str]
     return told
 
 
-async def _pinned(session: str, agent: str, backend: Backend) -> str:
-    if (text := await backend.ask(agent, lambda asker: asker.own().pinned(session))) is not None:
+async def _pinned(session: str, agent: str, model: str, backend: Backend) -> str:
+    if (text := await backend.ask(agent, lambda asker: asker.own().pinned(session, model))) is not None:
         return text
     # One made in the middle of a backlog would keep its gaps for the whole session.
     pin = await backend.pipeline.catch_up("", _CATCH_UP_IN_A_TURN) and bool(session)
-    return await backend.ask(agent, lambda asker: _brief(asker, Host.OPENCLAW, session, pin=pin))
+    return await backend.ask(agent, lambda asker: _brief(asker, Host.OPENCLAW, session, pin=pin, model=model))
 
 
-def _brief(asker: Asker, host: Host, session: str, *, pin: bool = False) -> str:
+def _brief(asker: Asker, host: Host, session: str, *, pin: bool = False, model: str = "") -> str:
     warnings = presence.live_warnings(asker.roster.home)
-    return asker.own().brief_for(host, session, times.now(), warnings, pin=pin)
+    return asker.own().brief_for(host, session, times.now(), warnings, pin=pin, model=model)
 
 
 def _recall(asker: Asker, call: Hook, session: str) -> str:

@@ -92,4 +92,5 @@ class Hook(Request):
     session: Name = ""
     prompt: str = ""
     transcript: Name = ""
+    model: Name = Field("", description="For `prompt`: when it changes, OpenClaw's briefing is made anew.")
     entry: dict[str, Any] = Field({}, description="For `stored`: an entry of OpenClaw's transcript.")

@@ -46,6 +46,11 @@ class Dialogue:
     """Whether the person's last turn settled something."""
     narrations: int = 0
     """How often the assistant has gone on speaking without a word from the person."""
+    attempt: str = ""
+    """The step that was announced last."""
+    question: str = ""
+    """One that `asker` has had no answer to."""
+    asker: str = ""
     moods: dict[str, float] = field(default_factory=dict)
     last_role: str = ""
     last_at: int = 0

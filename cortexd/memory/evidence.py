@@ -13,7 +13,7 @@ from cortexd.model.times import HOUR
 DATED = "dated"
 _WORDY_CHARS = 200
 _END_SENTENCES = 4
-_NOT_OF_DIALOGUE = frozenset((Act.FACT, Act.CHANGE))
+_NOT_OF_DIALOGUE = frozenset((Act.FACT, Act.CHANGE, Act.ATTEMPT))
 _UNLABELLED = (Act.DUE, Act.IMPACT, Act.PICK)
 
 

@@ -1,6 +1,18 @@
 """The order in which a message is taken in: one way for a person's, one for the assistant's."""
 
-from cortexd.memory import choices, commitments, decisions, evidence, facts, mood, offers, rules, threads, waits
+from cortexd.memory import (
+    choices,
+    commitments,
+    decisions,
+    evidence,
+    facts,
+    loose_ends,
+    mood,
+    offers,
+    rules,
+    threads,
+    waits,
+)
 from cortexd.memory.scorer import OUTRIGHT
 from cortexd.memory.turn import Turn
 from cortexd.model.items import Status
@@ -12,7 +24,7 @@ _HEARD_TERMS = 60
 
 def hear_person(turn: Turn) -> str:
     """Returns the session's mood."""
-    dialogue, sentences = turn.dialogue, turn.sentences
+    dialogue, sentences, focus = turn.dialogue, turn.sentences, turn.dialogue.focus
     # In a long message, what matters stands at its start or its end.
     weighed = sentences[:_FIRST_SENTENCES] + sentences[_FIRST_SENTENCES:][-_LAST_SENTENCES:]
     features = {sentence.index: evidence.in_context(turn, sentence) for sentence in weighed}
@@ -37,6 +49,7 @@ def hear_person(turn: Turn) -> str:
         commitments.hear(turn, sentence)
         if sentence.index not in laid_down:
             threads.hear_verdict(turn, sentence)
+    loose_ends.hear(turn, has_moved_on=dialogue.focus != focus)
     felt = mood.feel(turn)
     if thread := turn.focus:
         is_still_at_it = turn.does(Act.REOPEN, Act.FAULT, Act.REVERSE, Act.REJECT, Act.REQUEST, Act.QUESTION)
@@ -65,4 +78,5 @@ def hear_assistant(turn: Turn) -> None:
     dialogue.offers = offers.lay_out(turn)
     terms += [term for row in turn.analysis.rows for term in turn.lexicon.terms(row)]
     dialogue.heard, dialogue.heard_terms = heard, terms[:_HEARD_TERMS]
+    loose_ends.hear(turn)
     mood.feel(turn)

@@ -19,5 +19,9 @@ def feel(turn: Turn) -> str:
     for mood in dict.fromkeys(s.signals[Act.MOOD].label for s in turn.sentences if Act.MOOD in s.signals):
         scores[mood] = scores.pop(mood, 0) + weight
     turn.dialogue.moods = scores
+    return prevailing(scores)
+
+
+def prevailing(scores: dict[str, float]) -> str:
     strongest = max(reversed(scores), key=scores.__getitem__, default="")
     return strongest if strongest and scores[strongest] >= _NOTICEABLE else "neutral"

@@ -47,6 +47,10 @@ class Act(StrEnum):
     FILED = "filed"
     RECOLLECT = "recollect"
     GENERAL = "general"
+    ATTEMPT = "attempt"
+    UNDECIDED = "undecided"
+    OCCASION = "occasion"
+    MISHAP = "mishap"
 
 
 @dataclass(frozen=True, slots=True)

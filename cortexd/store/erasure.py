@@ -11,7 +11,7 @@ from cortexd.store.derived import CHECKPOINT
 GAP = "[…]"
 """Stands for a forgotten sentence. It is a sentence itself, so that those after it keep their places and ids."""
 _TELLING_WORDS = 3
-_HUSHED = "json_remove(body, '$.offers', '$.heard_terms', '$.before')"
+_HUSHED = "json_remove(body, '$.offers', '$.heard_terms', '$.attempt', '$.question', '$.asker', '$.before')"
 Span = tuple[int, int]
 
 

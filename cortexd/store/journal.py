@@ -113,9 +113,16 @@ class Journal:
         )
         return int(self._db.execute(query, (session,)).fetchone()[0] or 0)
 
-    def last_private(self, since: int, but: str) -> list[Event]:
+    def last_turn(self, session: str) -> list[Event]:
+        """A session's last message. Before it stands the mark that makes it narration, if there is one."""
+        where = "session = ? and type in ('message', 'narration') order by seq desc limit 2"
+        events = list(map(_event, self._db.execute(f"select {_COLUMNS} from journal where {where}", (session,))))
+        kinds = [event.type for event in events]
+        return events[: kinds.index(EventType.MESSAGE) + 1] if EventType.MESSAGE in kinds else []
+
+    def last_private(self, since: int, but: str | None = None) -> list[Event]:
         """The newest message, if there is one since then, that no group heard and that is not in the given session."""
-        where = "type = 'message' and at >= ? and session != ? and context ->> 'chat' is null"
+        where = "type = 'message' and at >= ? and session is not ? and context ->> 'chat' is null"
         query = f"select {_COLUMNS} from journal where {where} order by at desc, seq desc limit 1"
         return list(map(_event, self._db.execute(query, (since, but))))
 

@@ -14,8 +14,8 @@ from cortexd.views import lines
 from cortexd.views.escape import markdown
 from cortexd.views.state import GIVEN_UP_AFTER, PREVIOUS_SESSION, State, deadline
 
-_RULES, _PREVIOUS = "Rules", "Last messages of the previous session"
-FOR_A_NEW_SESSION = (_PREVIOUS,)
+_RULES, _HANDOFF, _PREVIOUS = "Rules", "Handoff", "Last messages of the previous session"
+FOR_A_NEW_SESSION = (_HANDOFF, _PREVIOUS)
 """The headings of what would mislead a session that has only been compacted."""
 _COMMITMENTS_SHOWN = 10
 _MODES = ((6, "night"), (12, "morning"), (18, "afternoon"), (22, "evening"), (24, "night"))
@@ -49,6 +49,16 @@ def _layout(entries: list[Entry], dropped: int, preface: str) -> str:
     blocks = [lines.section(heading, [e.text for e in entries if e.heading == heading]) for heading in headings]
     note = f"{_counted(dropped, 'entry', 'entries')} left out to fit the size limit." if dropped else ""
     return lines.document("Context Briefing", [preface, *blocks, note])
+
+
+def _handoff(state: State) -> list[Entry]:
+    if not (handoff := state.handoff):
+        return []
+    told = handoff.lines(with_any_mood=False)
+    told[0] += f" ({day(handoff.at, state.zone)})"
+    # It ranks with the work that it is about. What is days old has mostly been dealt with.
+    rank = (_weight(handoff.thread, 50) if handoff.thread else 50) + (3 if state.as_of - handoff.at < 2 * DAY else -8)
+    return [Entry(_HANDOFF, line, rank - number / 1000) for number, line in enumerate(told)]
 
 
 def _state(state: State) -> list[Entry]:
@@ -116,11 +126,11 @@ def _snapshot(state: State) -> list[Entry]:
 
 
 def _threads(state: State) -> list[Entry]:
-    shown = _in_full(state)
+    shown, said = _in_full(state), state.handoff.sentences if state.handoff else ()
     entries = [
         Entry(
             "Open threads",
-            lines.thread_entry(thread, state.zone, shown),
+            lines.thread_entry(thread, state.zone, shown, said),
             _weight(thread.item, 50) + bool(thread.waits),
         )
         for thread in state.open_threads
@@ -167,6 +177,7 @@ def _counted(count: int, one: str, many: str) -> str:
 
 
 SECTIONS: dict[str, Callable[[State], list[Entry]]] = {
+    "handoff": _handoff,
     "state": _state,
     "rules": _rules,
     "commitments": _commitments,

@@ -33,18 +33,18 @@ class KeptBriefings:
     def __init__(self, store_folder: Path, derived: Derived) -> None:
         self._folder, self._derived = store_folder / FOLDER, derived
 
-    def pinned(self, session: str) -> str | None:
-        """Needs no lock. None once the session has lost its context, or has another audience."""
+    def pinned(self, session: str, model: str) -> str | None:
+        """Needs no lock. None once the session has lost its context, or has another model or audience."""
         pin, loss = disk.read_object(self._path(session, "pin")), self._derived.journal.last_loss(session)
-        holds = pin.get("seq", -1) >= (loss[0] if loss else 0)
+        holds = pin.get("seq", -1) >= (loss[0] if loss else 0) and model in ("", pin.get("model"))
         return pin.get("text") if holds and pin.get("audience") == hosted.audience_of(self._derived, session) else None
 
-    def pin(self, session: str, text: str, now: int) -> None:
+    def pin(self, session: str, text: str, now: int, model: str) -> None:
         for path in self._folder.glob("*.*.json"):
             if now - path.stat().st_mtime * 1000 > _UNUSED_AFTER:
                 path.unlink()
         key, audience = read_key(session), hosted.audience_of(self._derived, session)
-        pin = {"text": text, "seq": self._derived.journal.head(), "audience": audience}
+        pin = {"text": text, "seq": self._derived.journal.head(), "audience": audience, "model": model}
         self._save(self._path(session, "pin"), pin)
         if key.is_group or key.is_peer:
             self._save(self._path(session, "last"), {"text": text, "session": session, "seq": pin["seq"]})

@@ -53,12 +53,14 @@ def summary(thread: Item, said: Iterable[str] = ()) -> str:
     return " ".join(filter(None, (stands, ahead and f"Next: {ahead}")))
 
 
-def thread_entry(thread: Thread, zone: tzinfo, shown: Iterable[Item] = ()) -> str:
-    """`shown` is what stands elsewhere in the same file."""
+def thread_entry(thread: Thread, zone: tzinfo, shown: Iterable[Item] = (), said: Iterable[str] = ()) -> str:
+    """`shown` and `said` are what stands elsewhere in the same file."""
     item = thread.item
     lines = [item_line(item, zone, "" if item.mood == "neutral" else item.mood)]
     from_the_same_messages = (other for other in shown if other.sources[0] in item.sources)
-    if text := summary(item, (other.text for other in (*thread.waits, *from_the_same_messages))):
+    if text := summary(
+        item, (*filter(None, said), *(other.text for other in (*thread.waits, *from_the_same_messages)))
+    ):
         lines.append(f"  - {markdown(text)}")
     lines += [f"  - Waiting for: {_text(wait.text)}" for wait in thread.waits]
     return "\n".join(lines)

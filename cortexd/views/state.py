@@ -9,6 +9,7 @@ from cortexd.model.items import Item, Kind, Overview, Status
 from cortexd.model.times import DAY, HOUR
 from cortexd.settings import Settings
 from cortexd.store.derived import Derived
+from cortexd.views.handoff import Handoff, latest_handoff
 
 DORMANT_AFTER = 14 * DAY
 HOT_FOR = HOUR
@@ -59,6 +60,7 @@ class State:
     decided_today: Shown
     timeline: list[tuple[str, str]]
     snapshot: list[Event]
+    handoff: Handoff | None
     audience: str = ""
     """The group that it is limited to."""
 
@@ -134,4 +136,5 @@ def read_state(
         decided_today=shown(Kind.DECISION, Status.OPEN, DAY, _STORY_ITEMS),
         timeline=timeline,
         snapshot=derived.journal.last_messages(overview.snapshot_session, overview.snapshot_seq, snapshot_size),
+        handoff=latest_handoff(derived, as_of),
     )

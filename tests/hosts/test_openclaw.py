@@ -194,3 +194,18 @@ def test_a_group_or_a_guest_gets_only_its_own_also_on_the_fallback(start, gatewa
     assert "Lyon" in (fresh := through_plugin("before_prompt_build", GROUP))
     assert "Postgres" not in fresh
     assert os.stat(workspace / ".cortexd/briefings/last.json").st_mode & 0o077 == 0
+
+
+def test_another_model_gets_a_fresh_handoff(start, gateway, workspace):
+    def told(model):
+        tell("session_start")
+        return tell("prompt", model=model)["briefing"]
+
+    gateway.write(MAIN, POSTGRES, "> Noted.")
+    start()
+    eventually(lambda: "Postgres" in told("small"))
+    pinned = told("small")
+    gateway.write(MAIN, "The import is slow.", "> Next I'll try a larger batch size.")
+    eventually(lambda: len(stored(workspace)), 4)
+    assert told("small") == told("") == pinned
+    assert "About to try: Next I'll try a larger batch size." in told("large")

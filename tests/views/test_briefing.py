@@ -27,6 +27,7 @@ def test_the_sections_in_order_with_nothing_said_twice(cortex, workspace):
     cortex.ingest([*TALK, {"type": "before_compaction", "timestamp": at(minutes=8)}])
     brief = cortex.brief(as_of=at(minutes=10))
     assert re.findall(r"^## (\w+ ?\w*)", brief, re.M) == [
+        "Handoff",
         "State",
         "Hot snapshot",
         "Open threads",
@@ -37,7 +38,7 @@ def test_the_sections_in_order_with_nothing_said_twice(cortex, workspace):
     for fact in ("2026-03-02 09:08 UTC", "morning", "Last mood: frustrated", "Stand-up"):
         assert fact in brief
     assert brief.count("in stages") == brief.count("approve the window") == 1
-    assert brief.index("] database migration") < brief.index("] logo")
+    assert brief.index("] database migration") < brief.index("- [t3] logo")
     assert "code" not in brief
 
 

@@ -27,8 +27,10 @@ export default {
       await call(home, { ...chat, event });
     };
 
-    on("before_prompt_build", async (chat, { prompt }, { trigger = "user" }) => {
-      const told = await call(home, { ...chat, event: "prompt", prompt: trigger === "user" ? shorten(prompt) : "" });
+    on("before_prompt_build", async (chat, { prompt }, { trigger = "user", modelId }) => {
+      // A heartbeat asks nothing of memory, and may run on a cheaper model.
+      const turn = trigger === "user" ? { prompt: shorten(prompt), model: modelId } : { prompt: "" };
+      const told = await call(home, { ...chat, event: "prompt", ...turn });
       const briefing = told ? told.briefing : await lastBriefing(home, chat);
       return {
         ...(briefing && { appendSystemContext: briefing }),
