@@ -19,7 +19,7 @@ from cortexd.turn import policy
 from cortexd.turn.authority import Occasion
 from cortexd.turn.query import parse
 from cortexd.turn.recall import Recall, recall
-from cortexd.turn.search import MESSAGES, Hit, search
+from cortexd.turn.search import MESSAGES, NOTES, Hit, search
 from cortexd.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -53,8 +53,8 @@ class Asker:
     def search(
         self, text: str, kinds: Sequence[str], speaker: str, since: object, until: object, limit: int
     ) -> list[Hit]:
-        if unknown := set(kinds) - {MESSAGES, *Kind}:
-            raise CortexError(f"there is no kind {min(unknown)!r}; there are {', '.join([MESSAGES, *Kind])}")
+        if unknown := set(kinds) - {MESSAGES, NOTES, *Kind}:
+            raise CortexError(f"there is no kind {min(unknown)!r}; there are {', '.join([MESSAGES, NOTES, *Kind])}")
         detector, zone, hits = self.roster.detector(), self._settings.zone, []
         text, whole = clean_text(text[: 20 * _PROMPT_CHARS]), Filter()
         is_a_day = until is not None and len(str(until).strip()) == _DAY_CHARS and not str(until).isdigit()

@@ -3,6 +3,7 @@
 import os
 import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -26,6 +27,7 @@ from cortexd.model.errors import CortexError
 from cortexd.model.events import USER, Batch, Event, EventType, Tally
 from cortexd.model.hosts import Host
 from cortexd.model.items import Item, Kind, Scope
+from cortexd.notebook.keeper import Notebook, keep_up_notebooks
 from cortexd.settings import Settings, load_settings
 from cortexd.text.clean import clean_text
 from cortexd.turn.graph import Graph
@@ -77,11 +79,18 @@ class Cortex:
         self._keep_up(self._path)
         return tally
 
-    def brief(self, *, as_of: datetime | str | None = None, host: str = "", session: str = "") -> str:
-        """The briefing, as BOOTSTRAP.md would hold it, or as a `host` gets it for a `session`. Writes no file."""
+    def brief(
+        self, *, as_of: datetime | str | None = None, host: str = "", session: str = "", compact: bool = False
+    ) -> str:
+        """BOOTSTRAP.md's text, BRIEFING.md's if `compact`, or what a `host` gets for a `session`. Writes no file."""
+        if compact and (host or session):
+            raise CortexError("the compact briefing is the same for every host and session")
         if (host or session) and host not in list(Host):
             raise CortexError(f"the host must be one of {', '.join(Host)}")
         workspace, moment, warnings = self._workspace(), self._moment(as_of), presence.live_warnings(self._roster.home)
+        if compact:
+            template, reworded = workspace.compact(workspace.state(moment))
+            return reworded or template
         if not host:
             return documents.render_bootstrap(workspace.state(moment, warnings), self._settings)
         if host == Host.OPENCLAW and read_key(session).is_machine:
@@ -243,6 +252,22 @@ class Cortex:
             raise CortexError("; ".join(obstacles))
         return [store.path / name for name in documents.EXPORTS]
 
+    def refresh_notebook(self, *, as_of: datetime | str | None = None) -> dict[str, list[str]]:
+        """Bring the working memory, the daily log and MEMORY.md up to date, even with the notebook turned off."""
+        report = Notebook(self._roster, self._path).refresh(self._moment(as_of))
+        self._roster.changed[self._path] = None
+        self._roster.render(self._moment(as_of), presence.live_warnings(self._roster.home))
+        return asdict(report)
+
+    def promote(self, ids: Sequence[str] = (), *, undo: bool = False) -> dict[str, list[Any]]:
+        """Put items into MEMORY.md, or take them out. Without ids it changes nothing, and tells the candidates."""
+        return Notebook(self._roster, self._path).promote([ids] if isinstance(ids, str) else list(ids), undo=undo)
+
+    def archive_logs(self, *, as_of: datetime | str | None = None, dry_run: bool = False) -> list[dict[str, str]]:
+        """Move old daily logs into memory/archive/. Returns each one's `from` and `to`."""
+        moved = Notebook(self._roster, self._path).decay(self._moment(as_of), dry_run=dry_run)
+        return [{"from": old, "to": new} for old, new in moved.items()]
+
     def snapshot(self) -> str:
         """Take a hot snapshot of the latest session, update the files, and return its text."""
         if not self._settings.pre_compaction.enabled:
@@ -299,7 +324,9 @@ class Cortex:
             raise CortexError(f"there is no memory in {self._path} yet")
 
     def _render(self) -> None:
-        self._roster.render(times.now(), presence.live_warnings(self._roster.home))
+        changed, now = list(self._roster.changed), times.now()
+        self._roster.render(now, presence.live_warnings(self._roster.home))
+        keep_up_notebooks(self._roster, changed, now)
 
     def _moment(self, as_of: datetime | str | None) -> int:
         return times.now() if as_of is None else read_time(as_of, self._settings.zone)

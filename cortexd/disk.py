@@ -3,6 +3,8 @@
 import json
 import os
 import stat
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -38,11 +40,14 @@ def read_object(path: Path) -> dict[str, Any]:
     return document if isinstance(document, dict) else {}
 
 
-def replace(path: Path, data: bytes, mode: int = 0o666) -> None:
-    """Write so that a reader sees the old file or the new one. An existing file keeps its mode.
+def replace(
+    path: Path, data: bytes, mode: int = 0o666, *, durable: bool = False, only_if: Callable[[], bool] = lambda: True
+) -> bool:
+    """Write so that a reader sees the old file or the new one. An existing file keeps its mode and its owner.
 
-    The caller must be the only writer of `path`: the fixed temporary name is what keeps a killed
-    process from leaving litter behind.
+    The caller must be cortexd's only writer of `path`: the fixed temporary name is what keeps a killed
+    process from leaving litter behind. `durable` is for what could not be made again after a power cut.
+    `only_if` is asked at the last moment, and its answer is returned.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{path.name}.cortexd-tmp")
@@ -50,8 +55,16 @@ def replace(path: Path, data: bytes, mode: int = 0o666) -> None:
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             if path.exists():
-                temporary.chmod(stat.S_IMODE(path.stat().st_mode))
+                status = path.stat()
+                with suppress(OSError):
+                    os.chown(temporary, status.st_uid, status.st_gid)
+                temporary.chmod(stat.S_IMODE(status.st_mode))
             file.write(data)
-        temporary.replace(path)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        if is_wanted := only_if():
+            temporary.replace(path)
+        return is_wanted
     finally:
         temporary.unlink(missing_ok=True)

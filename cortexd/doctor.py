@@ -7,10 +7,13 @@ from dataclasses import dataclass
 from cortexd.agents.roster import Roster
 from cortexd.agents.status import read_status
 from cortexd.agents.usage import add_usage
-from cortexd.hosts import chain
+from cortexd.asking import Asker
+from cortexd.hosts import chain, openclaw
 from cortexd.hosts.plan import installed_hosts
 from cortexd.model import times
 from cortexd.model.errors import StoreError
+from cortexd.model.hosts import Host
+from cortexd.notebook import audit
 
 _SOURCE_FIXES = {"down": "see `cortexd status` and the daemon's log", "paused": "free the disk, or mend the file modes"}
 
@@ -37,6 +40,7 @@ class Checkup:
     def examine(self, *, call_model: bool) -> None:
         try:
             self._store_and_daemon()
+            self._workspace()
         except StoreError as error:
             self._find("store", "P0", str(error), "restore it from a backup, or move it away to start from the sources")
         self._hosts()
@@ -67,6 +71,19 @@ class Checkup:
             self._find("llm", "P2", f"the daemon's last call to the LLM failed: {llm['last_error']}", fix)
         elif llm["state"] == "over_budget":
             self._find("llm", "P2", llm["last_error"], "raise llm.daily_calls or llm.batch_size")
+
+    def _workspace(self) -> None:
+        roster, now, is_kept = self._roster, times.now(), self._settings.notebook.enabled
+        workspace, gateway = Asker(roster, roster.default).own(), installed_hosts(roster.home).get(Host.OPENCLAW)
+        checks = {
+            "commitments": list(audit.overdue(workspace, now)),
+            "notebook": list(audit.notebook(roster, workspace, now)) if is_kept else [],
+            "files": list(audit.oversized(workspace.path, *openclaw.file_limits(gateway)))
+            if gateway or is_kept
+            else [],
+        }
+        self.findings += [Finding(check, *fault) for check, faults in checks.items() for fault in faults]
+        self.passed += ["the notebook is up to date"] * (is_kept and not checks["notebook"])
 
     def _hosts(self) -> None:
         for host, folder in installed_hosts(self._roster.home).items():

@@ -5,6 +5,7 @@ import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,7 +15,7 @@ from cortexd.detect.detector import Detector
 from cortexd.formats import cortex_plugin
 from cortexd.memory.memory import Memory
 from cortexd.model import times
-from cortexd.model.errors import StoreError
+from cortexd.model.errors import CortexError, StoreError
 from cortexd.model.events import COUNTED, LOSS_OF_CONTEXT, Batch, Cursor, Event, EventType
 from cortexd.model.hosts import Host
 from cortexd.settings import Settings
@@ -27,9 +28,12 @@ from cortexd.store.grafting import graft
 from cortexd.store.index import Index
 from cortexd.store.proofs import Proofs
 from cortexd.store.vectors import Vectors
-from cortexd.views import documents, hosted
+from cortexd.views import compact, documents, hosted
 from cortexd.views.daily_notes import read_timeline
+from cortexd.views.editor import Editor
+from cortexd.views.guides import Guide, guide_paths, read_guides
 from cortexd.views.kept_briefings import KeptBriefings
+from cortexd.views.packet import read_packet
 from cortexd.views.state import State, read_state
 from cortexd.views.writer import Writer
 
@@ -39,6 +43,7 @@ T = TypeVar("T")
 MERGED = "merged"
 """The counter that closes a store for good."""
 _REBUILD_STEP = 2000
+_GUIDES_SHOWN = 4
 _RENDER_LOCK_SECONDS = 10
 
 
@@ -221,6 +226,9 @@ class Workspace:
             if self.needs_sweep():
                 writer.remove_others({*files, *documents.EXPORTS})
                 kept.clear()
+            if self._settings.compact.enabled:
+                template, reworded = self.compact(state)
+                files[compact.NAME] = reworded or template
             obstacles = writer.write(files, imported=self.journal.has_imports())
             with self.reading():
                 kept.refresh(state, self._settings, lambda key: self._hosted(Host.OPENCLAW, key, state.as_of, warnings))
@@ -242,6 +250,33 @@ class Workspace:
                     KeptBriefings(self.folder, self.derived).pin(session, text, as_of, model)
             return text
 
+    def compact(self, state: State) -> tuple[str, str | None]:
+        """BRIEFING.md by its template, and as the model has reworded that, if it has."""
+        template, settings = compact.render_compact(state, self.path), self._settings
+        if not (self.folder and settings.compact.reword and settings.llm.enabled):
+            return template, None
+        return template, KeptBriefings(self.folder, self.derived).reworded(template)
+
+    def keep_rewording(self, template: str, text: str) -> None:
+        """Unless memory has changed while the model was at work, as by a `forget`."""
+        assert self.folder is not None
+        with self._writer():
+            if self.compact(self.state(times.now()))[0] == template:
+                KeptBriefings(self.folder, self.derived).keep_rewording(template, text)
+
+    @contextmanager
+    def editing(self) -> Iterator[Editor]:
+        """For the user's own files. Raises CortexError if none may be touched yet."""
+        assert self.folder is not None
+        with self._writer() as writer:
+            if hindrances := writer.hindrances():
+                raise CortexError(hindrances[0])
+            yield Editor(self.path, self.folder)
+
+    def guides(self) -> list[Guide]:
+        is_wanted = self._settings.notebook.enabled and guide_paths(self.path)
+        return read_guides(self.path, self.detector().lexicon) if is_wanted else []
+
     def write(self, render: Callable[[], dict[str, str]]) -> list[str]:
         """Write further files. Returns what stood in the way."""
         with self._writer() as writer:
@@ -262,7 +297,14 @@ class Workspace:
 
     def _state(self, as_of: int, warnings: Sequence[str]) -> State:
         timeline = read_timeline(self.path, as_of, self._settings.zone)
-        return read_state(self.derived, self._settings, as_of, list(warnings), timeline)
+        state = read_state(self.derived, self._settings, as_of, list(warnings), timeline)
+        subjects = [thread.item.subject for thread in state.open_threads]
+        return replace(
+            state,
+            guides=[guide for guide in self.guides() if any(map(guide.is_about, subjects))][:_GUIDES_SHOWN],
+            checklist=self._settings.packet.checklist,
+            files=read_packet(self.path, self._settings),
+        )
 
     def _hosted(self, host: Host, session: str, as_of: int, warnings: Sequence[str]) -> str:
         derived, settings = self.derived, self._settings

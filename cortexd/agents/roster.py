@@ -20,8 +20,10 @@ from cortexd.model.times import MINUTE
 from cortexd.settings import Settings
 from cortexd.store import note_files
 from cortexd.store.location import find_store
+from cortexd.views import compact
 from cortexd.views.daily_notes import note_paths
 from cortexd.views.documents import FOLDER
+from cortexd.views.guides import guide_paths
 from cortexd.views.state import HOT_FOR
 from cortexd.workspace import Workspace
 
@@ -223,6 +225,9 @@ class Roster:
 
     def _fingerprint(self, path: Path, now: int) -> list[object]:
         files = [path / self.settings.boot_context.path, *note_paths(path, now, self.settings.zone)]
+        files += [path / name for name in self.settings.packet.files]
+        files += [path / compact.NAME, *compact.sources(path)] if self.settings.compact.enabled else []
+        files += [file for _, file in guide_paths(path)] if self.settings.notebook.enabled else []
         with suppress(OSError):
             files += sorted((path / FOLDER).iterdir())
         return [*map(_stamp, files), note_files.stamps(path) if self.settings.notes.enabled else None]

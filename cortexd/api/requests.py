@@ -28,6 +28,7 @@ class DatedListing(Listing):
 class Briefing(Request):
     host: Host | None = Field(None, description="As this host gets it, in place of BOOTSTRAP.md's text.")
     session: Name = ""
+    compact: bool = Field(False, description="BRIEFING.md's text.")
     as_of: str | None = None
 
 
@@ -72,6 +73,11 @@ class Edit(About):
 
 class Merge(About):
     into: Name
+
+
+class Promote(Request):
+    ids: Strings = Field([], description="Without any, only the candidates are listed.")
+    undo: bool = False
 
 
 class Forget(Request):

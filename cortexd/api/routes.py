@@ -36,7 +36,7 @@ def _own(request: requests.Request) -> dict[str, Any]:
 
 
 def _brief(cortex: Cortex, r: requests.Briefing) -> object:
-    return {"text": cortex.brief(as_of=r.as_of, host=r.host or "", session=r.session)}
+    return {"text": cortex.brief(as_of=r.as_of, host=r.host or "", session=r.session, compact=r.compact)}
 
 
 def _search(cortex: Cortex, r: requests.Search) -> object:
@@ -63,6 +63,7 @@ ROUTES = (
     _post("merge", "Make two items one", requests.Merge, lambda c, r: c.merge(r.id, r.into)),
     _post("dismiss", "Hide a false detection", requests.About, lambda c, r: c.dismiss(r.id)),
     _post("reinstate", "Undo a dismissal or a replacement", requests.About, lambda c, r: c.reinstate(r.id)),
+    _post("promote", "Put into MEMORY.md", requests.Promote, lambda c, r: c.promote(**_own(r))),
     _post("forget", "Erase for good, without asking", requests.Forget, lambda c, r: c.forget(**_own(r))),
     _post("snapshot", "Take a hot snapshot", requests.Request, lambda c, r: {"text": c.snapshot()}),
     Route("GET", "/v1/status", "Status", requests.Request, lambda asker, r: read_status(asker.roster, asker.path)),

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from cortexd.cli import agents, ask, correct, demo, hosts, keep, read, run
+from cortexd.cli import agents, ask, correct, demo, hosts, keep, notebook, read, run
 from cortexd.model.errors import CortexError
 from cortexd.text.redact import redact
 from cortexd.views.escape import terminal
@@ -52,6 +52,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(agents.app, name="agents")
+app.add_typer(notebook.app, name="notebook")
 
 
 def _print_version(asked: bool) -> None:

@@ -13,7 +13,7 @@ from cortexd.views.escape import terminal
 def search(
     query: Annotated[str, typer.Argument(help="Words, in any form. It may name a speaker or a date.")],
     kinds: Annotated[
-        list[str] | None, typer.Option("--kind", metavar="KIND", help="message, or a kind of item. Repeatable.")
+        list[str] | None, typer.Option("--kind", metavar="KIND", help="message, note, or a kind of item. Repeatable.")
     ] = None,
     speaker: Annotated[str, typer.Option(metavar="NAME", help="A sender, or user or assistant.")] = "",
     since: Annotated[str | None, typer.Option(metavar="TIME", help="Nothing older.")] = None,
@@ -24,7 +24,7 @@ def search(
     config: Config = None,
     as_json: Json = False,
 ) -> None:
-    """Search the items and the messages."""
+    """Search the items, the messages and the agent's notes."""
     with open_cortex(workspace, agent, config) as cortex:
         hits = cortex.search(query, kinds=kinds, speaker=speaker, since=since, until=until, limit=limit)
     if as_json:

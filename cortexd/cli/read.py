@@ -18,6 +18,7 @@ History = Annotated[bool, typer.Option("--all", help="Include the whole history.
 def brief(
     host: Annotated[Host | None, typer.Option("--for", help="Exactly as this host gets it.")] = None,
     session: Annotated[str, typer.Option(help="With --for: in this session, or for this OpenClaw session key.")] = "",
+    compact: Annotated[bool, typer.Option("--compact", help="BRIEFING.md: under 2,000 characters.")] = False,
     workspace: Workspace = None,
     agent: Agent = None,
     config: Config = None,
@@ -33,7 +34,19 @@ def brief(
     elif read_key(session).agent and not agent:
         agent = read_key(session).agent
     with open_cortex(workspace, agent, config) as cortex:
-        print_text(cortex.brief(as_of=as_of, host=host or "", session=session), as_json)
+        if compact and not (as_of or host or session):
+            _reword(workspace, agent, config)
+        print_text(cortex.brief(as_of=as_of, host=host or "", session=session, compact=compact), as_json)
+
+
+def _reword(workspace: Path | None, agent: str | None, config: Path | None) -> None:
+    with open_roster(workspace, agent, config) as roster:
+        if roster.settings.compact.reword and roster.settings.llm.enabled:
+            import asyncio
+
+            from cortexd.llm.rewording import Reworder
+
+            asyncio.run(Reworder(roster, asyncio.to_thread).reword(roster.default))
 
 
 def threads(

@@ -60,6 +60,7 @@ def replay(
 ) -> None:
     """Read transcripts once, and write the files as of their newest event."""
     from cortexd.keeping.upkeep import keep_up
+    from cortexd.notebook.keeper import keep_up_notebooks
     from cortexd.sources.once import find_inputs
     from cortexd.sources.shelf import REPLAY, Shelf
 
@@ -93,6 +94,7 @@ def replay(
                 while keep_up(roster, path):
                     pass
             roster.render(None)
+            keep_up_notebooks(roster, written, None)
             _summarise(tally, [str(path) for path in written], enriched, as_json)
     for failure in failures:
         log.error("%s", failure)

@@ -43,6 +43,10 @@ class Background:
             from cortexd.llm.enricher import Enricher
 
             makers["llm"] = lambda: Enricher(roster, self._work, self._on_change)
+        if roster.settings.llm.enabled and roster.settings.compact.enabled and roster.settings.compact.reword:
+            from cortexd.llm.rewording import Reworder
+
+            makers["rewording"] = lambda: Reworder(roster, self._work, self._on_change)
         if roster.settings.enabled and roster.settings.embeddings.model:
             from cortexd.llm.embeddings import Embedder
 

@@ -28,6 +28,7 @@ from cortexd.detect.detector import Detector
 from cortexd.model import times
 from cortexd.model.errors import CortexError, StoreError
 from cortexd.model.events import Batch, Cursor, Tally
+from cortexd.notebook.schedule import Schedule
 from cortexd.settings import Settings
 from cortexd.sources.gateway import GatewaySource
 from cortexd.sources.nats import NatsSource
@@ -64,6 +65,7 @@ class Daemon:
         self._listed: object = None
         self._catching_up: set[asyncio.Task[None]] = set()
         self._background = Background(self._roster, self.work, self._dirty.set)
+        self._notebooks = Schedule(self._roster)
 
     @property
     def roster(self) -> Roster:
@@ -227,6 +229,7 @@ class Daemon:
             roster.mark_stale(now)
         changed = list(roster.changed)
         roster.render(now, warnings)
+        self._notebooks.tend(changed, now, is_last=self._stopping.is_set())
         self._publish(sources)
         return time.thread_time() - started, changed
 
@@ -234,6 +237,7 @@ class Daemon:
         return [s.health.to_json() for s in self._sources if not isinstance(s, GatewaySource) or s.is_needed]
 
     def _publish(self, sources: list[dict[str, Any]]) -> None:
+        warnings = [self._settings_error, *self._roster.obstacles(), *self._notebooks.warnings()]
         latest = {
             "pid": os.getpid(),
             "url": self._url,
@@ -242,7 +246,7 @@ class Daemon:
             "stores": self._roster.in_use(),
             "sources": sources,
             **self._background.report(),
-            "warnings": [*filter(None, [self._settings_error]), *self._roster.obstacles()],
+            "warnings": list(dict.fromkeys(filter(None, warnings))),
         }
         with suppress(OSError, StoreError):
             if (listed := (latest["stores"], read_aliases(self._home))) != self._listed:

@@ -55,6 +55,8 @@ class Words(_Table):
     abbreviations: str = ""
     ordinal_leads: str = ""
     alternatives: str = ""
+    sequence: str = ""
+    guides: str = ""
     weekdays: str = ""
     months: str = ""
     numbers: str = ""

@@ -16,8 +16,10 @@ _ENTRY = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+")
 _NO_NOTE = re.compile(r"\s*(?:[><]|\|[-:| ]*$|[-=*_]{3}|(?:[-*+]\s+)?(?:\[[ xX]\]|~~))")
 """Quotations, markup, rules, tasks, and what is struck out."""
 _COMMENT = re.compile("<!--"), re.compile("-->")
-_FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.S)
+FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.S)
 _CLOCK = re.compile(r"\[?\d\d?:\d\d\]?[ :–—-]+")
+_OF_AN_ITEM = re.compile(r"\[[tdwcrfgm]\d+\] ")
+"""How cortexd starts an entry. It stays cortexd's when it is copied, or when the marks around it are lost."""
 _LINE_CHARS = 1000
 _SHORT_WORDS = 2
 
@@ -31,11 +33,11 @@ class Line(NamedTuple):
 
 def read_note(data: bytes) -> Iterator[Line]:
     text = "\n".join(decode(data).splitlines())
-    text = cut_spans(FENCE.sub("", _FRONT_MATTER.sub("", cut_own_blocks(text))), *_COMMENT)
+    text = cut_spans(FENCE.sub("", FRONT_MATTER.sub("", cut_own_blocks(text))), *_COMMENT)
     for heading, entry in _entries(clean_text(text).splitlines()):
         entry = " ".join(entry.replace("**", "").split())[:_LINE_CHARS]
         entry = entry[clock.end() :] if (clock := _CLOCK.match(entry)) else entry
-        if words := re.findall(r"\w+", entry.casefold()):
+        if (words := re.findall(r"\w+", entry.casefold())) and not _OF_AN_ITEM.match(entry):
             yield Line(short_digest(*words), entry, heading)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ SHIPPED_PLUGIN = Path(__file__).parent / "plugin"
 TAKEN_OVER = "openclaw-cortex"
 """Owns the step that turned the Cortex plugin off, which a second install must not take back."""
 _CORTEX_PLUGIN = (("plugins", "entries", "openclaw-cortex"), ("plugins", "openclaw-cortex"))
+_FILE_LIMITS = {"bootstrapMaxChars": 20_000, "bootstrapTotalMaxChars": 60_000}
 _FIRST_WITH_SYSTEM_CONTEXT = (2026, 5)
 
 
@@ -32,6 +34,15 @@ def state_folder() -> Path:
 
 def config_path(folder: Path) -> Path:
     return disk.absolute(os.environ.get("OPENCLAW_CONFIG_PATH") or folder / "openclaw.json")
+
+
+def file_limits(folder: Path | None) -> tuple[int, int]:
+    """How many characters the gateway loads of each of the workspace's files, and of all together."""
+    given: dict[str, Any] = {}
+    with suppress(CortexError, TypeError, ValueError):  # the check of the gateway's settings names that
+        given |= Document(config_path(folder or state_folder())).get("agents", "defaults") or {}
+    each, together = (given[key] if isinstance(given.get(key), int) else usual for key, usual in _FILE_LIMITS.items())
+    return each, together
 
 
 def plugin_folder(home: Path) -> Path:

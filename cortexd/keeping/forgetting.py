@@ -116,6 +116,7 @@ class Forgetting:
             workspace.vectors.drop(None if plan.senders else changed)
             self._undo_side_effects(beside, workspace.derive_afresh())
             workspace.mark_erased()
+            workspace.journal.set_counter("forgets", workspace.journal.counter("forgets") + 1)
         self._scrub_replaced_files()
         return plan
 

@@ -7,7 +7,7 @@ from typing import Any
 from cortexd.keeping.corrections import find_item
 from cortexd.model import times
 from cortexd.model.errors import MissingError
-from cortexd.model.events import USER, Event, EventType
+from cortexd.model.events import ASSISTANT, USER, Event, EventType
 from cortexd.model.items import Item, Status
 from cortexd.store.vectors import MESSAGE
 from cortexd.text.phrases import head_and_tail
@@ -15,6 +15,7 @@ from cortexd.turn.graph import Graph
 from cortexd.views.documents import item_json
 from cortexd.workspace import Workspace
 
+_EDITORS = {USER: "command", ASSISTANT: "the agent"}
 _RECALL_ID = re.compile(r"q([0-9]{1,15})")
 _MESSAGE_ID = re.compile(rf"{MESSAGE}([0-9]{{1,15}})")
 
@@ -75,8 +76,9 @@ def _history(workspace: Workspace, item: Item) -> list[tuple[int, str]]:
         data = event.data
         what = f"edit of {', '.join(data['changes'])}" if data.get("changes") else data["action"]
         what = f"merge of {data['item']['id']} into {data['into']}" if "into" in data else what
+        what = "taking it out of MEMORY.md" if data.get("promoted") is False else what
         was = f"; it read: {data['item']['text']}" if "text" in data.get("changes", ()) else ""
-        found.append((event.at, f"by {'command' if event.role == USER else 'the agent'}: {what}{was}"))
+        found.append((event.at, f"by {_EDITORS.get(event.role, 'a setting')}: {what}{was}"))
     if item.status is Status.SUPERSEDED:
         newer = derived.item(item.superseded_by)
         found.append((newer.created if newer else item.updated, f"replaced by {item.superseded_by}"))

@@ -95,7 +95,7 @@ class Chat:
             if choice.get("finish_reason") == "length" and not content and dialect.reply_tokens < _MAX_REPLY_TOKENS:
                 self._learn(dialect, replace(dialect, reply_tokens=min(dialect.reply_tokens * 4, _MAX_REPLY_TOKENS)))
                 continue
-            return Answer(_value(choice, content), read)
+            return Answer(_value(choice, content, prompt.schema), read)
 
     def _learn(self, tried: Dialect, better: Dialect) -> None:
         if self.dialect == tried:  # else a call beside this one has learnt it already
@@ -111,11 +111,11 @@ class Chat:
         if dialect.format:
             request["response_format"] = {"type": dialect.format}
         if dialect.format == "json_schema":
-            request["response_format"]["json_schema"] = {"name": "notes", "strict": True, "schema": SCHEMA}
+            request["response_format"]["json_schema"] = {"name": "notes", "strict": True, "schema": prompt.schema}
         return request
 
 
-def find_object(text: str) -> dict[str, Any] | None:
+def find_object(text: str, schema: dict[str, Any] = SCHEMA) -> dict[str, Any] | None:
     """The last JSON object in a reply that has our keys, whatever prose and fences stand around it."""
     decoder, found, at = json.JSONDecoder(strict=False), None, 0
     for _ in range(_OBJECTS_TRIED):
@@ -125,7 +125,7 @@ def find_object(text: str) -> dict[str, Any] | None:
             value, end = decoder.raw_decode(text, at)
         except (ValueError, RecursionError):
             value, end = {}, at
-        is_ours = value.keys() & SCHEMA["properties"] and "quote" not in value
+        is_ours = value.keys() & schema["properties"] and "quote" not in value
         found, at = (value, end) if is_ours or text == "{}" else (found, at + 1)
     return found
 
@@ -148,7 +148,7 @@ def _content(message: dict[str, Any]) -> str:
     return (text if text.lstrip().startswith("{") else text.rpartition("</think>")[2]).strip()
 
 
-def _value(choice: dict[str, Any], content: str) -> dict[str, Any]:
+def _value(choice: dict[str, Any], content: str, schema: dict[str, Any]) -> dict[str, Any]:
     ending = choice.get("finish_reason")
     if not choice:
         raise CallError(Blame.UNCLEAR, "the reply has no choices", "check that llm.endpoint is OpenAI-compatible")
@@ -162,7 +162,7 @@ def _value(choice: dict[str, Any], content: str) -> dict[str, Any]:
         raise CallError(Blame.SIZE, "the answer was cut off at the token limit", "raise llm.context_tokens")
     if not content:
         raise CallError(Blame.UNCLEAR, "the answer is empty", "try a model that does not only reason")
-    if (value := find_object(content)) is None:
+    if (value := find_object(content, schema)) is None:
         raise CallError(Blame.UNCLEAR, "the answer is not the JSON that was asked for", "try a larger model")
     return value
 

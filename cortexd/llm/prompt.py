@@ -9,6 +9,7 @@ from itertools import accumulate
 from typing import Any
 
 from cortexd.disk import shipped
+from cortexd.llm.shape import REWORDING, SCHEMA
 from cortexd.model import times
 from cortexd.model.events import USER, Event
 from cortexd.model.items import Item, Status
@@ -41,6 +42,7 @@ class Prompt:
     notes: dict[str, Item] = field(default_factory=dict)
     background: str = ""
     """The context and the notes, as shown."""
+    schema: dict[str, Any] = field(default_factory=lambda: SCHEMA)
 
     @property
     def tokens(self) -> int:
@@ -49,6 +51,10 @@ class Prompt:
 
 def reply_tokens(settings: Llm) -> int:
     return min(settings.context_tokens // 4, 4096)
+
+
+def write_rewording(briefing: str) -> Prompt:
+    return Prompt(_words()["reword"].strip(), redact(briefing), schema=REWORDING)
 
 
 def write_prompt(

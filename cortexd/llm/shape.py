@@ -43,3 +43,4 @@ def _entry(sort: Sort) -> dict[str, Any]:
 
 
 SCHEMA = _strict({key_of(sort): _entry(sort) for sort in FIELDS})
+REWORDING = _strict({"briefing": {"type": "string"}})

@@ -34,6 +34,9 @@ def apply(turn: Turn) -> None:
         "dismiss": _dismiss,
         "reinstate": _reinstate,
     }
+    if data["action"] == "promote":
+        turn.notes.put(item._replace(promoted=data["promoted"], policy=data["policy"]))
+        return
     # Marked as edited by this very event, which is what lets it change pinned fields. An agent gains no such right.
     turn.notes.put(steps[data["action"]](turn, item)._replace(edited=turn.seq if turn.by_person else item.edited))
 

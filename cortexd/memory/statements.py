@@ -80,7 +80,7 @@ def follow_notes(turn: Turn) -> None:
         status = item.status
         if lines and status is Status.RETIRED:
             status = Status.OPEN
-        elif not lines and status is Status.OPEN and not item.edited:
+        elif not lines and status is Status.OPEN and not (item.edited or item.promoted):
             sources = map(turn.notes.archive.event, item.sources)
             status = Status.RETIRED if all(event.type is EventType.NOTE for event in sources) else status
         lines_gone = tuple(line for line in known if line not in lines)[-30:]

@@ -96,6 +96,10 @@ class Item(NamedTuple):
     lines: tuple[str, ...] = ()
     """The keys of the lines in the notes that say it."""
     lines_gone: tuple[str, ...] = ()
+    promoted: bool | None = None
+    """Whether it stands in MEMORY.md. False once a person has taken it out."""
+    policy: int = 0
+    """Its number there, if it is a gating policy."""
 
     def to_json(self) -> dict[str, Any]:
         """Defaults are left out, and so are part of the stored format."""

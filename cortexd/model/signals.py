@@ -51,6 +51,7 @@ class Act(StrEnum):
     UNDECIDED = "undecided"
     OCCASION = "occasion"
     MISHAP = "mishap"
+    STEP = "step"
 
 
 @dataclass(frozen=True, slots=True)

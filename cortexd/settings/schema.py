@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, field_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, field_validator
 
 from cortexd.model.times import from_datetime
 
@@ -16,6 +16,14 @@ def _one_or_many(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def _inside_the_workspace(path: str) -> str:
+    parts = PurePath(path).parts
+    if not parts or PurePath(path).is_absolute() or ".." in parts or parts[0] == ".cortexd" or "\0" in path:
+        raise ValueError("must be a relative path inside the workspace")
+    return path
+
+
+Inside = Annotated[str, AfterValidator(_inside_the_workspace)]
 Strings = Annotated[list[str], BeforeValidator(_one_or_many)]
 Count = Annotated[int, Field(ge=0, le=1_000_000)]
 
@@ -52,20 +60,12 @@ class DecisionTracker(Section):
 
 class BootContext(Section):
     enabled: bool = True
-    path: str = "BOOTSTRAP.md"
+    path: Inside = "BOOTSTRAP.md"
     max_chars: int = Field(16000, ge=200)
     on_session_start: bool = True
     max_threads_in_boot: Count = 7
     max_decisions_in_boot: Count = 10
     decision_recency_days: Count = 14
-
-    @field_validator("path")
-    @classmethod
-    def _inside_the_workspace(cls, path: str) -> str:
-        parts = PurePath(path).parts
-        if not parts or PurePath(path).is_absolute() or ".." in parts or parts[0] == ".cortexd":
-            raise ValueError("must be a relative path inside the workspace")
-        return path
 
 
 class PreCompaction(Section):
@@ -108,6 +108,23 @@ class Embeddings(Service):
 
 class Notes(Section):
     enabled: bool = True
+
+
+class Notebook(Section):
+    enabled: bool = False
+    auto_promote: bool = False
+    archive_after_days: int = Field(30, ge=1, le=3650)
+    refresh_seconds: int = Field(60, ge=0, le=3600)
+
+
+class Compact(Section):
+    enabled: bool = False
+    reword: bool = False
+
+
+class Packet(Section):
+    checklist: Strings = []
+    files: Annotated[list[Inside], BeforeValidator(_one_or_many)] = []
 
 
 class Recall(Section):
@@ -183,6 +200,9 @@ class Settings(Section):
     llm: Llm = Field(default_factory=Llm)
     embeddings: Embeddings = Field(default_factory=Embeddings)
     notes: Notes = Field(default_factory=Notes)
+    notebook: Notebook = Field(default_factory=Notebook)
+    compact: Compact = Field(default_factory=Compact)
+    packet: Packet = Field(default_factory=Packet)
     recall: Recall = Field(default_factory=Recall)
     graph: Graph = Field(default_factory=Graph)
     retention: Retention = Field(default_factory=Retention)

@@ -65,6 +65,16 @@ class Derived:
     def from_notes(self) -> list[Item]:
         return self._items("""kind in ('fact', 'decision', 'rule') and instr(body, '"lines')""")
 
+    def promoted(self) -> list[Item]:
+        """Also those that were taken out again."""
+        return self._items("body ->> 'promoted' is not null order by body ->> 'promoted', created")
+
+    def alive_between(self, start: int, end: int) -> list[Item]:
+        """Those that were made by the end, and were still being changed at the start."""
+        kinds = ", ".join(f"'{kind}'" for kind in Kind)
+        where = f"kind in ({kinds}) and status in ('open', 'closed', 'superseded') and updated >= ? and +created <= ?"
+        return self._items(where, start, end)
+
     def replaced_by(self, item: Item) -> list[Item]:
         """The items that it has superseded, or that were merged into it."""
         where = "kind = ? and status in ('superseded', 'merged') and body ->> 'superseded_by' = ? order by created"

@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 from cortexd.detect.situations import Cue, Reader, Side
 from cortexd.model.events import Event
 from cortexd.model.items import Item, Kind
+from cortexd.store.note_index import NoteIndex
 from cortexd.text.digest import short_digest
 from cortexd.text.tokens import Tokenizer
 
@@ -60,6 +61,7 @@ class Index:
         self._db = connection
         self._high_counts: dict[tuple[str, str], int] = {}
         self._audience = ""
+        self.notes = NoteIndex(connection)
 
     def within(self, group: str) -> "Index":
         """For reading: an index that finds and counts only what was said in a group. With no group, everything."""
@@ -72,7 +74,7 @@ class Index:
         return self.usual_count(self._audience) if self._audience else None
 
     def is_behind(self) -> bool:
-        return self._marks() != self._heads()
+        return self._marks() != self._heads() or self.notes.is_behind()
 
     def catch_up(self, tokenizer: Reader) -> None:
         (seq, written), heads = self._marks(), self._heads()
@@ -93,9 +95,10 @@ class Index:
             self._add("item_words", [_item_row(tokenizer, n, i) for n, i in items if i.text])
             written = rows[-1][0]
         self._db.executemany("replace into counter values (?, ?)", zip(_MARKS, heads, strict=True))
+        self.notes.catch_up(tokenizer)
 
     def clear(self) -> None:
-        for table in ("message_words", "item_words", "compound", "compound_grams"):
+        for table in ("message_words", "item_words", "note_words", "compound", "compound_grams"):
             self._db.execute(f"delete from {table}")
         self._db.execute("delete from counter where name like 'indexed %'")
 
@@ -111,12 +114,12 @@ class Index:
 
     def purge(self) -> None:
         """Until its segments are merged, FTS5 keeps the words of deleted rows."""
-        for table in ("message_words", "item_words", "compound_grams"):
+        for table in ("message_words", "item_words", "note_words", "compound_grams"):
             self._db.execute(f"insert into {table} ({table}) values ('optimize')")
 
     def rows(self, table: Table, groups: Iterable[Iterable[str]], where: Filter, limit: int) -> list[int]:
         """The newest rows that hold a token of every group."""
-        match = _match([*groups, *([token] for token in (where.speaker, self._audience) if token)])
+        match = match_all([*groups, *([token] for token in (where.speaker, self._audience) if token)])
         conditions, values = [f"{table} match ?", f"{table}.rowid > ?"], [match, where.after]
         if (where.since, where.until) != (Filter().since, Filter().until):
             conditions.append(f"{'created' if table == 'item_words' else 'at'} between ? and ?")
@@ -134,7 +137,7 @@ class Index:
 
     def count(self, table: Table, token: str) -> int:
         if self._audience:
-            query, value = f"select count(*) from {table} where {table} match ?", _match([[token], [self._audience]])
+            query, value = f"select count(*) from {table} where {table} match ?", match_all([[token], [self._audience]])
         else:
             query, value = f"select doc from {table}_counts where term = ?", token
         row = self._db.execute(query, (value,)).fetchone()
@@ -226,7 +229,7 @@ def _item_row(tokenizer: Reader, number: int, item: Item) -> _Row:
     return row
 
 
-def _match(groups: Iterable[Iterable[str]]) -> str:
+def match_all(groups: Iterable[Iterable[str]]) -> str:
     return " AND ".join(f"({' OR '.join(map(_quoted, group))})" for group in groups)
 
 

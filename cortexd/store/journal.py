@@ -7,7 +7,7 @@ a known turn that has come by another route. It is then paired with it, one to o
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from cortexd.model.events import Batch, Cursor, Event, EventType
@@ -15,6 +15,7 @@ from cortexd.model.times import MINUTE
 from cortexd.text.digest import digest
 
 SAME_TURN_WITHIN = 2 * MINUTE
+_LOOKED_THROUGH = 20_000
 _BLANK = Event()
 _CONTEXT = ("id", "host_id", "stated_at", "narration", "chat", "channel", "room", "cwd", "owner", "data")
 _COLUMNS = "seq, type, at, session, role, sender, text, feed, context"
@@ -125,6 +126,22 @@ class Journal:
         where = "type = 'message' and at >= ? and session is not ? and context ->> 'chat' is null"
         query = f"select {_COLUMNS} from journal where {where} order by at desc, seq desc limit 1"
         return list(map(_event, self._db.execute(query, (since, but))))
+
+    def private(
+        self, since: int, limit: int, *, role: str = "", holding: Sequence[str] = ("",)
+    ) -> list[tuple[int, Event]]:
+        """The newest messages that no group heard, and that hold one of the strings."""
+        holds = " or ".join(["instr(lower(text), ?)"] * len(holding))
+        latest = "select seq from journal where type = 'message' and at >= ? order by at desc limit ?"
+        where = f"seq in ({latest}) and ? in ('', role) and context ->> 'chat' is null and ({holds})"
+        query = f"select {_COLUMNS} from journal where {where} order by seq desc limit ?"
+        rows = self._db.execute(query, (since, _LOOKED_THROUGH, role, *holding, limit))
+        return [(row[0], _event(row)) for row in rows]
+
+    def earliest_after(self, seq: int) -> int:
+        """The time of the oldest message among those stored after a position; 0 if there are none."""
+        query = "select min(at) from journal not indexed where seq > ? and type = 'message'"
+        return int(self._db.execute(query, (seq,)).fetchone()[0] or 0)
 
     def just_said(self, text: str) -> list[int]:
         """The positions of the latest few events that have this text."""

@@ -132,4 +132,13 @@ MIGRATIONS = (
     ) strict, without rowid;
     create index given_by_proof on given (proof);
     """,
+    """
+    create index item_by_promotion on item (body ->> 'promoted', created) where body ->> 'promoted' is not null;
+
+    -- See note_index.py.
+    create index journal_notes on journal (seq) where type = 'note';
+    create virtual table note_words using fts5(
+        words, tokenize = "ascii tokenchars '@.+#'''", detail = none, columnsize = 0
+    );
+    """,
 )

@@ -68,6 +68,8 @@ class Lexicon:
         self.common = set(map(self.root, listed("common")))
         self._term = lru_cache(maxsize=50_000)(self._find_term)
         self.terms = lru_cache(maxsize=2048)(self._find_terms)
+        self.sequence = {word for language in languages for word in language.words["sequence"].split()}
+        self.guide_words = frozenset(self.terms(" ".join(listed("guides"))))
         self.parts = lru_cache(maxsize=20_000)(self._find_parts)
 
     @cached_property

@@ -10,8 +10,9 @@ from dataclasses import dataclass, replace
 
 from cortexd.model.items import Item
 from cortexd.model.times import DAY
-from cortexd.store.index import Filter, Index, Table
+from cortexd.store.index import Filter, Index, Table, match_all
 from cortexd.store.journal import Journal
+from cortexd.store.note_index import NoteLine
 from cortexd.turn.query import Query, Term
 
 _POSTINGS = 1500
@@ -90,6 +91,15 @@ def rank_messages(index: Index, journal: Journal, query: Query, where: Filter, l
                 )
     best = heapq.nlargest(limit, scores, key=lambda seq: (scores[seq], seq))
     return [Ranked(seq, scores[seq], words[seq]) for seq in best]
+
+
+def rank_notes(index: Index, query: Query, where: Filter, limit: int) -> list[tuple[float, NoteLine]]:
+    """A word that only the notes hold has no count, and is as rare as can be."""
+    terms = query.terms[:_LEADING_TERMS]
+    matches = (match_all([term.forms]) for term in terms)
+    found = {line for match in matches for line in index.notes.find(match, where.since, where.until, 20 * limit)}
+    scored = ((sum(_worth(terms, line.words)) * _boost(query, "", line.at), line) for line in found)
+    return heapq.nlargest(2 * limit, scored)
 
 
 def candidate_rows(index: Index, table: Table, query: Query, where: Filter, limit: int) -> list[int]:

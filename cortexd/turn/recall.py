@@ -20,7 +20,8 @@ from cortexd.views.block import Entry, render_block
 from cortexd.views.lines import ELSEWHERE, summary
 from cortexd.workspace import Workspace
 
-_MOST_QUOTES = 4
+_MOST_QUOTES, _MOST_GUIDES = 4, 2
+_POINTED_TO = {"verdict": Verdict.USE.value, "offered": True, "reason": "the prompt is about its subject"}
 _SUMMARY_CHARS = 160
 _A_WORD_OR_TWO = 12
 
@@ -59,14 +60,17 @@ def recall(
     with own.reading():
         given = own.proofs.given(occasion.session) if occasion.session and occasion.is_kept else {}
     entries = _select(judged, need, given, settings)
+    pointers = _point_to_guides(own, occasion, need, given, entries, settings)
     proof = {
         "date": times.iso(occasion.as_of),
         "policy": policy.NAME,
         "reason": need.reason,
         "threshold": need.floor and round(need.floor, 2),
-        "candidates": [_proven(one) for one in sorted(judged, key=lambda one: not one.is_offered)],
+        "candidates": [_proven(one) for one in sorted(judged, key=lambda one: not one.is_offered)]
+        + [{"id": name, "score": 1.0, "found_by": "subject", **_POINTED_TO} for name in pointers],
     }
     versions = {one.candidate.item.id: _version(one.candidate.item) for one in judged if one.is_offered}
+    versions |= dict.fromkeys(pointers, "")
     number = own.jot(lambda: own.proofs.add(occasion.session, proof, versions)) if own.folder else None
     items = [{"id": e.id, "kind": e.kind, "text": e.text, "verdict": e.verdict} for e in entries]
     return Recall(f"q{number}" if number else None, render_block(entries), items, proof)
@@ -130,6 +134,27 @@ def _select(judged: list[_Judged], need: policy.Need, given: dict[str, str], set
             one.is_offered = True
             entries.append(entry)
     return entries
+
+
+def _point_to_guides(
+    store: Workspace,
+    occasion: Occasion,
+    need: policy.Need,
+    given: dict[str, str],
+    entries: list[Entry],
+    settings: Settings,
+) -> list[str]:
+    """Adds the runbooks and skills that the prompt is about, as far as there is room. Returns their paths."""
+    if need.floor is None or occasion.group:
+        return []
+    terms, added = [term for sentence in occasion.sentences for term in sentence.terms], list[str]()
+    for guide in (guide for guide in store.guides() if guide.path not in given and guide.is_about(terms)):
+        entry = Entry(guide.path, guide.kind, Verdict.USE.value, guide.told, {})
+        has_room = len(entries) < settings.recall.max_items and len(added) < _MOST_GUIDES
+        if has_room and len(render_block([*entries, entry])) <= settings.recall.max_chars:
+            entries.append(entry)
+            added.append(guide.path)
+    return added
 
 
 def _is_cut_from(entry: Entry, item: Item) -> bool:

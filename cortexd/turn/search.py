@@ -1,18 +1,18 @@
-"""Search over one store's messages and items: keywords, and embeddings where there are some."""
+"""Search over one store's messages, items and notes: keywords, and embeddings where there are some."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 
 from cortexd.model import times
-from cortexd.model.events import Event, EventType
+from cortexd.model.events import ASSISTANT, Event, EventType
 from cortexd.model.items import SHOWN, Item, Status
-from cortexd.store.index import Filter, speaker_token
+from cortexd.store.index import SPEAKER, Filter, speaker_token
 from cortexd.store.vectors import MESSAGE, Near
 from cortexd.turn.query import Query
-from cortexd.turn.ranking import rank_items, rank_messages
+from cortexd.turn.ranking import rank_items, rank_messages, rank_notes
 from cortexd.workspace import Workspace
 
-MESSAGES = "message"
+MESSAGES, NOTES = "message", "note"
 _AS_AN_ITEM, _IF_REPLACED = 1.25, 0.5
 _BY_MEANING = 1.0
 """Of the best keyword score: what a text with the query's very meaning gains."""
@@ -37,7 +37,7 @@ class Hit:
 
 def search(workspace: Workspace, query: Query, where: Filter, limit: int, vector: Sequence[float] | None) -> list[Hit]:
     """The caller holds a transaction."""
-    index, hits, kinds = workspace.index, {}, tuple(kind for kind in where.kinds if kind != MESSAGES)
+    index, hits, kinds = workspace.index, {}, tuple(kind for kind in where.kinds if kind not in (MESSAGES, NOTES))
     wants = {False: not where.kinds or MESSAGES in where.kinds, True: not where.kinds or bool(kinds)}
     depth = limit if vector is None else 3 * limit
     if wants[False]:
@@ -48,6 +48,8 @@ def search(workspace: Workspace, query: Query, where: Filter, limit: int, vector
         for ranked, item in rank_items(index, query, replace(where, kinds=kinds), 2 * depth):
             if item.status in SHOWN:
                 hits[item.id] = _item_hit(item, ranked.score * _AS_AN_ITEM)
+    if (not where.kinds or NOTES in where.kinds) and where.speaker in ("", SPEAKER + ASSISTANT):
+        hits |= _note_hits(workspace, query, where, limit, shown=hits.keys())
     best = max((hit.score for hit in hits.values()), default=1)
     for items in (items for items, wanted in wants.items() if wanted and vector):
         for near in workspace.vectors.nearest(vector or (), 3 * depth, items=items):
@@ -59,6 +61,18 @@ def search(workspace: Workspace, query: Query, where: Filter, limit: int, vector
         for h in hits.values()
     )
     return sorted(found, key=lambda hit: -hit.score)[:limit]
+
+
+def _note_hits(workspace: Workspace, query: Query, where: Filter, limit: int, shown: Set[str]) -> dict[str, Hit]:
+    """A line goes by the file that it now stands in. One whose item is among the hits is left out."""
+    found = {}
+    for score, line in rank_notes(workspace.index, query, where, limit):
+        is_new = shown.isdisjoint(item.id for item in workspace.derived.made_at(line.seq))
+        if is_new and (file := workspace.index.notes.file_of(line)):
+            found[f"{file} {line.seq}"] = Hit(
+                file, NOTES, line.text, score, None, ASSISTANT, times.iso(line.at), None, None
+            )
+    return found
 
 
 def _by_meaning(near: Near, is_item: bool, query: Query, where: Filter, workspace: Workspace) -> Hit | None:

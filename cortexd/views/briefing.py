@@ -4,19 +4,24 @@ Nothing in it depends on the minute at which it is rendered. A ticking clock wou
 prompt cache.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
 from cortexd.model.items import PRIORITIES, Item, Status
 from cortexd.model.times import DAY, HOUR, day, from_datetime, to_datetime
+from cortexd.text.phrases import shorten
 from cortexd.views import lines
 from cortexd.views.escape import markdown
 from cortexd.views.state import GIVEN_UP_AFTER, PREVIOUS_SESSION, State, deadline
 
-_RULES, _HANDOFF, _PREVIOUS = "Rules", "Handoff", "Last messages of the previous session"
+_HANDOFF, _PREVIOUS = "Handoff", "Last messages of the previous session"
 FOR_A_NEW_SESSION = (_HANDOFF, _PREVIOUS)
 """The headings of what would mislead a session that has only been compacted."""
+_SHARES = {"rules": 3, "checklist": 5, "files": 3}
+"""These rank high and can be long, so each gets no more than one part in so many."""
+_ENTRY_ID = re.compile(r"- \[(\w+)\] ")
 _COMMITMENTS_SHOWN = 10
 _MODES = ((6, "night"), (12, "morning"), (18, "afternoon"), (22, "evening"), (24, "night"))
 
@@ -30,25 +35,35 @@ class Entry:
 
 
 def render_briefing(state: State, budget: int, sections: Sequence[str], preface: str = "", most_bytes: int = 0) -> str:
-    entries = [entry for name in sections for entry in SECTIONS[name](state)]
-    # Rules rank highest, and would crowd out everything else if they could have more than a third.
-    rules = sorted((entry for entry in entries if entry.heading == _RULES), key=lambda entry: -entry.importance)
-    sizes = accumulate(len(entry.text) + 1 for entry in rules)
-    too_many = {entry for entry, size in zip(rules, sizes, strict=True) if size + len(f"## {_RULES}") > budget // 3}
-    entries = [entry for entry in entries if entry not in too_many]
+    entries, dropped = list[Entry](), 0
+    for name in sections:
+        found = SECTIONS[name](state)
+        kept = _within(found, budget // _SHARES[name]) if found and name in _SHARES else found
+        entries, dropped = entries + kept, dropped + len(found) - len(kept)
+    return fit(entries, budget, "Context Briefing", preface, most_bytes, dropped)
+
+
+def fit(entries: list[Entry], budget: int, title: str, preface: str, most_bytes: int = 0, left_out: int = 0) -> str:
     ranked = sorted(range(len(entries)), key=lambda index: (entries[index].importance, -index))
     for dropped in range(len(entries) + 1):
-        text = _layout([entries[index] for index in sorted(ranked[dropped:])], dropped + len(too_many), preface)
+        text = _layout([entries[index] for index in sorted(ranked[dropped:])], dropped + left_out, title, preface)
         if len(text) <= budget and (not most_bytes or len(text.encode()) <= most_bytes):
             break
     return text
 
 
-def _layout(entries: list[Entry], dropped: int, preface: str) -> str:
+def _within(entries: list[Entry], room: int) -> list[Entry]:
+    ranked = sorted(entries, key=lambda entry: -entry.importance)
+    sizes = accumulate(len(entry.text) + 1 for entry in ranked)
+    kept = {entry for entry, size in zip(ranked, sizes, strict=True) if size + len(f"## {entry.heading}") <= room}
+    return [entry for entry in entries if entry in kept]
+
+
+def _layout(entries: list[Entry], dropped: int, title: str, preface: str) -> str:
     headings = dict.fromkeys(entry.heading for entry in entries)
     blocks = [lines.section(heading, [e.text for e in entries if e.heading == heading]) for heading in headings]
     note = f"{_counted(dropped, 'entry', 'entries')} left out to fit the size limit." if dropped else ""
-    return lines.document("Context Briefing", [preface, *blocks, note])
+    return lines.document(title, [preface, *blocks, note])
 
 
 def _handoff(state: State) -> list[Entry]:
@@ -88,7 +103,7 @@ def _age(state: State) -> str:
 def _rules(state: State) -> list[Entry]:
     in_force = [rule for rule in state.rules if rule.status is Status.OPEN]
     return [
-        Entry(_RULES, lines.item_line(rule, state.zone, rule.who), 70 + rule.confidence + number / 1000)
+        Entry("Rules", lines.item_line(rule, state.zone, rule.who), 70 + rule.confidence + number / 1000)
         for number, rule in enumerate(in_force)
     ]
 
@@ -158,6 +173,28 @@ def _narrative(state: State) -> list[Entry]:
     ]
 
 
+def _guides(state: State) -> list[Entry]:
+    told = (f"- {markdown(guide.path)}: {markdown(guide.told)}" for guide in state.guides)
+    return [Entry("Runbooks and skills for this work", line, 48) for line in told]
+
+
+def _checklist(state: State) -> list[Entry]:
+    return [
+        Entry("Checklist", f"- {markdown(line)}", 68 - number / 1000) for number, line in enumerate(state.checklist)
+    ]
+
+
+def _files(state: State) -> list[Entry]:
+    """The files take turns, each from its top. What has an entry of its own is not said again."""
+    shown = {item.id for item in (*_in_full(state), *(thread.item for thread in state.open_threads))}
+    return [
+        Entry(f"From {markdown(name)}", f"> {markdown(shorten(line, 600))}", 51 - number / 1000)
+        for name, text in state.files.items()
+        for number, line in enumerate(text)
+        if not ((entry := _ENTRY_ID.match(line)) and entry[1] in shown)
+    ]
+
+
 def _in_full(state: State) -> list[Item]:
     """The items that have entries of their own."""
     return [*state.recent_decisions.items, *_pressing(state), *(r for r in state.rules if r.status is Status.OPEN)]
@@ -179,10 +216,13 @@ def _counted(count: int, one: str, many: str) -> str:
 SECTIONS: dict[str, Callable[[State], list[Entry]]] = {
     "handoff": _handoff,
     "state": _state,
+    "checklist": _checklist,
     "rules": _rules,
     "commitments": _commitments,
     "snapshot": _snapshot,
     "threads": _threads,
     "decisions": _decisions,
+    "guides": _guides,
     "narrative": _narrative,
+    "files": _files,
 }

@@ -4,6 +4,7 @@
 | last.json         | Each host's latest briefing for the owner                                               |
 | <hash>.pin.json   | What an OpenClaw session is given on every turn, so that its prompt cache holds         |
 | <hash>.last.json  | The latest briefing of a group or a peer, who must never fall back on the owner's       |
+| compact.json      | BRIEFING.md as the model has reworded it, which holds while the template is the same    |
 
 The hash is the SHA-256 of the session key. The caller holds the render lock and a transaction.
 """
@@ -21,6 +22,7 @@ from cortexd.model.hosts import Host
 from cortexd.model.times import DAY
 from cortexd.settings import Settings
 from cortexd.store.derived import Derived
+from cortexd.text.digest import short_digest
 from cortexd.views import hosted
 from cortexd.views.briefing import FOR_A_NEW_SESSION
 from cortexd.views.state import State
@@ -58,6 +60,13 @@ class KeptBriefings:
             kept = disk.read_object(path)
             if kept and (seq := self._derived.journal.last_change(kept["session"])) > kept["seq"]:
                 self._save(path, kept | {"text": brief(kept["session"]), "seq": seq})
+
+    def reworded(self, template: str) -> str | None:
+        kept = disk.read_object(self._folder / "compact.json")
+        return kept.get("text") if kept.get("of") == short_digest(template) else None
+
+    def keep_rewording(self, template: str, text: str) -> None:
+        self._save(self._folder / "compact.json", {"of": short_digest(template), "text": text})
 
     def clear(self) -> None:
         if self._folder.exists():

@@ -53,9 +53,10 @@ def summary(thread: Item, said: Iterable[str] = ()) -> str:
     return " ".join(filter(None, (stands, ahead and f"Next: {ahead}")))
 
 
-def thread_entry(thread: Thread, zone: tzinfo, shown: Iterable[Item] = (), said: Iterable[str] = ()) -> str:
+def thread_entry(thread: Thread, zone: tzinfo, shown: Iterable[Item] = (), said: Sequence[str] = ()) -> str:
     """`shown` and `said` are what stands elsewhere in the same file."""
     item = thread.item
+    item = item._replace(next_step="") if any(words and words in item.next_step for words in said) else item
     lines = [item_line(item, zone, "" if item.mood == "neutral" else item.mood)]
     from_the_same_messages = (other for other in shown if other.sources[0] in item.sources)
     if text := summary(

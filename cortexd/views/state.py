@@ -1,6 +1,7 @@
 """Everything that the files show, read from the store in one go and as of one moment."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import tzinfo
 
 from cortexd.memory.mood import FADES_AFTER
@@ -9,6 +10,7 @@ from cortexd.model.items import Item, Kind, Overview, Status
 from cortexd.model.times import DAY, HOUR
 from cortexd.settings import Settings
 from cortexd.store.derived import Derived
+from cortexd.views.guides import Guide
 from cortexd.views.handoff import Handoff, latest_handoff
 
 DORMANT_AFTER = 14 * DAY
@@ -62,7 +64,10 @@ class State:
     snapshot: list[Event]
     handoff: Handoff | None
     audience: str = ""
-    """The group that it is limited to."""
+    """The group that it is limited to. A group gets nothing of what follows."""
+    guides: Sequence[Guide] = ()
+    checklist: Sequence[str] = ()
+    files: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def mood(self) -> str:

@@ -24,12 +24,8 @@ class Writer:
 
     def write(self, files: dict[str, str], *, imported: bool) -> list[str]:
         """Bring `files` up to date, and return what stood in the way. The caller holds the render lock."""
-        if self._awaits_onboarding():
-            return [
-                f"{self._workspace} still awaits OpenClaw's onboarding, which any file of ours would cancel;"
-                " memory is kept, and the files follow once onboarding is done"
-            ]
-        obstacles = []
+        if obstacles := self.hindrances():
+            return obstacles
         for name, text in files.items():
             path = self._workspace / name
             try:
@@ -38,6 +34,14 @@ class Writer:
             except OSError as error:
                 obstacles.append(f"cannot write the files in {self._workspace}: {error.strerror}")
         return list(dict.fromkeys(obstacles))
+
+    def hindrances(self) -> list[str]:
+        """Why no file at all may be written."""
+        reason = (
+            f"{self._workspace} still awaits OpenClaw's onboarding, which any file of ours would cancel;"
+            " memory is kept, and the files follow once onboarding is done"
+        )
+        return [reason] * self._awaits_onboarding()
 
     def has_written(self, name: str) -> bool:
         return name in self._made() and self._holds_ours(name)

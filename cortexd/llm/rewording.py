@@ -1,0 +1,102 @@
+"""Has the model reword BRIEFING.md. Whatever goes wrong, the template's text stands."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from cortexd.agents.roster import Roster
+from cortexd.agents.usage import add_usage
+from cortexd.formats.envelopes import cut_own_blocks
+from cortexd.llm.chat import Chat
+from cortexd.llm.enricher import Work
+from cortexd.llm.failure import Blame, CallError
+from cortexd.llm.prompt import write_rewording
+from cortexd.model import times
+from cortexd.model.errors import StoreError
+from cortexd.text.clean import clean_text
+from cortexd.text.lexicon import Lexicon
+from cortexd.views import compact, lines
+from cortexd.views.escape import markdown
+
+log = logging.getLogger(__name__)
+
+_PAUSE_SECONDS = 600
+_KEPT, _FOUNDED = 0.5, 0.6
+_NUMBER = re.compile(r"\d+")
+
+
+class Reworder:
+    def __init__(self, roster: Roster, work: Work, on_change: Callable[[], None] = lambda: None) -> None:
+        self._roster, self._work, self._on_change = roster, work, on_change
+        self._due: dict[Path, None] = {}
+        self._wake = asyncio.Event()
+
+    def notice(self, workspaces: Iterable[Path]) -> None:
+        self._due |= dict.fromkeys(workspaces)
+        if self._due:
+            self._wake.set()
+
+    def report(self) -> dict[str, Any]:
+        return {}
+
+    async def run(self) -> None:
+        while await self._wake.wait():
+            self._wake.clear()
+            due, self._due = self._due, {}
+            if any([await self.reword(path) for path in due]):
+                self._on_change()
+                await asyncio.sleep(_PAUSE_SECONDS)
+
+    async def reword(self, path: Path) -> bool:
+        """Returns whether a call was made."""
+        if not (template := await self._work(partial(self._awaiting, path))):
+            return False
+        chat = Chat(self._roster.settings.llm, self._meter)
+        try:
+            answer = await chat.ask(write_rewording(_body(template)))
+        except CallError as error:
+            log.warning("%s is not reworded: %s", compact.NAME, error)
+        else:
+            await self._work(partial(self._keep, path, template, answer.value.get("briefing")))
+        finally:
+            await chat.transport.close()
+        return True
+
+    def _awaiting(self, path: Path) -> str:
+        with suppress(StoreError):
+            workspace = self._roster.workspace(path, create=False)
+            if workspace.folder and self._roster.may_enrich(path):
+                template, reworded = workspace.compact(workspace.state(times.now()))
+                return template if reworded is None and "\n## " in template else ""
+        return ""
+
+    def _keep(self, path: Path, template: str, answer: object) -> None:
+        text = _checked(answer, _body(template), self._roster.detector().lexicon)
+        with suppress(StoreError):
+            self._roster.workspace(path).keep_rewording(template, text or template)
+            self._roster.changed[path] = None
+
+    async def _meter(self, calls: int, read: int, written: int) -> None:
+        settings, counts = self._roster.settings, {"calls": calls, "prompt_tokens": read, "completion_tokens": written}
+        today = times.day(times.now(), settings.zone)
+        if not await self._work(partial(add_usage, self._roster.home, today, settings.llm.daily_calls, **counts)):
+            raise CallError(Blame.BUDGET, "the day's LLM calls are used up")
+
+
+def _body(document: str) -> str:
+    return "\n".join(document.splitlines()[2:-1]).strip()
+
+
+def _checked(answer: object, template: str, lexicon: Lexicon) -> str:
+    """ "" unless it fits, keeps half of the template's words, rests mostly on them, and has no number of its own."""
+    said = clean_text(cut_own_blocks(answer)) if isinstance(answer, str) else ""
+    text = lines.document(compact.TITLE, ["\n".join(map(markdown, said.splitlines()))])
+    old, new = set(lexicon.terms(template)), set(lexicon.terms(said))
+    is_faithful = len(old & new) >= max(_KEPT * len(old), _FOUNDED * len(new), 1)
+    has_new_number = not set(_NUMBER.findall(said)) <= set(_NUMBER.findall(template))
+    return text if is_faithful and not has_new_number and len(text) <= compact.MOST_CHARS else ""

@@ -1,0 +1,1 @@
+"""Upkeep of the files that owners keep by hand: working memory, daily logs and MEMORY.md."""
