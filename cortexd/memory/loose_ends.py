@@ -15,7 +15,8 @@ def hear(turn: Turn, *, has_moved_on: bool = False) -> None:
     asked = [s for s in sentences if turn.by_person and s.does(Act.QUESTION) and len(s.text.split()) > _EXCLAIMED]
     asked += [s for s in sentences[-1 if turn.by_person else -2 :] if s.text.endswith("?")]
     asked = [s for s in asked if not s.does(Act.CHATTER) and not s.heading]
-    if asked and turn.lexicon.terms(question := turn.with_lead_up(asked[-1], 2)):
+    question = (asked[-1].text if asked[-1].terms else turn.with_lead_up(asked[-1])) if asked else ""
+    if turn.lexicon.terms(question):
         dialogue.question, dialogue.asker = shorten(question, TEXT_CHARS), turn.event.speaker
     elif not (turn.event.role == dialogue.last_role or (turn.by_person and turn.does(Act.DEFER))):
         dialogue.question = dialogue.asker = ""

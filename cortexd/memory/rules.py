@@ -16,7 +16,8 @@ def hear(turn: Turn, features: dict[int, list[str]]) -> set[int]:
     """Record what the message lays down. Returns the sentences that do."""
     if turn.event.owner is False:
         return set()
-    noted = turn.reply is not None and any(sentence.does(Act.NOTED) for sentence in turn.reply.sentences[:3])
+    answers = {sentence.sort_of(Act.NOTED) for sentence in turn.reply.sentences[:3]} - {None} if turn.reply else set()
+    noted, is_taken_up = bool(answers), "standing" in answers
     # In an essay, "always" and "never" mostly describe how something works.
     is_essay = len(turn.sentences) > _ESSAY_SENTENCES or len(turn.event.text) > _ESSAY_CHARS
     # Where no sentence looks like a rule, the assistant's "understood" may still show that one was.
@@ -32,6 +33,9 @@ def hear(turn: Turn, features: dict[int, list[str]]) -> set[int]:
         if is_essay and not plain and sentence.sort_of(Act.REQUEST) != "order":
             continue
         confidence = OUTRIGHT if plain else turn.judge(Question.LAYS_DOWN, features[sentence.index], text)
+        # A correction that the assistant promises to keep to has been understood as a rule.
+        if is_taken_up and sentence.sort_of(Act.RULE) == "correction" and not sentence.does(Act.ONCE, Act.QUESTION):
+            confidence = max(confidence, _REPEATED)
         weighed.append((confidence, sentence, text))
     if not weighed:
         return set()

@@ -23,6 +23,7 @@ from cortexd.notebook.promotion import Promotions
 from cortexd.views.documents import item_json
 from cortexd.views.editor import LEDGERS, Editor
 from cortexd.views.guides import read_guides
+from cortexd.views.state import State
 from cortexd.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -66,9 +67,10 @@ class Notebook:
         if adds and self._settings.notebook.auto_promote:
             report.promoted = self._promote_unasked(workspace, as_of)
         with workspace.editing() as editor:
+            state = workspace.state(as_of)
             with workspace.reading():
                 marks = {_FORGETS_SEEN: workspace.journal.counter("forgets"), _HEAD: workspace.journal.head()}
-                pages = self._pages(workspace, as_of, report) | self._logs(workspace, editor, as_of)
+                pages = self._pages(workspace, state, report) | self._logs(workspace, editor, as_of)
             for name, (lines, title) in pages.items():
                 if (adds and title) or editor.has_block(name):
                     self._put(editor, name, lines, title or None, report)
@@ -126,11 +128,12 @@ class Notebook:
             ids = [one.item.id for one in promotions.candidates() if promotions.is_settled(one.item, as_of)]
         return [item.id for item in promotions.set(ids, role="")[0]] if ids else []
 
-    def _pages(self, workspace: Workspace, as_of: int, report: Report) -> dict[str, _Page]:
+    def _pages(self, workspace: Workspace, state: State, report: Report) -> dict[str, _Page]:
+        as_of = state.as_of
         derived, procedures = workspace.derived, self.procedures(workspace, as_of)
         report.procedures = [procedure.told for procedure in procedures]
         pending, jobs = find_pending(derived, workspace.detector(), as_of), find_jobs(self._roster, self._path)
-        context = working.render_working(workspace.state(as_of), derived, pending, jobs, procedures)
+        context = working.render_working(state, derived, pending, jobs, procedures)
         lasting = Promotions(workspace).render(self._settings.zone)
         return {working.NAME: (context, "Active context"), promotion.NAME: (lasting, "Memory" * bool(lasting))}
 

@@ -63,7 +63,7 @@ def _profile(path: Path) -> Iterator[str]:
     for line in read_note(text.encode()):
         # A short line comes with its heading, which a field such as "Name: Mara" does not need.
         field = line.text.removeprefix(line.heading.partition("\n")[0].rstrip(":") + ": ")
-        if not _LEFT_BLANK.fullmatch(told := field if ":" in field else line.text):
+        if not _LEFT_BLANK.fullmatch(told := field if ":" in field else line.text) and "](" not in told:
             yield told
 
 
