@@ -17,7 +17,9 @@ from tests.talk import append, json_file, script
 
 ROOT = Path(__file__).parents[1]
 COMMANDS = typer.main.get_command(app).commands
-COMMANDS |= {f"agents {name}": command for name, command in COMMANDS["agents"].commands.items()}
+COMMANDS |= {
+    f"{group} {name}": one for group in ("agents", "notebook") for name, one in COMMANDS[group].commands.items()
+}
 SELECT = "--workspace -w --agent --config"
 FLAGS = {
     "demo": "--interactive -i",
@@ -33,7 +35,7 @@ FLAGS = {
     "publish": "--nats --agent --config --json",
     "status": f"{SELECT} --json",
     "doctor": f"{SELECT} --json --llm",
-    "brief": f"{SELECT} --json --as-of --for --session",
+    "brief": f"{SELECT} --json --as-of --for --session --compact",
     "threads": f"{SELECT} --json --as-of --all",
     "decisions": f"{SELECT} --json --all",
     "commitments": f"{SELECT} --json --as-of --all",
@@ -46,13 +48,17 @@ FLAGS = {
     "forget": f"{SELECT} --json --session --search --everything --yes -y --dry-run",
     **dict.fromkeys(("why", "close", "reopen", "merge", "dismiss", "reinstate", "export"), f"{SELECT} --json"),
     "explain": "--assistant --config --json",
+    "notebook": "",
+    "notebook refresh": f"{SELECT} --json --as-of",
+    "notebook promote": f"{SELECT} --json --all --undo",
+    "notebook decay": f"{SELECT} --json --as-of --dry-run",
     "snapshot": f"{SELECT} --json",
     "rebuild": f"{SELECT} --json",
 }
 METHODS = {
     "__init__": "workspace config",
     "ingest": "records",
-    "brief": "as_of host session",
+    "brief": "as_of host session compact",
     "threads": "history as_of",
     "decisions": "history",
     "commitments": "history as_of",
@@ -66,17 +72,21 @@ METHODS = {
     "forget": "id session search everything dry_run",
     **dict.fromkeys(("why", "close", "reopen", "dismiss", "reinstate"), "id"),
     "export": "",
+    "refresh_notebook": "as_of",
+    "promote": "ids undo",
+    "archive_logs": "as_of dry_run",
     "snapshot": "",
     "rebuild": "",
 }
 ROUTES = {
-    "GET /v1/briefing": "host session as_of",
+    "GET /v1/briefing": "host session compact as_of",
     **dict.fromkeys(("GET /v1/threads", "GET /v1/commitments"), "all as_of"),
     **dict.fromkeys(("GET /v1/decisions", "GET /v1/rules", "GET /v1/facts"), "all"),
     "GET /v1/search": "q kind speaker since until limit",
     "POST /v1/recall": "prompt session group as_of",
     "POST /v1/remember": "text kind subject tags session project global",
     "POST /v1/edit": "id text detail priority due tags global",
+    "POST /v1/promote": "ids undo",
     "POST /v1/merge": "id into",
     "POST /v1/forget": "id session search everything dry_run",
     "POST /v1/hook": "host event session prompt transcript model entry",
@@ -108,6 +118,9 @@ FIELDS = {
     "why": f"{ITEM} detector sources type date session file history what links strength",
     "forget": "items id kind text passages out_of_reach",
     "export": "files",
+    "refresh": "changed promoted procedures warnings",
+    "promote": f"changed skipped candidates warnings reason {ITEM}",
+    "decay": "moved from to",
     "agents": "name workspace messages last_event project error",
     "doctor": "ok findings passed check priority problem fix",
 }
@@ -169,6 +182,8 @@ def test_json_fields(tmp_path, workspace):
     )
     for command in (*commands, ["why", "d1"], ["forget", "d1", "--dry-run"], ["export"]):
         found[command[0]] = cortexd_json(*command, "-w", workspace)
+    for command in (["refresh", "--as-of", "2026-03-02"], ["promote"], ["decay", "--as-of", "2026-06-01"]):
+        found[command[0]] = cortexd_json("notebook", *command, "-w", workspace)
     found |= {name: json_file(workspace, name) for name in FIELDS if name not in found}
     assert {name: keys(value) for name, value in found.items()} == {name: set(f.split()) for name, f in FIELDS.items()}
     assert [key for key in keys(list(found.values())) if f"`{key}`" not in doc("files") + doc("commands")] == []
