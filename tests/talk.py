@@ -30,6 +30,11 @@ def script(*lines, start=0, **shared):
     ]
 
 
+def in_gateway(key, messages):
+    """As entries of an OpenClaw session."""
+    return [{"type": "message", "sessionKey": key, "timestamp": m["timestamp"], "message": m} for m in messages]
+
+
 def jsonl(records):
     return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
 
@@ -73,3 +78,9 @@ def json_file(workspace, name):
 def files_of(workspace):
     paths = (path for path in workspace.rglob("*") if path.is_file() and ".cortexd" not in path.parts)
     return {str(path.relative_to(workspace)): path.read_text(encoding="utf-8") for path in paths}
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+    return path

@@ -65,7 +65,7 @@ def _asked(seq: int, derived: Derived, detector: Detector) -> list[str]:
 
 
 def _settles(decision: Item, terms: tuple[str, ...], thread: Item | None, detector: Detector) -> bool:
-    shared = matching.shared(detector.lexicon, terms, (*decision.terms, *decision.context))
+    shared = matching.shared(detector.lexicon, terms, decision.terms)
     return shared >= (0.5 if thread and decision.thread == thread.id else min(2, len(terms) / 3))
 
 

@@ -46,7 +46,7 @@ class Editor:
     def has_block(self, name: str) -> bool:
         """A broken one counts."""
         try:
-            return Marked.read((self._workspace / name).read_bytes()).inside is not None
+            return (path := self._workspace / name).is_file() and Marked.read(path.read_bytes()).inside is not None
         except (OSError, UnicodeError, MarkerError) as error:
             return isinstance(error, MarkerError)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.talk import at, script
+from tests.talk import at, in_gateway, script
 
 WORK = ("Now about the customer import.", "> It stops at row 9,000.")
 
@@ -76,11 +76,14 @@ def test_each_session_and_each_audience_gets_its_own(cortex):
     club = "agent:main:telegram:group:7"
     cortex.ingest(script("Now about the logo.", "> Shall I make it blue?", session="left"))
     cortex.ingest(script(*WORK, start=5, session="right"))
-    cortex.ingest(script("Now about the picnic.", "> Who brings the cups?", start=9, session=club, chat="group"))
+    cortex.ingest(in_gateway(club, script("Now about the picnic.", "> Who brings the cups?", start=9)))
     told = {name: str(handoff(cortex, host="codex", session=name)) for name in ("left", "new")}
     assert ["logo" in told["left"], "import" in told["left"], "import" in told["new"]] == [True, False, True]
     assert "picnic" not in str(told) + str(handoff(cortex))
-    assert "import" not in cortex.brief(as_of=at(hours=3), host="openclaw", session=club)
+    assert handoff(cortex, host="openclaw", session=club) == [
+        "- In progress: [t3] picnic (2026-03-02)",
+        "- Unanswered, from assistant: Who brings the cups?",
+    ]
 
 
 def test_forget_reaches_it(cortex):
