@@ -28,8 +28,8 @@ class Finding:
 
 
 class Checkup:
-    def __init__(self, roster: Roster) -> None:
-        self._roster, self._settings = roster, roster.settings
+    def __init__(self, roster: Roster, as_of: int) -> None:
+        self._roster, self._settings, self._as_of = roster, roster.settings, as_of
         self.findings: list[Finding] = []
         self.passed: list[str] = []
 
@@ -73,7 +73,7 @@ class Checkup:
             self._find("llm", "P2", llm["last_error"], "raise llm.daily_calls or llm.batch_size")
 
     def _workspace(self) -> None:
-        roster, now, is_kept = self._roster, times.now(), self._settings.notebook.enabled
+        roster, now, is_kept = self._roster, self._as_of, self._settings.notebook.enabled
         workspace, gateway = Asker(roster, roster.default).own(), installed_hosts(roster.home).get(Host.OPENCLAW)
         checks = {
             "commitments": list(audit.overdue(workspace, now)),

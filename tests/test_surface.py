@@ -34,7 +34,7 @@ FLAGS = {
     "replay": f"{SELECT} --json --llm",
     "publish": "--nats --agent --config --json",
     "status": f"{SELECT} --json",
-    "doctor": f"{SELECT} --json --llm",
+    "doctor": f"{SELECT} --json --llm --as-of",
     "brief": f"{SELECT} --json --as-of --for --session --compact",
     "threads": f"{SELECT} --json --as-of --all",
     "decisions": f"{SELECT} --json --all",

@@ -189,6 +189,7 @@ class Roster:
             del self.changed[path]
             now = as_of or 0
             good_until = now + _REFRESH_STEP - now % _REFRESH_STEP
+            inputs = self._inputs(path, now)  # first, so that a change during the rendering is noticed
             try:
                 if path.parent == self.home / "agents" and path.name in read_aliases(self.home).agents:
                     self._rendered.pop(path, None)  # it has been merged into another
@@ -208,13 +209,13 @@ class Roster:
                 if before is None or obstacle not in before.obstacles:
                     log.warning("%s", obstacle)
             good_until = now + _RETRY_AFTER if obstacles else good_until
-            self._rendered[path] = _Rendered(good_until, self._fingerprint(path, now), obstacles)
+            self._rendered[path] = _Rendered(good_until, inputs + self._outputs(path), obstacles)
 
     def mark_stale(self, now: int) -> None:
         """Find the files that time has outdated or that something else has touched, without opening a store."""
         for path, rendered in self._rendered.items():
             in_date = 0 < rendered.good_until - now <= _REFRESH_STEP
-            if not in_date or rendered.fingerprint != self._fingerprint(path, now):
+            if not in_date or rendered.fingerprint != self._inputs(path, now) + self._outputs(path):
                 self.changed[path] = None
 
     def in_use(self) -> list[str]:
@@ -223,14 +224,17 @@ class Roster:
     def obstacles(self) -> list[str]:
         return [obstacle for rendered in self._rendered.values() for obstacle in rendered.obstacles]
 
-    def _fingerprint(self, path: Path, now: int) -> list[object]:
-        files = [path / self.settings.boot_context.path, *note_paths(path, now, self.settings.zone)]
-        files += [path / name for name in self.settings.packet.files]
-        files += [path / compact.NAME, *compact.sources(path)] if self.settings.compact.enabled else []
+    def _inputs(self, path: Path, now: int) -> list[object]:
+        files = [*note_paths(path, now, self.settings.zone), *(path / name for name in self.settings.packet.files)]
+        files += compact.sources(path) if self.settings.compact.enabled else []
         files += [file for _, file in guide_paths(path)] if self.settings.notebook.enabled else []
+        return [*map(_stamp, files), note_files.stamps(path) if self.settings.notes.enabled else None]
+
+    def _outputs(self, path: Path) -> list[object]:
+        files = [path / self.settings.boot_context.path, *[path / compact.NAME] * self.settings.compact.enabled]
         with suppress(OSError):
             files += sorted((path / FOLDER).iterdir())
-        return [*map(_stamp, files), note_files.stamps(path) if self.settings.notes.enabled else None]
+        return list(map(_stamp, files))
 
     def _drop(self, path: Path) -> None:
         if workspace := self._open.pop(path, None):

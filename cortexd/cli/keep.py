@@ -7,6 +7,7 @@ import typer
 
 from cortexd.cli.options import (
     Agent,
+    AsOf,
     Config,
     Json,
     Workspace,
@@ -37,13 +38,16 @@ def doctor(
     workspace: Workspace = None,
     agent: Agent = None,
     config: Config = None,
+    as_of: AsOf = None,
     as_json: Json = False,
 ) -> None:
-    """Check the store, the sources, the hosts and the model, and name the fix for what is wrong."""
+    """Check the store, the sources, the notebook, the hosts and the model, and name the fix for what is wrong."""
+    from cortexd.asking import read_time
     from cortexd.doctor import Checkup
+    from cortexd.model import times
 
     with open_roster(workspace, agent, config) as roster:
-        checkup = Checkup(roster)
+        checkup = Checkup(roster, read_time(as_of, roster.settings.zone) if as_of else times.now())
         checkup.examine(call_model=llm)
     if as_json:
         print_json({"ok": checkup.is_ok, "findings": list(map(asdict, checkup.findings)), "passed": checkup.passed})

@@ -18,7 +18,7 @@ _NO_NOTE = re.compile(r"\s*(?:[><]|\|[-:| ]*$|[-=*_]{3}|(?:[-*+]\s+)?(?:\[[ xX]\
 _COMMENT = re.compile("<!--"), re.compile("-->")
 FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.S)
 _CLOCK = re.compile(r"\[?\d\d?:\d\d\]?[ :–—-]+")
-_OF_AN_ITEM = re.compile(r"\[[tdwcrfgm]\d+\] ")
+OF_AN_ITEM = re.compile(r"\[[tdwcrfgm]\d+\] ")
 """How cortexd starts an entry. It stays cortexd's when it is copied, or when the marks around it are lost."""
 _LINE_CHARS = 1000
 _SHORT_WORDS = 2
@@ -31,14 +31,20 @@ class Line(NamedTuple):
     heading: str
 
 
-def read_note(data: bytes) -> Iterator[Line]:
-    text = "\n".join(decode(data).splitlines())
+def read_note(data: bytes, *, with_copies: bool = False) -> Iterator[Line]:
+    """`with_copies` keeps the entries of cortexd's that stand outside its blocks."""
+    text = plain_lines(data)
     text = cut_spans(FENCE.sub("", FRONT_MATTER.sub("", cut_own_blocks(text))), *_COMMENT)
     for heading, entry in _entries(clean_text(text).splitlines()):
         entry = " ".join(entry.replace("**", "").split())[:_LINE_CHARS]
         entry = entry[clock.end() :] if (clock := _CLOCK.match(entry)) else entry
-        if (words := re.findall(r"\w+", entry.casefold())) and not _OF_AN_ITEM.match(entry):
+        if (words := re.findall(r"\w+", entry.casefold())) and (with_copies or not OF_AN_ITEM.match(entry)):
             yield Line(short_digest(*words), entry, heading)
+
+
+def plain_lines(data: bytes) -> str:
+    """A Markdown file's text, whatever its encoding, line ends and kinds of space."""
+    return "".join(f"{line.rstrip()}\n" for line in decode(data).replace("\xa0", " ").splitlines())
 
 
 def _entries(lines: list[str]) -> Iterator[tuple[str, str]]:

@@ -18,6 +18,7 @@ from cortexd.model import times
 from cortexd.model.errors import CortexError
 from cortexd.model.events import ASSISTANT, Event, EventType
 from cortexd.model.items import SHOWN, Item, Kind, Status
+from cortexd.store import note_files
 from cortexd.store.erasure import GAP, Span, without
 from cortexd.store.index import Filter
 from cortexd.store.vectors import MESSAGE
@@ -151,6 +152,7 @@ class Forgetting:
                     plan.headings[event.data["file"]] = heading
         plan.items |= {item.id: item for item in items if self._origin(item) in plan.wipes}
         plan.note_files = {event.data["file"] for event in plan.wipes.values() if event.type is EventType.NOTE}
+        plan.note_files |= note_files.quoting(workspace.path, plan.items)
         return plan
 
     def _origin(self, item: Item) -> int:

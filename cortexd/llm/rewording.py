@@ -11,6 +11,7 @@ from typing import Any
 
 from cortexd.agents.roster import Roster
 from cortexd.agents.usage import add_usage
+from cortexd.detect.detector import Detector
 from cortexd.formats.envelopes import cut_own_blocks
 from cortexd.llm.chat import Chat
 from cortexd.llm.enricher import Work
@@ -18,16 +19,17 @@ from cortexd.llm.failure import Blame, CallError
 from cortexd.llm.prompt import write_rewording
 from cortexd.model import times
 from cortexd.model.errors import StoreError
+from cortexd.model.events import USER
+from cortexd.model.signals import Act, Sentence
 from cortexd.text.clean import clean_text
-from cortexd.text.lexicon import Lexicon
 from cortexd.views import compact, lines
 from cortexd.views.escape import markdown
 
 log = logging.getLogger(__name__)
 
 _PAUSE_SECONDS = 600
-_KEPT, _FOUNDED = 0.5, 0.6
-_NUMBER = re.compile(r"\d+")
+_KEPT, _FOUNDED = 0.5, 0.5
+_NUMBER = re.compile(r"\w*\d\w*")
 
 
 class Reworder:
@@ -76,7 +78,7 @@ class Reworder:
         return ""
 
     def _keep(self, path: Path, template: str, answer: object) -> None:
-        text = _checked(answer, _body(template), self._roster.detector().lexicon)
+        text = _checked(answer, _body(template), self._roster.detector())
         with suppress(StoreError):
             self._roster.workspace(path).keep_rewording(template, text or template)
             self._roster.changed[path] = None
@@ -92,11 +94,22 @@ def _body(document: str) -> str:
     return "\n".join(document.splitlines()[2:-1]).strip()
 
 
-def _checked(answer: object, template: str, lexicon: Lexicon) -> str:
-    """ "" unless it fits, keeps half of the template's words, rests mostly on them, and has no number of its own."""
-    said = clean_text(cut_own_blocks(answer)) if isinstance(answer, str) else ""
+def _checked(answer: object, template: str, detector: Detector) -> str:
+    """ "" unless it fits, keeps every id and number and half of the words, and each sentence rests on the template."""
+    said, terms = clean_text(cut_own_blocks(answer)) if isinstance(answer, str) else "", detector.lexicon.terms
     text = lines.document(compact.TITLE, ["\n".join(map(markdown, said.splitlines()))])
-    old, new = set(lexicon.terms(template)), set(lexicon.terms(said))
-    is_faithful = len(old & new) >= max(_KEPT * len(old), _FOUNDED * len(new), 1)
-    has_new_number = not set(_NUMBER.findall(said)) <= set(_NUMBER.findall(template))
-    return text if is_faithful and not has_new_number and len(text) <= compact.MOST_CHARS else ""
+    old, new = (detector.analyse(words, USER, only=frozenset([Act.NEGATION])).sentences for words in (template, said))
+    is_whole = set(_NUMBER.findall(said)) == set(_NUMBER.findall(template))
+    is_whole = is_whole and len(set(terms(template)).intersection(terms(said))) >= _KEPT * len(terms(template))
+    is_founded = all(_rests_on(sentence, old) for sentence in new if sentence.terms and not sentence.heading)
+    return text if is_whole and is_founded and len(text) <= compact.MOST_CHARS else ""
+
+
+def _rests_on(sentence: Sentence, originals: list[Sentence]) -> bool:
+    """It may join several, and is negative only if one of those is."""
+    own = set(sentence.terms)
+    joined = [one for one in originals if 2 * len(own.intersection(one.terms)) >= min(len(one.terms), len(own)) > 0]
+    known = own.intersection(term for one in joined for term in one.terms)
+    return len(known) >= _FOUNDED * len(own) and sentence.does(Act.NEGATION) == any(
+        o.does(Act.NEGATION) for o in joined
+    )

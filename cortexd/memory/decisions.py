@@ -89,7 +89,8 @@ def _replaced(turn: Turn, sentence: Sentence, new: Item, similar: list[Item]) ->
     beside = [item for item in (turn.notes.linked(thread, Kind.DECISION) if thread else []) if item.id != new.id]
     said = tuple(dict.fromkeys(term for other in turn.sentences for term in other.terms))
     contrast = sentence.signals.get(Act.REVERSE)
-    names_the_old = bool(contrast and turn.lexicon.terms(contrast.subject))
+    is_whole = sentence.does(Act.NEGATION) and len(sentence.terms) > 2  # "not X any more, Y instead"
+    names_the_old = bool(contrast and (turn.lexicon.terms(contrast.subject) or is_whole))
     best, best_confidence = None, LIKELY - 0.001
     for old in {item.id: item for item in (*beside[:-4:-1], *similar)}.values():
         if old.sources[0] == turn.seq or turn.is_older_than(old):

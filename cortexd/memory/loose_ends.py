@@ -2,7 +2,7 @@
 
 from cortexd.memory import evidence
 from cortexd.memory.turn import TEXT_CHARS, Turn
-from cortexd.model.signals import Act
+from cortexd.model.signals import Act, Sentence
 from cortexd.text.phrases import shorten
 
 _EXCLAIMED = 3
@@ -15,12 +15,17 @@ def hear(turn: Turn, *, has_moved_on: bool = False) -> None:
     asked = [s for s in sentences if turn.by_person and s.does(Act.QUESTION) and len(s.text.split()) > _EXCLAIMED]
     asked += [s for s in sentences[-1 if turn.by_person else -2 :] if s.text.endswith("?")]
     asked = [s for s in asked if not s.does(Act.CHATTER) and not s.heading]
-    question = (asked[-1].text if asked[-1].terms else turn.with_lead_up(asked[-1])) if asked else ""
+    question = _whole(turn, asked[-1]) if asked else ""
     if turn.lexicon.terms(question):
         dialogue.question, dialogue.asker = shorten(question, TEXT_CHARS), turn.event.speaker
     elif not (turn.event.role == dialogue.last_role or (turn.by_person and turn.does(Act.DEFER))):
         dialogue.question = dialogue.asker = ""
-    if ahead := [s for s in sentences if s.does(Act.ATTEMPT) and len(s.terms) > 1 and not s.text.endswith("?")]:
-        dialogue.attempt = shorten(ahead[-1].text, TEXT_CHARS)
+    if ahead := [s for s in sentences if s.does(Act.ATTEMPT) and not s.text.endswith("?")]:
+        dialogue.attempt = shorten(_whole(turn, ahead[-1]), TEXT_CHARS)
     elif not turn.by_person or has_moved_on or turn.does(Act.REJECT, Act.CLOSE, Act.DROP):
         dialogue.attempt = ""
+
+
+def _whole(turn: Turn, sentence: Sentence) -> str:
+    """ "Shall I do that?" needs the sentence before it."""
+    return sentence.text if sentence.terms else turn.with_lead_up(sentence)

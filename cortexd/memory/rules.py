@@ -7,7 +7,7 @@ from cortexd.memory.turn import Turn, made_by
 from cortexd.model.items import Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
 
-_PLAIN = ("standing", "lesson")
+_PLAIN = ("standing", "lesson", "repeal")
 _ESSAY_SENTENCES, _ESSAY_CHARS = 5, 320
 _REPEATED = 0.7
 
@@ -24,7 +24,8 @@ def hear(turn: Turn, features: dict[int, list[str]]) -> set[int]:
     unmarked = noted and not evidence.is_hands_on(turn) and not turn.does(Act.RULE)
     weighed: list[tuple[float, Sentence, str]] = []
     for sentence in turn.sentences:
-        if sentence.index not in features or not (unmarked or sentence.does(Act.RULE)):
+        could_be_one = unmarked and not sentence.does(Act.PROMISE, Act.WAIT, Act.DECISION)
+        if sentence.index not in features or not (could_be_one or sentence.does(Act.RULE)):
             continue
         text = _wording(turn, sentence)
         if len(turn.lexicon.terms(text)) < 1 or (sentence.does(Act.QUESTION) and not sentence.does(Act.RULE)):
@@ -61,8 +62,8 @@ def _record(turn: Turn, sentence: Sentence, text: str, confidence: float) -> boo
     marks = (NEGATIVE,) if sentence.does(Act.NEGATION) else ()
     known = turn.notes.sharing(Kind.RULE, terms, turn.event.audience, 8)
     known = [rule for rule in known if rule.status in (Status.OPEN, Status.DOUBTFUL) and rule.sources[-1] != turn.seq]
-    old = next((rule for rule in known if rule.status is Status.OPEN and _replaces(turn, terms, marks, rule)), None)
-    if same := None if old else next((rule for rule in known if _repeats(turn, terms, rule)), None):
+    old = next((rule for rule in known if rule.status is Status.OPEN and _replaces(turn, text, marks, rule)), None)
+    if same := None if old else next((rule for rule in known if _repeats(turn, text, rule)), None):
         # A correction that has to be made twice is a rule, however it was put.
         better = text if confidence > same.confidence else same.text
         turn.update(
@@ -93,15 +94,28 @@ def _record(turn: Turn, sentence: Sentence, text: str, confidence: float) -> boo
     return rule.status is Status.OPEN
 
 
-def _repeats(turn: Turn, terms: tuple[str, ...], rule: Item) -> bool:
+def _repeats(turn: Turn, text: str, rule: Item) -> bool:
+    terms, values, old_values = turn.lexicon.terms(text), turn.lexicon.values(text), turn.lexicon.values(rule.text)
+    if values and old_values and values.isdisjoint(old_values):
+        return False
     common, fewer = matching.shared(turn.lexicon, terms, rule.terms), min(len(terms), len(rule.terms))
     return common >= (0.8 * fewer if rule.status is Status.OPEN else 0.25 * (len(terms) + len(rule.terms)))
 
 
-def _replaces(turn: Turn, terms: tuple[str, ...], marks: tuple[str, ...], rule: Item) -> bool:
-    common, fewer = matching.shared(turn.lexicon, terms, rule.terms), min(len(terms), len(rule.terms))
+def _replaces(turn: Turn, text: str, marks: tuple[str, ...], rule: Item) -> bool:
+    terms, lexicon = turn.lexicon.terms(text), turn.lexicon
+    common, (fewer, more) = matching.shared(lexicon, terms, rule.terms), sorted((len(terms), len(rule.terms)))
     if turn.is_older_than(rule):
         return False
-    if turn.does(Act.REVERSE) and common >= 0.34 * fewer and not set(terms) <= set(rule.terms):
+    if common >= 1 and any(s.sort_of(Act.RULE) == "repeal" and s.text in text for s in turn.sentences):
         return True
+    reverses = turn.does(Act.REVERSE)
+    # One word in common is chance, unless both are short.
+    if reverses and common >= max(0.34 * fewer, min(0.34 * more, 1.5)) and not set(terms) <= set(rule.terms):
+        return True
+    values, old_values = lexicon.values(text), lexicon.values(rule.text)
+    if values and old_values and values.isdisjoint(old_values):
+        # "Never on Fridays" and "never on Mondays" hold side by side.
+        is_exclusive = reverses or not (marks or rule.marks)
+        return is_exclusive and set(terms) - values == set(rule.terms) - old_values
     return marks != rule.marks and set(terms) == set(rule.terms)

@@ -59,8 +59,8 @@ def notebook(roster: Roster, workspace: Workspace, as_of: int) -> Iterator[Fault
         yield Fault("P0", f"the working memory, {working.NAME}, is missing", _REFRESH)
     else:
         # The agent's own edit does not make cortexd's block current.
-        written = min(int(path.stat().st_mtime * 1000), refreshed or as_of)
-        if (hours := (as_of - written) / times.HOUR) > 24:
+        ages = times.now() - path.stat().st_mtime * 1000, as_of - (refreshed or as_of)
+        if (hours := max(ages) / times.HOUR) > 24:
             yield Fault("P0" if hours > 48 else "P1", f"{working.NAME} is {hours:.0f} hours behind", _REFRESH)
     for name in (working.NAME, promotion.NAME, log):
         try:

@@ -9,7 +9,7 @@ from itertools import count, islice
 from pathlib import Path
 
 from cortexd.memory.statements import NOTE
-from cortexd.model.items import SHOWN, Item, Kind, Status
+from cortexd.model.items import Item, Kind, Status
 from cortexd.model.times import from_datetime, to_datetime
 from cortexd.store.derived import Derived
 from cortexd.views import lines
@@ -45,10 +45,11 @@ def logs(workspace: Path, folder: str) -> Iterator[tuple[date, str]]:
 def render_day(derived: Derived, day: date, zone: tzinfo) -> list[str]:
     """What the agent noted by itself stands in the log already. The caller holds a transaction."""
     start, end = (from_datetime(datetime.combine(day, at, zone)) for at in (time.min, time.max))
+    # One sentence can give a decision and a rule.
+    items = {(item.sources[0], item.text): item for item in derived.alive_between(start, end) if item.made_by != NOTE}
     entries = sorted(
         (at, item.sources[0], item.id, text)
-        for item in derived.alive_between(start, end)
-        if item.status in SHOWN and item.made_by != NOTE
+        for item in items.values()
         for at, text in _happenings(item, derived, start, end)
     )
     told = [f"- {to_datetime(at, zone):%H:%M} [{markdown(name)}] {markdown(text)}" for at, _, name, text in entries]
@@ -82,7 +83,10 @@ def move(source: Path, target: Path) -> None:
     """A link is made anew, since a relative one would point elsewhere from its new folder."""
     target.parent.mkdir(parents=True, exist_ok=True)
     if source.is_symlink():
-        target.symlink_to(source.resolve())
+        is_relative = not source.readlink().is_absolute()
+        target.symlink_to(
+            os.path.relpath(source.resolve(), target.parent.resolve()) if is_relative else source.resolve()
+        )
         source.unlink()
     else:
         source.rename(target)

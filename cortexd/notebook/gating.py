@@ -51,14 +51,16 @@ def _without_label(sentence: Sentence) -> str:
 
 
 def _failure_near(rule: Item, derived: Derived, detector: Detector) -> str:
-    """In the same message; or, for a lesson or a correction that shares a word with it, in the turns before."""
+    """In its message or the turns before. It shares a word with the rule, or is plainly what the rule came of."""
     seq = rule.sources[0]
     event = derived.event(seq)
     near = [place for place, at in derived.journal.around(seq, _TURNS_BEFORE) if place < seq and event.at - at < HOUR]
+    is_an_aside = any(sentence.does(Act.SHIFT) for sentence in detector.analyse(rule.text, NOTE).sentences)
     for said in (event, *map(derived.event, near[::-1] if event.type is EventType.MESSAGE else ())):
         for sentence in detector.analyse(said.text, NOTE).sentences:
             went_wrong = sentence.does(Act.MISHAP) or (said.role == USER and sentence.does(Act.FAULT))
-            is_tied = said is event or rule.detail == "lesson" or not set(rule.terms).isdisjoint(sentence.terms)
+            is_its_cause = sentence.does(Act.MISHAP) and (said is event or rule.detail == "lesson") and not is_an_aside
+            is_tied = is_its_cause or not set(rule.terms).isdisjoint(sentence.terms)
             is_apart = sentence.text not in rule.text and said.audience == rule.audience
             if went_wrong and is_tied and is_apart and not sentence.does(Act.QUESTION):
                 return sentence.text

@@ -84,7 +84,7 @@ class Notebook:
     def promote(self, ids: list[str], *, undo: bool) -> dict[str, list[Any]]:
         workspace, report, zone = Asker(self._roster, self._path).own(), Report(), self._settings.zone
         promotions = Promotions(workspace)
-        changed, skipped = promotions.set(ids, undo=undo) if ids else ([], [])
+        changed, skipped = promotions.record(ids, undo=undo) if ids else ([], [])
         if ids:
             with workspace.editing() as editor:
                 with workspace.reading():
@@ -126,7 +126,7 @@ class Notebook:
         promotions = Promotions(workspace)
         with workspace.reading():
             ids = [one.item.id for one in promotions.candidates() if promotions.is_settled(one.item, as_of)]
-        return [item.id for item in promotions.set(ids, role="")[0]] if ids else []
+        return [item.id for item in promotions.record(ids, role="")[0]] if ids else []
 
     def _pages(self, workspace: Workspace, state: State, report: Report) -> dict[str, _Page]:
         as_of = state.as_of
@@ -138,10 +138,10 @@ class Notebook:
         return {working.NAME: (context, "Active context"), promotion.NAME: (lasting, "Memory" * bool(lasting))}
 
     def _logs(self, workspace: Workspace, editor: Editor, as_of: int) -> dict[str, _Page]:
-        """The days since the last refresh, and those that old history has come for. Earlier ones stay as they are."""
+        """Today, and the days back to the oldest message that is new. Earlier ones stay as they are."""
         journal, today, found = workspace.journal, self._today(as_of), {}
         render = partial(daily.render_day, workspace.derived, zone=self._settings.zone)
-        since = min(filter(None, (as_of, journal.counter(REFRESHED), journal.earliest_after(journal.counter(_HEAD)))))
+        since = min(filter(None, (as_of, journal.earliest_after(journal.counter(_HEAD)))))
         for age in range(min((today - self._today(since)).days, self._settings.notebook.archive_after_days) + 1):
             account = render(day := today - timedelta(days=age))
             # Nobody opens the folder of a memory that is kept under the home.

@@ -1,5 +1,6 @@
 """What deserves a place in MEMORY.md, and that file's block. A promotion is journaled, and outlives `rebuild`."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import tzinfo
@@ -16,13 +17,17 @@ from cortexd.model.items import Item, Kind, Scope, Status
 from cortexd.model.signals import Act
 from cortexd.model.times import MINUTE, day
 from cortexd.notebook.gating import read_gate
+from cortexd.turn.revision import turned_down
 from cortexd.views import lines
 from cortexd.views.escape import markdown
 from cortexd.workspace import Workspace
 
 NAME = "MEMORY.md"
-_LOOKED_AT, _MAX_BYTES, _LONGEST_CHAIN = 500, 2 * 1024 * 1024, 100
+_LOOKED_AT, _MAX_BYTES = 500, 2 * 1024 * 1024
 _COVERED = 0.8
+_AROUND_THE_WORDING = re.compile(
+    r"^\[\w+\] (?:GP-\d+\. Trigger: .*? Action: )?| Failure: .*|\(?\d{4}-\d\d-\d\d[^)]*\)|\d{4}-\d\d-\d\d"
+)
 _ANSWERED_WITHIN = 10 * MINUTE
 _HEADINGS = {Kind.RULE: "Rules and lessons", Kind.DECISION: "Lasting decisions", Kind.FACT: "Facts"}
 
@@ -34,7 +39,7 @@ class Candidate(NamedTuple):
 
 
 class Promotions:
-    """For one pass, in which the file is read once. The caller holds a transaction, except for `set`."""
+    """For one pass, in which the file is read once. The caller holds a transaction, except for `record`."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._derived, self._detector = workspace, workspace.derived, workspace.detector()
@@ -42,7 +47,9 @@ class Promotions:
         with suppress(OSError):
             if (path := workspace.path / NAME).is_file() and path.stat().st_size <= _MAX_BYTES:
                 terms = self._detector.lexicon.terms
-                self._theirs = [(line.text, set(terms(line.text))) for line in read_note(path.read_bytes())]
+                self._theirs = [
+                    (line.text, set(terms(line.text))) for line in read_note(path.read_bytes(), with_copies=True)
+                ]
 
     def candidates(self) -> list[Candidate]:
         """Oldest first."""
@@ -62,16 +69,16 @@ class Promotions:
         """Whether the user's own part of the file says it."""
         own = self._substance(item.text)
         alike = (text for text, terms in self._theirs if len(own & terms) >= _COVERED * len(own) > 0)
-        return any(self._negates(text) == self._negates(item.text) for text in alike)
+        return any(self._stance(text) == self._stance(item.text) for text in alike)
 
-    def set(self, ids: list[str], role: str = USER, *, undo: bool = False) -> tuple[list[Item], list[Item]]:
+    def record(self, ids: list[str], role: str = USER, *, undo: bool = False) -> tuple[list[Item], list[Item]]:
         """Returns those that have changed, and those that the file says already. All or none; raises CortexError."""
         changed, skipped = list[Item](), list[Item]()
         with self._workspace.writing() as memory:
             promoted = self._derived.promoted()
             last = max((item.policy for item in promoted), default=0)
             for item in {item.id: item for item in (find_item(self._workspace, name) for name in ids)}.values():
-                heirs = [old for old in promoted if old.promoted and self._latest(old).id == item.id]
+                heirs = [old for old in promoted if old.promoted and self._derived.latest(old).id == item.id]
                 if not undo and (reason := _unfit(item)):
                     raise CortexError(f"{item.id} cannot be promoted: {reason}")
                 if not undo and (heirs or self.is_said(item)):
@@ -106,17 +113,10 @@ class Promotions:
         """Each with its number as a policy. What has replaced a promoted item takes its place."""
         found: dict[str, tuple[Item, int]] = {}
         for first in (item for item in self._derived.promoted() if item.promoted):
-            if not _unfit(item := self._latest(first)) and item.promoted is not False:
+            if not _unfit(item := self._derived.latest(first)) and item.promoted is not False:
                 number = item.policy or first.policy * self._has_failure(item)
                 found[item.id] = item, number
         return iter(found.values())
-
-    def _latest(self, item: Item) -> Item:
-        for _ in range(_LONGEST_CHAIN):
-            if item.status not in (Status.SUPERSEDED, Status.MERGED):
-                break
-            item = self._derived.item(item.superseded_by) or item._replace(status=Status.RETRACTED)
-        return item
 
     def _merit(self, item: Item) -> str:
         if item.edited:
@@ -133,7 +133,9 @@ class Promotions:
             return "standing"
         after = (seq for seq, _ in self._derived.journal.around(item.sources[0], 1) if seq > item.sources[0])
         replies = (self._detector.analyse(e.text, e.role) for e in map(self._derived.event, after) if e.role != USER)
-        return "confirmed" * any(sentence.does(Act.NOTED) for reply in replies for sentence in reply.sentences[:3])
+        answers = {sentence.sort_of(Act.NOTED) for reply in replies for sentence in reply.sentences[:3]} - {None}
+        # An agent says "noted" to all sorts of things.
+        return "confirmed" * ("standing" in answers or (bool(answers) and any(s.does(Act.RULE) for s in said)))
 
     def _has_failure(self, item: Item) -> bool:
         return item.kind is Kind.RULE and bool(read_gate(item, self._derived, self._detector).failure)
@@ -145,9 +147,12 @@ class Promotions:
         labels = (signal.matched for sentence in sentences for signal in sentence.signals.values())
         return frozenset(terms(text)).difference(*map(terms, labels))
 
-    def _negates(self, text: str) -> bool:
-        sentences = self._detector.analyse(text, USER, only=frozenset([Act.NEGATION])).sentences
-        return any(sentence.does(Act.NEGATION) for sentence in sentences)
+    def _stance(self, text: str) -> tuple[set[str], set[str]]:
+        """What tells "tabs, not spaces" from its opposite, and Mondays from Fridays."""
+        lexicon, acts = self._detector.lexicon, (Act.NEGATION, Act.REVERSE)
+        said = self._detector.analyse(_AROUND_THE_WORDING.sub("", text), USER, only=frozenset(acts)).sentences
+        refused = {term for sentence in said for term in turned_down(sentence, lexicon, *acts)}
+        return refused, lexicon.values(" ".join(sentence.text for sentence in said))
 
 
 def _unfit(item: Item) -> str:

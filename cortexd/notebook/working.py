@@ -12,7 +12,7 @@ from cortexd.views.state import DORMANT_AFTER, GIVEN_UP_AFTER, State, Thread, de
 
 NAME = "memory/active-context.md"
 _WEEK = 7 * DAY
-_MOST = 15
+_MOST = 40
 
 
 def render_working(

@@ -65,6 +65,16 @@ class Derived:
     def from_notes(self) -> list[Item]:
         return self._items("""kind in ('fact', 'decision', 'rule') and instr(body, '"lines')""")
 
+    def latest(self, item: Item) -> Item:
+        """The end of the chain of its replacements, as far as its audience has heard of them."""
+        seen = {item.id}
+        while item.superseded_by not in seen and (newer := self.item(item.superseded_by)):
+            if newer.audience != item.audience:
+                break
+            item = newer
+            seen.add(item.id)
+        return item
+
     def promoted(self) -> list[Item]:
         """Also those that were taken out again."""
         return self._items("body ->> 'promoted' is not null order by body ->> 'promoted', created")
@@ -73,7 +83,7 @@ class Derived:
         """Those that were made by the end, and were still being changed at the start."""
         kinds = ", ".join(f"'{kind}'" for kind in Kind)
         where = f"kind in ({kinds}) and status in ('open', 'closed', 'superseded') and updated >= ? and +created <= ?"
-        return self._items(where, start, end)
+        return self._items(f"{where} order by +kind", start, end)
 
     def replaced_by(self, item: Item) -> list[Item]:
         """The items that it has superseded, or that were merged into it."""

@@ -10,14 +10,16 @@ import re
 import sqlite3
 import stat
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import date, datetime, time, tzinfo
 from pathlib import Path
 
+from cortexd.formats.envelopes import cut_own_blocks
 from cortexd.formats.notes import read_note
 from cortexd.model import times
 from cortexd.model.events import ASSISTANT, Event, EventType
+from cortexd.text.decode import decode
 
 _LASTING = "MEMORY.md"
 _DAILY = re.compile(r"\d{4}-\d\d-\d\d")
@@ -33,6 +35,16 @@ def stamps(workspace: Path) -> dict[str, str]:
             status = os.stat(f"{workspace}/{name}")
             if stat.S_ISREG(status.st_mode):
                 found[name] = f"{status.st_size} {status.st_mtime_ns}"
+    return found
+
+
+def quoting(workspace: Path, ids: Collection[str]) -> set[str]:
+    """The notes in which an entry for one of these items has been copied out of cortexd's block."""
+    found = set()
+    for name in stamps(workspace) if ids else ():
+        with suppress(OSError), (workspace / name).open("rb") as file:
+            named = re.findall(r"\[(\w+)\] ", cut_own_blocks(decode(file.read(_MAX_BYTES))))
+            found |= {name for item_id in named if item_id in ids}
     return found
 
 

@@ -114,6 +114,12 @@ class Lexicon:
         stem = self.stem(self._forms.get(word, word))
         return self._synonyms.get(stem, stem)
 
+    def values(self, text: str) -> set[str]:
+        """The numbers and the weekdays that a text names, which are mostly no terms."""
+        words = self.words(text)
+        days = (self.weekdays.get(word, self.weekdays.get(word[:-1])) for word in words)
+        return {word for word in words if word[0].isdigit()} | {f"day {day}" for day in days if day is not None}
+
     def alternatives(self, text: str) -> list[str]:
         return self._alternative.split(text)
 

@@ -130,7 +130,7 @@ class Finder:
         """What replaced an item fits as well as that did. Its other links count for less."""
         for link, other in () if candidate.is_quote else self._graph.kin_links(candidate.item):
             if link.type == "superseded_by":
-                latest = self._graph.latest(other)
+                latest = self._workspace.derived.latest(other)
                 self._pool.add(Candidate(latest, candidate.fit, "graph"))
                 event = self._workspace.derived.event(latest.sources[0])
                 if not latest.by_agent and event.type is EventType.MESSAGE and event.audience == latest.audience:

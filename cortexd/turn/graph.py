@@ -35,16 +35,6 @@ class Graph:
         """Quickest: only those that need no search."""
         return [(link, other) for other in self._kin(item) if (link := self.link(item, other))]
 
-    def latest(self, item: Item) -> Item:
-        """The end of the chain of its replacements, as far as its audience has heard of them."""
-        seen = {item.id}
-        while item.superseded_by not in seen and (newer := self._workspace.derived.item(item.superseded_by)):
-            if newer.audience != item.audience:
-                break
-            item = newer
-            seen.add(item.id)
-        return item
-
     def _kin(self, item: Item) -> list[Item]:
         """Its thread, what else belongs to that, and what replaced it."""
         get = self._workspace.derived.item

@@ -4,7 +4,6 @@ Nothing in it depends on the minute at which it is rendered. A ticking clock wou
 prompt cache.
 """
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -21,7 +20,7 @@ FOR_A_NEW_SESSION = (_HANDOFF, _PREVIOUS)
 """The headings of what would mislead a session that has only been compacted."""
 _SHARES = {"rules": 3, "checklist": 5, "files": 3}
 """These rank high and can be long, so each gets no more than one part in so many."""
-_ENTRY_ID = re.compile(r"- \[(\w+)\] ")
+_TOP_LINES = 6
 _COMMITMENTS_SHOWN = 10
 _MODES = ((6, "night"), (12, "morning"), (18, "afternoon"), (22, "evening"), (24, "night"))
 
@@ -185,14 +184,19 @@ def _checklist(state: State) -> list[Entry]:
 
 
 def _files(state: State) -> list[Entry]:
-    """The files take turns, each from its top. What has an entry of its own is not said again."""
-    shown = {item.id for item in (*_in_full(state), *(thread.item for thread in state.open_threads))}
+    """The files take turns. Only their first lines can displace a decision, and none a commitment."""
     return [
-        Entry(f"From {markdown(name)}", f"> {markdown(shorten(line, 600))}", 51 - number / 1000)
+        Entry(f"From {markdown(name)}", f"> {markdown(shorten(line, 600))}", (46 if n < _TOP_LINES else 30) - n / 1000)
         for name, text in state.files.items()
-        for number, line in enumerate(text)
-        if not ((entry := _ENTRY_ID.match(line)) and entry[1] in shown)
+        for n, line in enumerate(text)
     ]
+
+
+def _lasting(state: State) -> list[Entry]:
+    """Not every host loads MEMORY.md."""
+    shown = {item.id for item in _in_full(state)}
+    told = (lines.item_line(item, state.zone, item.who) for item in state.promoted if item.id not in shown)
+    return [Entry("Promoted", line, 40) for line in told]
 
 
 def _in_full(state: State) -> list[Item]:
@@ -222,6 +226,7 @@ SECTIONS: dict[str, Callable[[State], list[Entry]]] = {
     "snapshot": _snapshot,
     "threads": _threads,
     "decisions": _decisions,
+    "lasting": _lasting,
     "guides": _guides,
     "narrative": _narrative,
     "files": _files,

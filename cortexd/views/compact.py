@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from cortexd.formats.notes import read_note
+from cortexd.formats.envelopes import cut_own_blocks
+from cortexd.formats.notes import FRONT_MATTER, plain_lines
 from cortexd.model.items import Item, Status
 from cortexd.text.clean import clean_text
-from cortexd.text.decode import decode
 from cortexd.text.phrases import shorten
 from cortexd.text.prose import FENCE
 from cortexd.views.briefing import Entry, fit
@@ -19,6 +19,7 @@ NAME, TITLE, MOST_CHARS = "BRIEFING.md", "Briefing", 1999
 _PROFILES = {"Who you are": "SOUL.md", "Who the person is": "USER.md"}
 _EACH, _LINE_CHARS, _READ_BYTES = 8, 130, 256 * 1024
 _OPEN_BOX = re.compile(r"^\s*(?:[-*+]|\d+[.)]) +\[ ?\] +(\S.*)", re.M)
+_BETWEEN_ENTRIES = re.compile(r"\n\n|^ *(?:[-*+>]|\d+\.) |^#.*|^[-=*_|: ]{3,}$|^(?=\||\*\*)|<!--[^>]*>", re.M)
 _DIRECTIVE = re.compile(r"<!-- observed: [^>|]*\| status: (\w+)[^>]*>\s*(\S.*)")
 _FIELD = re.compile(r"^- \*\*[^*\n]+\*\*.*", re.M)
 _LEFT_BLANK = re.compile(r".* \.\.\.|.*:\W*(?:_?\(.*\)_?)?|_.*_")
@@ -56,14 +57,13 @@ def _told(item: Item) -> str:
 
 
 def _profile(path: Path) -> Iterator[str]:
-    text = "\n".join(decode(_read(path)).splitlines())
+    text = FENCE.sub("", FRONT_MATTER.sub("", clean_text(cut_own_blocks(plain_lines(_read(path)))) + "\n"))
     # OpenClaw's USER.md dates each directive, and keeps replaced ones. The rest of such a file explains that.
-    if directives := _DIRECTIVE.findall(FENCE.sub("", text)):
+    if directives := _DIRECTIVE.findall(text):
         text = "\n".join([*_FIELD.findall(text), *(entry for status, entry in directives if status == "active")])
-    for line in read_note(text.encode()):
-        # A short line comes with its heading, which a field such as "Name: Mara" does not need.
-        field = line.text.removeprefix(line.heading.partition("\n")[0].rstrip(":") + ": ")
-        if not _LEFT_BLANK.fullmatch(told := field if ":" in field else line.text) and "](" not in told:
+    for paragraph in _BETWEEN_ENTRIES.split(text):
+        told = " ".join(paragraph.replace("**", "").split())
+        if told and not _LEFT_BLANK.fullmatch(told) and "](" not in told:
             yield told
 
 
@@ -74,7 +74,7 @@ def _todo_files(workspace: Path) -> list[Path]:
 
 
 def _open_boxes(path: Path) -> list[str]:
-    return _OPEN_BOX.findall(FENCE.sub("", "\n".join(clean_text(decode(_read(path))).splitlines())))
+    return _OPEN_BOX.findall(FENCE.sub("", clean_text(plain_lines(_read(path)))))
 
 
 def _read(path: Path) -> bytes:

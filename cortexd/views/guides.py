@@ -7,9 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from cortexd.formats.notes import FRONT_MATTER
+from cortexd.formats.notes import FRONT_MATTER, plain_lines
 from cortexd.text.clean import clean_text
-from cortexd.text.decode import decode
 from cortexd.text.lexicon import Lexicon
 from cortexd.text.phrases import shorten
 from cortexd.text.prose import FENCE
@@ -57,7 +56,7 @@ def read_guides(workspace: Path, lexicon: Lexicon) -> list[Guide]:
 def _read(path: Path, name: str, kind: str, stamp: object, lexicon: Lexicon) -> Guide:
     """`stamp` is for the cache alone."""
     with path.open("rb") as file:
-        text = "\n".join(clean_text(decode(file.read(_READ_BYTES))).splitlines()) + "\n"
+        text = clean_text(plain_lines(file.read(_READ_BYTES))) + "\n"
     head = match[0] if (match := FRONT_MATTER.match(text)) else ""
     prose, stem = FENCE.sub("", text[len(head) :]), path.parent.name if kind == "skill" else path.stem
     title = match[1].strip("# ") if (match := _TITLE.search(prose)) else stem

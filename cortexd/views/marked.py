@@ -10,6 +10,7 @@ from cortexd.views.lines import END
 BEGIN = "<!-- cortexd:begin notebook (kept by cortexd; write above or below it) -->"
 _MARK = re.compile(r"^\ufeff?[ \t]*<!-- cortexd:(begin notebook|begin|end)\b[^\r\n]*", re.M)
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)")
+_MOST_WRAPPED = 12
 
 
 class MarkerError(Exception):
@@ -50,7 +51,7 @@ class Marked(NamedTuple):
             gap = end * (2 - (text[-1] in "\r\n")) if text.strip("\ufeff") else ""
             text = f"{text}{gap}{BEGIN}{end}{block}{END}{end}"
         else:
-            theirs = "".join(line for line in self.inside if line.strip() and not is_ours(line))
+            theirs = _theirs(self.inside, is_ours)
             closing = next(iter(_LINE.findall(self.after)), self.after + end * bool(theirs))
             text = f"{self.before}{block}{closing}{theirs}{self.after[len(closing) :]}"
         return text.encode(self.encoding, _errors(self.encoding))
@@ -61,9 +62,26 @@ class Marked(NamedTuple):
         return line.encode("cp1252", "replace").decode("ascii", "surrogateescape") if is_legacy else line
 
 
+def _theirs(lines: list[str], is_ours: Callable[[str], bool]) -> str:
+    """An entry of ours stays ours when a formatter has wrapped it. Blank lines stay between two of theirs."""
+    kept: list[str] = []
+    at, follows_theirs = 0, False
+    while at < len(lines):
+        ends = range(min(at + _MOST_WRAPPED, len(lines)), at, -1)
+        if lines[at].strip() and (end := next((end for end in ends if is_ours("".join(lines[at:end]))), 0)):
+            at, follows_theirs = end, False
+            continue
+        follows_theirs = follows_theirs or bool(lines[at].strip())
+        kept += [lines[at]] * follows_theirs
+        at += 1
+    while kept and not kept[-1].strip():
+        kept.pop()
+    return "".join(kept)
+
+
 def plain(line: str) -> str:
-    """What is left of a line when an editor has trimmed it, or saved it in another encoding."""
-    return re.sub(r"[^!->@-~]", "", mend(line))
+    """What is left of a line when an editor has trimmed or wrapped it."""
+    return "".join(mend(line).split())
 
 
 def _errors(encoding: str) -> str:

@@ -5,12 +5,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from cortexd import disk
+from cortexd.formats.envelopes import cut_own_blocks
+from cortexd.formats.notes import OF_AN_ITEM, plain_lines
 from cortexd.settings import Settings
 from cortexd.text.clean import clean_text
-from cortexd.text.decode import decode
 
 _READ_BYTES = 256 * 1024
-_COMMENT_LINE = re.compile(r"\s*<!--.*-->\s*")
+_NOT_THEIRS = re.compile(rf"\s*<!--.*-->|- (?:\d\d:\d\d )?{OF_AN_ITEM.pattern}.*")
 
 
 def read_inside(workspace: Path, name: str) -> bytes:
@@ -24,10 +25,10 @@ def read_inside(workspace: Path, name: str) -> bytes:
 
 
 def read_packet(workspace: Path, settings: Settings) -> dict[str, list[str]]:
-    """The lines of each file. The briefing is never a part of itself."""
+    """The lines of each file, without what cortexd wrote: only the store knows what has been forgotten since."""
     own, found = disk.absolute(workspace / settings.boot_context.path), {}
     for name in settings.packet.files:
-        text = "" if disk.absolute(workspace / name) == own else decode(read_inside(workspace, name))
-        lines = [] if "\0" in text else clean_text(text).splitlines()
-        found[name] = [line for line in lines if line.strip() and not _COMMENT_LINE.fullmatch(line)]
+        text = "" if disk.absolute(workspace / name) == own else plain_lines(read_inside(workspace, name))
+        lines = [] if "\0" in text else clean_text(cut_own_blocks(text)).splitlines()
+        found[name] = [line for line in lines if line.strip() and not _NOT_THEIRS.fullmatch(line)]
     return found

@@ -63,6 +63,8 @@ class State:
     timeline: list[tuple[str, str]]
     snapshot: list[Event]
     handoff: Handoff | None
+    promoted: list[Item]
+    """What stands in MEMORY.md's block."""
     audience: str = ""
     """The group that it is limited to. A group gets nothing of what follows."""
     guides: Sequence[Guide] = ()
@@ -120,6 +122,7 @@ def read_state(
         return Shown(items, derived.count(kind, status, as_of - period))
 
     awake = shown(Kind.THREAD, Status.OPEN, DORMANT_AFTER, boot.max_threads_in_boot, ranked=True)
+    lasting = (derived.latest(item) for item in derived.promoted()[-_LISTED_ITEMS:] if item.promoted)
     snapshot_size = settings.pre_compaction.max_snapshot_messages * settings.pre_compaction.enabled
     return State(
         as_of=as_of,
@@ -141,5 +144,6 @@ def read_state(
         decided_today=shown(Kind.DECISION, Status.OPEN, DAY, _STORY_ITEMS),
         timeline=timeline,
         snapshot=derived.journal.last_messages(overview.snapshot_session, overview.snapshot_seq, snapshot_size),
+        promoted=[item for item in dict.fromkeys(lasting) if item.status is Status.OPEN and item.promoted is not False],
         handoff=latest_handoff(derived, as_of),
     )

@@ -305,7 +305,7 @@ def test_rules_lead_the_briefing_within_a_third_of_it(workspace):
                 "I'll send the audit report by Friday",
             )
         )
-        state, rules, commitments, *rest = cortex.brief(as_of=at(hours=1)).split("\n## ")[1:]
+        _handoff, state, rules, commitments, *rest = cortex.brief(as_of=at(hours=1)).split("\n## ")[1:]
     assert [part.partition("\n")[0] for part in (state, rules, commitments, rest[0])] == [
         "State",
         "Rules",
@@ -351,3 +351,31 @@ def test_instead_of_replaces_only_what_it_names(cortex):
     assert len(cortex.decisions()) == 2
     cortex.ingest(script("We decided on Lisbon instead of Rome.", start=3))
     assert [entry["what"] for entry in cortex.decisions()] == [other, "We decided on Lisbon instead of Rome."]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "replaces"),
+    [
+        ("From now on send the report on Mondays.", "Change of plan: from now on send the report on Fridays.", True),
+        ("From now on send the report on Mondays.", "From now on send the report on Fridays.", True),
+        ("From now on never deploy on Mondays.", "From now on never deploy on Fridays.", False),
+        ("Never restart the server in opening hours.", "Forget that rule about opening hours, restart any time.", True),
+        (
+            "Ab jetzt freitags nie den Server neu starten.",
+            "Die Regel zum Server gilt nicht mehr, starte ihn ruhig.",
+            True,
+        ),
+    ],
+)
+def test_a_rule_is_replaced_by_another_value_or_by_being_lifted(cortex, old, new, replaces):
+    other = "Always send invoices to Marco, never to Priya."
+    cortex.ingest(script(other, "> ok", old, "> ok", new))
+    assert [rule["what"] for rule in cortex.rules()] == [other, *[old] * (not replaces), new]
+
+
+@pytest.mark.parametrize(
+    "text", ["I'll send Priya the receipts by next Tuesday.", "I always get a headache from this."]
+)
+def test_noted_does_not_make_a_rule_of_a_promise_or_a_sigh(cortex, text):
+    cortex.ingest(script("Now about the books.", "> They are in order.", text, "> Noted."))
+    assert cortex.rules() == []

@@ -116,6 +116,7 @@ def test_scheduled_jobs_of_this_agent_from_either_store(cortex, workspace):
     [
         (RELEASE, True),
         ("First export the invoices, then check the totals, and then send the ledger to Petra.", True),
+        ("For the month-end, export the orders, then match them with the bank, then send the CSV to Priya.", True),
         ("> 1. Backup ziehen\n2. Dienst stoppen\n3. Pakete aktualisieren\n4. Dienst starten", True),
         ("> 1. Postgres is faster\n2. MySQL is cheaper\n3. SQLite is simpler", False),
     ],

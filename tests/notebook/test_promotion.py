@@ -88,10 +88,18 @@ def test_a_lesson_from_a_failure_is_a_gating_policy(cortex, workspace, talk, tri
     assert f"GP-1. Trigger: {trigger}. Action: {action}. Failure: {failure}. (" in lasting(workspace)[0]
 
 
-def test_a_failure_in_another_matter_makes_no_policy(cortex, workspace):
-    cortex.ingest(script("The printer crashed.", "> I restarted it.", "From now on answer in German."))
-    cortex.promote(["r1"])
-    assert lasting(workspace) == ["- [r1] From now on answer in German. (2026-03-02, user)"]
+@pytest.mark.parametrize(
+    "talk",
+    [
+        ["The printer crashed.", "> I restarted it.", "From now on answer in German."],
+        ["The printer is broken again, ugh. By the way, always answer in German."],
+        ["No, that's wrong, the VAT is 7%.", "> Sorry.", "Lesson learned: the supplier API returns cents."],
+    ],
+)
+def test_a_failure_in_another_matter_makes_no_policy(cortex, workspace, talk):
+    cortex.ingest(script(*talk))
+    cortex.promote([cortex.rules()[-1]["id"]])
+    assert ["GP-" in line for line in lasting(workspace)] == [False]
 
 
 def test_automatic_promotion_keeps_numbers_and_what_was_taken_out(workspace, turned_on, clock, monkeypatch):
@@ -123,3 +131,41 @@ def test_the_command_works_with_the_notebook_off(workspace, tmp_path):
     assert "r1 (rule, standing): From now on use UTC." in cortexd("notebook", "promote", "-w", workspace).stdout
     assert "Promoted r1" in cortexd("notebook", "promote", "--all", "-w", workspace).stdout
     assert (len(lasting(workspace)), (workspace / "memory/active-context.md").exists()) == (1, False)
+
+
+@pytest.mark.parametrize(
+    ("theirs", "rule"),
+    [
+        ("Use tabs, not spaces, in the theme files.", "Always use spaces, not tabs, in the theme files."),
+        ("Send invoices to Priya, never to Marco.", "Always send invoices to Marco, never to Priya."),
+        ("Send the report on Mondays.", "From now on send the report on Fridays."),
+    ],
+)
+def test_the_same_words_in_another_sense_are_not_said_already(cortex, workspace, theirs, rule):
+    write(workspace / "MEMORY.md", f"- {theirs}\n")
+    cortex.ingest(script(rule))
+    assert len(candidates(cortex)) == 1
+
+
+def test_an_entry_that_is_wrapped_or_loses_its_marks_is_not_doubled(cortex, workspace):
+    cortex.ingest(script("The deploy took down the shop. From now on never deploy on Fridays."))
+    cortex.promote(["r1"])
+    before = text_of(path := workspace / "MEMORY.md")
+    write(path, before.replace(" Action", "\n  Action"))
+    cortex.refresh_notebook()
+    assert text_of(path) == before
+    write(path, bare := "".join(line for line in before.splitlines(True) if "<!--" not in line))
+    cortex.refresh_notebook()
+    assert text_of(path) == bare
+    assert "your own MEMORY.md" in cortex.forget("r1")["out_of_reach"]
+
+
+def test_a_promoted_decision_stays_in_the_briefing_and_leaves_the_packet_on_forget(workspace, clock, monkeypatch):
+    monkeypatch.setenv("CORTEXD_PACKET__FILES", "MEMORY.md")
+    with Cortex(workspace) as cortex:
+        cortex.ingest(script("We decided on Zanzibar."))
+        cortex.promote(["d1"])
+        clock.set(60)
+        assert cortex.brief().count("Zanzibar") == 1
+        cortex.forget("d1")
+    assert [path for path in workspace.rglob("*") if path.is_file() and b"anzibar" in path.read_bytes()] == []

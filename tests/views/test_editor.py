@@ -122,6 +122,13 @@ def test_a_read_only_file_and_a_pipe_are_left_alone(editor, tmp_path):
     assert not editor.has_block("pipe.md")
 
 
+def test_what_is_moved_out_of_the_block_keeps_its_blank_lines(editor, tmp_path):
+    editor.put("MEMORY.md", ["- one", "", "- two"], title="Memory")
+    (path := tmp_path / "MEMORY.md").write_text(path.read_text().replace("- one\n", "- one\nmine\n\n日本\n"))
+    editor.put("MEMORY.md", ["- one"])
+    assert path.read_text().endswith(f"- one\n{END}\nmine\n\n日本\n")
+
+
 def test_without_the_store_the_blocks_lines_become_the_users(editor, tmp_path):
     editor.put("MEMORY.md", ["- [r1] Never push to main."], title="Memory")
     Editor(tmp_path, tmp_path / "another").put("MEMORY.md", [])

@@ -24,6 +24,11 @@ def test_it_leads_the_briefing_for_a_week(cortex):
     assert (bool(handoff(cortex, 6)), handoff(cortex, 8)) == (True, [])
 
 
+def test_a_short_step_counts(cortex):
+    cortex.ingest(script(WORK[0], "> It failed on a missing role. Next I'll try it with --no-owner."))
+    assert handoff(cortex)[1] == "- About to try: Next I'll try it with --no-owner."
+
+
 def test_german(cortex):
     cortex.ingest(script("Zurück zum Import.", "> Als Nächstes erhöhe ich das Timeout.", "wie lange dauert der Lauf"))
     assert handoff(cortex)[1:] == [
