@@ -14,6 +14,7 @@ from cortexd import disk
 from cortexd.agents import presence
 from cortexd.agents.roster import Roster
 from cortexd.asking import Asker, read_time
+from cortexd.files import Files
 from cortexd.formats.framing import Record
 from cortexd.formats.reader import Reader
 from cortexd.formats.session_keys import read_key
@@ -87,16 +88,20 @@ class Cortex:
             raise CortexError("the compact briefing is the same for every host and session")
         if (host or session) and host not in list(Host):
             raise CortexError(f"the host must be one of {', '.join(Host)}")
-        workspace, moment, warnings = self._workspace(), self._moment(as_of), presence.live_warnings(self._roster.home)
+        files, moment, warnings = (
+            Files(self._workspace()),
+            self._moment(as_of),
+            presence.live_warnings(self._roster.home),
+        )
         if compact:
-            template, reworded = workspace.compact(workspace.state(moment))
+            template, reworded = files.compact(files.state(moment))
             return reworded or template
         if not host:
-            return documents.render_bootstrap(workspace.state(moment, warnings), self._settings)
+            return documents.render_bootstrap(files.state(moment, warnings), self._settings)
         if host == Host.OPENCLAW and read_key(session).is_machine:
             return ""
-        pinned = workspace.pinned(session) if host == Host.OPENCLAW else None
-        return workspace.brief_for(Host(host), session, moment, warnings) if pinned is None else pinned
+        pinned = files.pinned(session) if host == Host.OPENCLAW else None
+        return files.brief_for(Host(host), session, moment, warnings) if pinned is None else pinned
 
     def threads(self, *, history: bool = False, as_of: datetime | str | None = None) -> list[dict[str, Any]]:
         """Open threads and those closed of late, shaped as in threads.json; with `history`, all there were."""
@@ -248,7 +253,7 @@ class Cortex:
         """Write the three export files. One of your own at such a path is left alone, and is an error."""
         store = self._roster.workspace(self._path)
         store.read_notes()
-        if obstacles := store.write(lambda: render_export(store, self._settings)):
+        if obstacles := Files(store).write(lambda: render_export(store, self._settings)):
             raise CortexError("; ".join(obstacles))
         return [store.path / name for name in documents.EXPORTS]
 
@@ -277,7 +282,7 @@ class Cortex:
         request = Event(EventType.SNAPSHOT, at=now, id=uuid.uuid4().hex, feed="command")
         self._roster.commit(Batch("command", "", events=[request]))
         self._render()
-        if not (state := self._workspace().state(now)).snapshot:
+        if not (state := Files(self._workspace()).state(now)).snapshot:
             raise CortexError("there is no conversation to take a snapshot of")
         return documents.render_snapshot(state)
 

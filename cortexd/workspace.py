@@ -1,23 +1,18 @@
-"""One agent's memory on disk: the synchronous pipeline from events to store to files."""
+"""One agent's memory on disk: the synchronous pipeline from events to the store."""
 
 import logging
-import shutil
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
-
-from filelock import FileLock
 
 from cortexd.detect.detector import Detector
 from cortexd.formats import cortex_plugin
 from cortexd.memory.memory import Memory
 from cortexd.model import times
-from cortexd.model.errors import CortexError, StoreError
+from cortexd.model.errors import StoreError
 from cortexd.model.events import COUNTED, LOSS_OF_CONTEXT, Batch, Cursor, Event, EventType
-from cortexd.model.hosts import Host
 from cortexd.settings import Settings
 from cortexd.store import location, note_files
 from cortexd.store.backlog import Backlog
@@ -28,14 +23,7 @@ from cortexd.store.grafting import graft
 from cortexd.store.index import Index
 from cortexd.store.proofs import Proofs
 from cortexd.store.vectors import Vectors
-from cortexd.views import compact, documents, hosted
-from cortexd.views.daily_notes import read_timeline
-from cortexd.views.editor import Editor
-from cortexd.views.guides import Guide, guide_paths, read_guides
-from cortexd.views.kept_briefings import KeptBriefings
-from cortexd.views.packet import read_packet
-from cortexd.views.state import State, read_state
-from cortexd.views.writer import Writer
+from cortexd.views import documents
 
 log = logging.getLogger(__name__)
 
@@ -43,8 +31,6 @@ T = TypeVar("T")
 MERGED = "merged"
 """The counter that closes a store for good."""
 _REBUILD_STEP = 2000
-_GUIDES_SHOWN = 4
-_RENDER_LOCK_SECONDS = 10
 
 
 class Workspace:
@@ -52,14 +38,14 @@ class Workspace:
         self, path: Path, home: Path, settings: Settings, detector: Callable[[], Detector], *, create: bool
     ) -> None:
         """Without `create`, a workspace that has no store is only looked at, through one in memory."""
-        self.path, self._settings, self.detector = path, settings, detector
+        self.path, self.settings, self.detector = path, settings, detector
         self.folder = location.find_store(path, home) or (location.make_store_folder(path, home) if create else None)
         self._memory: Memory | None = None
         self._version = -1
         self._open()
         try:
             if not self.journal.after(0, 1):
-                self._import_plugin_files()
+                self.import_plugin_files()
         except BaseException:
             self.close()
             raise
@@ -102,22 +88,12 @@ class Workspace:
             other.journal.set_counter(MERGED, 1)
             return memory.overview.messages - before
 
-    def discard(self) -> None:
-        """Delete the store and the files that were made from it."""
-        assert self.folder is not None
-        with self._writer() as writer:
-            writer.remove_others(set())
-            shutil.rmtree(self.folder)
-        for folder in (self.path / documents.FOLDER, self.path / "memory", self.path):
-            with suppress(OSError):  # it holds something of the user's
-                folder.rmdir()
-
     def derive_afresh(self) -> Memory:
         """Inside `writing(keep_cache=False)`."""
         seq = self.derived.reset()
         self.index.clear()
         self.journal.set_counter("derivations", self.journal.counter("derivations") + 1)
-        memory = Memory(self.derived, self.derived.overview(), self.detector(), self._settings)
+        memory = Memory(self.derived, self.derived.overview(), self.detector(), self.settings)
         while events := self.journal.after(seq, _REBUILD_STEP):
             for seq, event in events:
                 memory.apply(seq, event)
@@ -126,14 +102,14 @@ class Workspace:
 
     def read_notes(self) -> bool:
         """Take in what has changed in the agent's own notes. Returns whether anything has."""
-        if not self._settings.notes.enabled:
+        if not self.settings.notes.enabled:
             return False
         current = note_files.stamps(self.path)
         with self.reading():
             if current == self._note_files.stamps():
                 return False
         with self.writing() as memory:
-            events = self._note_files.read_changes(self.path, current, self._settings.zone, times.now())
+            events = self._note_files.read_changes(self.path, current, self.settings.zone, times.now())
             for seq, event in self.journal.append(Batch("notes", ""), events):
                 memory.apply(seq, event)
         return bool(events)
@@ -172,7 +148,7 @@ class Workspace:
     @contextmanager
     def bookkeeping(self) -> Iterator[None]:
         """A transaction that writes, but not to memory."""
-        self._restore_if_deleted()
+        self.restore_if_deleted()
         with self._database.transaction(write=True):
             yield
 
@@ -191,7 +167,7 @@ class Workspace:
     @contextmanager
     def writing(self, *, keep_cache: bool = True) -> Iterator[Memory]:
         """Without `keep_cache`, the caller changes the derived tables itself and leaves the yielded memory alone."""
-        self._restore_if_deleted()
+        self.restore_if_deleted()
         detector = self.detector()
         # Until the commit has succeeded, memory is ahead of the store and must not be used again.
         memory, self._memory = self._memory, None
@@ -202,88 +178,12 @@ class Workspace:
             version = self.journal.counter("writes") + 1
             self.journal.set_counter("writes", version)
             if memory is None or version != self._version + 1:
-                memory = Memory(self.derived, self.derived.overview(), detector, self._settings)
+                memory = Memory(self.derived, self.derived.overview(), detector, self.settings)
             yield memory
             if keep_cache:
                 self.derived.save(memory)
             self.index.catch_up(detector.tokenizer)
         self._memory, self._version = memory if keep_cache else None, version
-
-    def state(self, as_of: int | None, warnings: Sequence[str] = ()) -> State:
-        """With no `as_of`, as of the newest event."""
-        with self.reading():
-            return self._state(as_of or self.derived.overview().last_event_at or times.now(), warnings)
-
-    def render(self, as_of: int | None, warnings: Sequence[str] = ()) -> tuple[State, list[str]]:
-        """Write the files from committed state. Returns that state and what stood in the way."""
-        with self._writer() as writer:
-            assert self.folder is not None
-            # Entries that the plugin wrote since our first start would otherwise be overwritten.
-            self._import_plugin_files()
-            state = self.state(as_of, warnings)
-            files = documents.render_files(state, self._settings)
-            kept = KeptBriefings(self.folder, self.derived)
-            if self.needs_sweep():
-                writer.remove_others({*files, *documents.EXPORTS})
-                kept.clear()
-            if self._settings.compact.enabled:
-                template, reworded = self.compact(state)
-                files[compact.NAME] = reworded or template
-            obstacles = writer.write(files, imported=self.journal.has_imports())
-            with self.reading():
-                kept.refresh(state, self._settings, lambda key: self._hosted(Host.OPENCLAW, key, state.as_of, warnings))
-            return state, obstacles
-
-    def pinned(self, session: str, model: str = "") -> str | None:
-        """The briefing that an OpenClaw session is being given, if it has one."""
-        with self.reading():
-            return KeptBriefings(self.folder, self.derived).pinned(session, model) if self.folder else None
-
-    def brief_for(
-        self, host: Host, session: str, as_of: int, warnings: Sequence[str], *, pin: bool = False, model: str = ""
-    ) -> str:
-        # Under the lock, so that nothing is pinned from before a `forget` that has cleared the pins.
-        with self._writer() if pin and self.folder else nullcontext(), self.reading():
-            text = self._hosted(host, session, as_of, warnings)
-            if pin and self.folder:
-                with suppress(OSError):  # a full disk costs the prompt cache, and not the briefing
-                    KeptBriefings(self.folder, self.derived).pin(session, text, as_of, model)
-            return text
-
-    def compact(self, state: State) -> tuple[str, str | None]:
-        """BRIEFING.md by its template, and as the model has reworded that, if it has."""
-        template, settings = compact.render_compact(state, self.path), self._settings
-        if not (self.folder and settings.compact.reword and settings.llm.enabled):
-            return template, None
-        return template, KeptBriefings(self.folder, self.derived).reworded(template)
-
-    def keep_rewording(self, template: str, text: str) -> None:
-        """Unless memory has changed while the model was at work, as by a `forget`."""
-        assert self.folder is not None
-        with self._writer():
-            if self.compact(self.state(times.now()))[0] == template:
-                KeptBriefings(self.folder, self.derived).keep_rewording(template, text)
-
-    @contextmanager
-    def editing(self) -> Iterator[Editor]:
-        """For the user's own files. Raises CortexError if none may be touched yet."""
-        assert self.folder is not None
-        with self._writer() as writer:
-            if hindrances := writer.hindrances():
-                raise CortexError(hindrances[0])
-            yield Editor(self.path, self.folder)
-
-    def guides(self) -> list[Guide]:
-        is_wanted = self._settings.notebook.enabled and guide_paths(self.path)
-        return read_guides(self.path, self.detector().lexicon) if is_wanted else []
-
-    def write(self, render: Callable[[], dict[str, str]]) -> list[str]:
-        """Write further files. Returns what stood in the way."""
-        with self._writer() as writer:
-            return writer.write(render(), imported=False)
-
-    def has_written(self, name: str) -> bool:
-        return self.folder is not None and Writer(self.path, self.folder).has_written(name)
 
     def is_outdated(self) -> bool:
         """Whether another file has taken the place of the one that is open."""
@@ -295,45 +195,7 @@ class Workspace:
     def close(self) -> None:
         self._database.close()
 
-    def _state(self, as_of: int, warnings: Sequence[str]) -> State:
-        timeline = read_timeline(self.path, as_of, self._settings.zone)
-        state = read_state(self.derived, self._settings, as_of, list(warnings), timeline)
-        subjects = [thread.item.subject for thread in state.open_threads]
-        return replace(
-            state,
-            guides=[guide for guide in self.guides() if any(map(guide.is_about, subjects))][:_GUIDES_SHOWN],
-            checklist=self._settings.packet.checklist,
-            files=read_packet(self.path, self._settings),
-        )
-
-    def _hosted(self, host: Host, session: str, as_of: int, warnings: Sequence[str]) -> str:
-        derived, settings = self.derived, self._settings
-        audience = hosted.audience_of(derived, session)
-        state = hosted.group_state(derived, settings, as_of, audience) if audience else self._state(as_of, warnings)
-        return hosted.render_hosted(hosted.for_session(state, derived, settings, session), settings, host)
-
-    @contextmanager
-    def _writer(self) -> Iterator[Writer]:
-        assert self.folder is not None
-        self._restore_if_deleted()
-        try:
-            with FileLock(self.folder / "render.lock", timeout=_RENDER_LOCK_SECONDS):
-                yield Writer(self.path, self.folder)
-        except OSError as error:
-            raise StoreError(f"cannot write the files in {self.path}: {error.strerror or error}") from error
-
-    def _open(self) -> None:
-        self._database = Database(self.folder and self.folder / location.DATABASE)
-        connection = self._database.connection
-        self.derived, self.checkpoint = Derived(connection), Derived(connection, CHECKPOINT)
-        self.journal, self.backlog, self.erasure = self.derived.journal, Backlog(connection), Erasure(connection)
-        self.index, self.vectors, self.proofs = Index(connection), Vectors(connection), Proofs(connection)
-        self._note_files = note_files.NoteFiles(connection)
-        with self.reading():
-            self.store_id = self.journal.counter("store")
-        self._memory = None
-
-    def _restore_if_deleted(self) -> None:
+    def restore_if_deleted(self) -> None:
         if self.folder is None or not self._database.is_unlinked():
             return
         with suppress(StoreError), self.reading():
@@ -352,7 +214,7 @@ class Workspace:
         self._database.close()
         self._open()
 
-    def _import_plugin_files(self) -> None:
+    def import_plugin_files(self) -> None:
         events = []
         for name in cortex_plugin.LISTS:
             try:
@@ -362,3 +224,14 @@ class Workspace:
             events += cortex_plugin.read_plugin_file(name, data, times.now())
         if events:
             self.commit(Batch("import", ""), events)
+
+    def _open(self) -> None:
+        self._database = Database(self.folder and self.folder / location.DATABASE)
+        connection = self._database.connection
+        self.derived, self.checkpoint = Derived(connection), Derived(connection, CHECKPOINT)
+        self.journal, self.backlog, self.erasure = self.derived.journal, Backlog(connection), Erasure(connection)
+        self.index, self.vectors, self.proofs = Index(connection), Vectors(connection), Proofs(connection)
+        self._note_files = note_files.NoteFiles(connection)
+        with self.reading():
+            self.store_id = self.journal.counter("store")
+        self._memory = None

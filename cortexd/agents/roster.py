@@ -14,6 +14,7 @@ from cortexd.agents import projects
 from cortexd.agents.aliases import read_aliases
 from cortexd.agents.places import is_default, resolve, workspace_of
 from cortexd.detect.detector import Detector
+from cortexd.files import Files
 from cortexd.model.errors import StoreError
 from cortexd.model.events import DEFAULT_AGENT, Batch, Cursor, Event, Tally
 from cortexd.model.times import MINUTE
@@ -198,7 +199,7 @@ class Roster:
                 workspace = self.workspace(path)
                 with workspace.in_passing():
                     workspace.read_notes()
-                state, obstacles = workspace.render(as_of, warnings)
+                state, obstacles = Files(workspace).render(as_of, warnings)
                 if state.snapshot_is_hot:
                     good_until = min(good_until, state.overview.snapshot_at + HOT_FOR)
             except StoreError as error:

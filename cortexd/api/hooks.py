@@ -8,6 +8,7 @@ from cortexd.api.backend import Backend
 from cortexd.api.intake import Intake
 from cortexd.api.requests import Hook
 from cortexd.asking import Asker
+from cortexd.files import Files
 from cortexd.formats.reader import safe_name
 from cortexd.formats.session_keys import read_key
 from cortexd.model import times
@@ -52,7 +53,7 @@ async def answer(call: Hook, backend: Backend, intake: Intake) -> dict[str, str]
 
 
 async def _pinned(session: str, agent: str, model: str, backend: Backend) -> str:
-    if (text := await backend.ask(agent, lambda asker: asker.own().pinned(session, model))) is not None:
+    if (text := await backend.ask(agent, lambda asker: Files(asker.own()).pinned(session, model))) is not None:
         return text
     # One made in the middle of a backlog would keep its gaps for the whole session.
     pin = await backend.pipeline.catch_up("", _CATCH_UP_IN_A_TURN) and bool(session)
@@ -61,7 +62,7 @@ async def _pinned(session: str, agent: str, model: str, backend: Backend) -> str
 
 def _brief(asker: Asker, host: Host, session: str, *, pin: bool = False, model: str = "") -> str:
     warnings = presence.live_warnings(asker.roster.home)
-    return asker.own().brief_for(host, session, times.now(), warnings, pin=pin, model=model)
+    return Files(asker.own()).brief_for(host, session, times.now(), warnings, pin=pin, model=model)
 
 
 def _recall(asker: Asker, call: Hook, session: str) -> str:

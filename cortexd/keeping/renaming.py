@@ -9,6 +9,7 @@ from cortexd import disk
 from cortexd.agents.aliases import Aliases, read_aliases, save_aliases
 from cortexd.agents.places import folder_name, is_default, resolve
 from cortexd.agents.roster import Roster
+from cortexd.files import Files
 from cortexd.model.errors import CortexError, MissingError
 from cortexd.model.events import DEFAULT_AGENT
 from cortexd.store.location import find_store
@@ -38,7 +39,7 @@ def merge(roster: Roster, name: str, into: str) -> int:
             and name in aliases.agents
             and find_store(left := roster.home / "agents" / name, roster.home)
         ):
-            roster.workspace(left).discard()
+            Files(roster.workspace(left)).discard()
             return 0
         if path == target.path:
             raise CortexError(f"{name} and {into} are one memory already")
@@ -53,7 +54,7 @@ def merge(roster: Roster, name: str, into: str) -> int:
             roster.home, Aliases(agents, {one: label for one, label in aliases.labels.items() if one != agent})
         )
         # A copy left behind would be out of the reach of `forget`.
-        source.discard()
+        Files(source).discard()
         roster.changed[target.path] = None
         return moved
 

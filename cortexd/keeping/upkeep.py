@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from cortexd.agents.roster import Roster
+from cortexd.files import Files
 from cortexd.keeping.export import render_export
 from cortexd.keeping.retention import age_out
 from cortexd.model import times
@@ -21,11 +22,10 @@ def keep_up(roster: Roster, path: Path) -> bool:
     if settings.retention.days and age_out(workspace, settings, roster.detector(), times.now()):
         return True
     if workspace.needs_sweep():
-        workspace.render(times.now())
-        if exported := list(filter(workspace.has_written, EXPORTS)):
-            workspace.write(
-                lambda: {n: text for n, text in render_export(workspace, settings).items() if n in exported}
-            )
+        files = Files(workspace)
+        files.render(times.now())
+        if exported := list(filter(files.has_written, EXPORTS)):
+            files.write(lambda: {n: text for n, text in render_export(workspace, settings).items() if n in exported})
         workspace.sweep()
         roster.changed[path] = None
     return False

@@ -12,6 +12,7 @@ from typing import Any
 from cortexd.agents.roster import Roster
 from cortexd.agents.usage import add_usage
 from cortexd.detect.detector import Detector
+from cortexd.files import Files
 from cortexd.formats.envelopes import cut_own_blocks
 from cortexd.llm.chat import Chat
 from cortexd.llm.enricher import Work
@@ -73,14 +74,14 @@ class Reworder:
         with suppress(StoreError):
             workspace = self._roster.workspace(path, create=False)
             if workspace.folder and self._roster.may_enrich(path):
-                template, reworded = workspace.compact(workspace.state(times.now()))
+                template, reworded = (files := Files(workspace)).compact(files.state(times.now()))
                 return template if reworded is None and "\n## " in template else ""
         return ""
 
     def _keep(self, path: Path, template: str, answer: object) -> None:
         text = _checked(answer, _body(template), self._roster.detector())
         with suppress(StoreError):
-            self._roster.workspace(path).keep_rewording(template, text or template)
+            Files(self._roster.workspace(path)).keep_rewording(template, text or template)
             self._roster.changed[path] = None
 
     async def _meter(self, calls: int, read: int, written: int) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cortexd.agents.roster import Roster
+from cortexd.files import Files
 from cortexd.model import times
 from cortexd.model.items import Kind
 from cortexd.notebook import daily, promotion, working
@@ -31,7 +32,7 @@ class Fault(NamedTuple):
 
 def overdue(workspace: Workspace, as_of: int) -> Iterator[Fault]:
     """Those that the briefing still shows."""
-    promises = workspace.state(as_of).commitments
+    promises = Files(workspace).state(as_of).commitments
     if late := [item.id for item in promises if item.status == "open" and 0 < as_of - deadline(item) < GIVEN_UP_AFTER]:
         fix = "keep each and `cortexd close ID`, or move it with `cortexd edit ID --due DAY`"
         yield Fault("P1", f"commitments are overdue: {_listed(late)}", fix)

@@ -13,6 +13,7 @@ from typing import Any
 from cortexd import disk
 from cortexd.agents.roster import Roster
 from cortexd.asking import Asker
+from cortexd.files import Files
 from cortexd.model import times
 from cortexd.model.errors import CortexError
 from cortexd.notebook import daily, promotion, working
@@ -66,8 +67,8 @@ class Notebook:
             as_of = as_of or workspace.derived.overview().last_event_at or times.now()
         if adds and self._settings.notebook.auto_promote:
             report.promoted = self._promote_unasked(workspace, as_of)
-        with workspace.editing() as editor:
-            state = workspace.state(as_of)
+        with Files(workspace).editing() as editor:
+            state = Files(workspace).state(as_of)
             with workspace.reading():
                 marks = {_FORGETS_SEEN: workspace.journal.counter("forgets"), _HEAD: workspace.journal.head()}
                 pages = self._pages(workspace, state, report) | self._logs(workspace, editor, as_of)
@@ -86,7 +87,7 @@ class Notebook:
         promotions = Promotions(workspace)
         changed, skipped = promotions.record(ids, undo=undo) if ids else ([], [])
         if ids:
-            with workspace.editing() as editor:
+            with Files(workspace).editing() as editor:
                 with workspace.reading():
                     lines = promotions.render(zone)
                 if lines or editor.has_block(promotion.NAME):
@@ -107,7 +108,7 @@ class Notebook:
         if dry_run or not old:
             return {name: daily.place_in_archive(self._path, name) for name in old}
         workspace, moved = self._roster.workspace(self._path), {}
-        with workspace.editing():
+        with Files(workspace).editing():
             for name in (name for name in old if os.path.lexists(self._path / name)):
                 moved[name] = daily.place_in_archive(self._path, name)
                 try:

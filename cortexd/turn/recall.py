@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from cortexd.files import Files
 from cortexd.model import times
 from cortexd.model.items import SHOWN, Item, Kind, Status
 from cortexd.settings import Settings
@@ -148,7 +149,7 @@ def _point_to_guides(
     if need.floor is None or occasion.group:
         return []
     terms, added = [term for sentence in occasion.sentences for term in sentence.terms], list[str]()
-    for guide in (guide for guide in store.guides() if guide.path not in given and guide.is_about(terms)):
+    for guide in (guide for guide in Files(store).guides() if guide.path not in given and guide.is_about(terms)):
         entry = Entry(guide.path, guide.kind, Verdict.USE.value, guide.told, {})
         has_room = len(entries) < settings.recall.max_items and len(added) < _MOST_GUIDES
         if has_room and len(render_block([*entries, entry])) <= settings.recall.max_chars:

@@ -58,3 +58,12 @@ def test_findings_notes_corrections_and_erasures_of_format_3(workspace):
         assert cortexd_json("why", "t2", "-w", workspace)["text"] == "Datenbankmigration"
         assert stored(workspace)[1].endswith("[…]")
         cortexd("rebuild", "-w", workspace)
+
+
+def test_promotions_of_format_4(workspace):
+    (workspace / ".cortexd").mkdir(parents=True)
+    shutil.copyfile(Path(__file__).parent / "released" / "format-4.db", workspace / ".cortexd" / "cortex.db")
+    cortexd("rebuild", "-w", workspace)
+    cortexd("notebook", "refresh", "-w", workspace)
+    lasting = (workspace / "MEMORY.md").read_text()
+    assert ("[r1] From now on use UTC" in lasting, "[d2] Billing moves" in lasting) == (True, True)
