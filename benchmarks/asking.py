@@ -1,4 +1,4 @@
-"""Times search and recall on a large store, through the library."""
+"""Times search, recall and the notebook on a large store, through the library."""
 
 import json
 import statistics
@@ -36,3 +36,11 @@ def rows(workspace: Path, workload: Path) -> str:
     with Cortex(workspace) as cortex:
         recall, search = (latency(ask, asked) for ask in (cortex.recall, cortex.search))
     return f"| `recall` | {recall} |\n| `search` | {search} |"
+
+
+def notebook_row(workspace: Path, workload: Path) -> str:
+    """As of the last message, when the most is recent. The first refresh writes a month of logs, and is left out."""
+    last = json.loads(workload.read_bytes().splitlines()[-1])["timestamp"]
+    with Cortex(workspace) as cortex:
+        taken = latency(lambda _: cortex.refresh_notebook(as_of=last), [""] * 3 * _WARM_UP)
+    return f"| A refresh of the notebook, likewise | {taken} |"

@@ -153,6 +153,7 @@ def main() -> None:
         print(f"| Rate at {count * 2:,} messages against {count // 5:,} | {rates[count * 2] / rates[count // 5]:.2f} |")
         print(asking.rows(folder / str(count), folder / f"{count}.jsonl"))
         print(hooked(folder, folder / str(count), folder / f"{count}.jsonl"))
+        print(asking.notebook_row(folder / str(count), folder / f"{count}.jsonl"))
         asyncio.run(live(folder, folder / str(count * 2)))
         print(beside_a_hung_model(folder, count // 5))
 

@@ -7,7 +7,7 @@ import uuid
 import pytest
 
 from tests.processes import cortexd, eventually
-from tests.talk import stored
+from tests.talk import stored, text_of
 
 MAIN, GROUP = "agent:main:main", "agent:main:telegram:group:-100"
 READY = re.compile(r"\[gateway\]\S* \S*ready")  # with colour codes between
@@ -23,7 +23,7 @@ class Gateway:
         self.workspace = user / ".openclaw/workspace"
         (self.workspace / "memory").mkdir(parents=True)
         provider = {"baseUrl": f"{mock.url}/v1", "apiKey": "none", "api": "openai-completions"}
-        provider["models"] = [{"id": "m1", "name": "m1", "contextWindow": 200_000}]
+        provider["models"] = [{"id": name, "name": name, "contextWindow": 200_000} for name in ("m1", "m2")]
         config = {
             "gateway": {"mode": "local", "bind": "loopback", "port": port, "auth": {"mode": "token", "token": "e2e"}},
             "update": {"checkOnStart": False},
@@ -130,3 +130,18 @@ def test_the_route_without_the_plugin(gateway, daemons):
     gateway.say("We decided on Postgres for the billing service.")
     gateway.reset()
     assert "Postgres" in decisions(gateway.say("Good morning."))
+
+
+def test_the_notebook_lists_a_job_and_another_model_gets_the_handoff(gateway, daemons, monkeypatch):
+    monkeypatch.setenv("CORTEXD_NOTEBOOK__ENABLED", "true")
+    monkeypatch.setenv("CORTEXD_NOTEBOOK__REFRESH_SECONDS", "0")
+    cortexd("install", "openclaw", "--yes", "--no-service")
+    daemons.start(workspace=gateway.workspace)
+    gateway.start()
+    gateway.run("cron", "add", "--name", "Morning digest", "--cron", "0 7 1 1 *", "--message", "Hi", "--no-deliver")
+    gateway.say("Now about the customer import.")
+    eventually(lambda: "Morning digest" in text_of(gateway.workspace / "memory/active-context.md"))
+    gateway.say("Now about the garden fence.")
+    assert "garden fence" not in system(gateway.say("It is twelve metres long."))
+    gateway.call("sessions.patch", key=MAIN, model="mock/m2")
+    assert "garden fence" in system(gateway.say("Carry on, please.")).partition("## Handoff")[2].partition("\n## ")[0]
