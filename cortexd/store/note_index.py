@@ -27,6 +27,9 @@ class NoteIndex:
     def is_behind(self) -> bool:
         return bool(self._db.execute(f"{self._new} limit 1").fetchone())
 
+    def is_empty(self) -> bool:
+        return not self._db.execute("select 1 from counter where name = ?", (_MARK,)).fetchone()
+
     def catch_up(self, tokenizer: Tokenizer) -> None:
         if rows := self._db.execute(self._new).fetchall():
             texts = ((seq, f" {' '.join(tokenizer.tokens(text))} ") for seq, text in rows)

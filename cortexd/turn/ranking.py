@@ -95,7 +95,7 @@ def rank_messages(index: Index, journal: Journal, query: Query, where: Filter, l
 
 def rank_notes(index: Index, query: Query, where: Filter, limit: int) -> list[tuple[float, NoteLine]]:
     """A word that only the notes hold has no count, and is as rare as can be."""
-    terms = query.terms[:_LEADING_TERMS]
+    terms = [] if index.notes.is_empty() else query.terms[:_LEADING_TERMS]
     matches = (match_all([term.forms]) for term in terms)
     found = {line for match in matches for line in index.notes.find(match, where.since, where.until, 20 * limit)}
     scored = ((sum(_worth(terms, line.words)) * _boost(query, "", line.at), line) for line in found)
