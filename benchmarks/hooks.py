@@ -1,5 +1,6 @@
-"""Times `cortexd hook` as a host runs it: a whole process for each event."""
+"""Times `cortexd hook` as a host runs it once installed: a whole process for each event."""
 
+import compileall
 import json
 import subprocess
 import sys
@@ -7,7 +8,9 @@ from pathlib import Path
 
 import asking
 
+from cortexd import disk
 from cortexd.agents.places import project_agent
+from cortexd.hosts.plan import own_command
 
 _CALLS = 210
 
@@ -18,7 +21,9 @@ def settings(project: Path, workspace: Path) -> str:
 
 
 def rows(project: Path, workload: Path) -> str:
-    command = [Path(sys.executable).with_name("cortexd"), "hook", "--host", "claude-code"]
+    command = [*own_command(), "hook", "--host", "claude-code", "--home", str(disk.home())]
+    # As pip does on installing. An editable install may have no bytecode, and would compile at each call.
+    compileall.compile_dir(Path(disk.__file__).parent, quiet=1)
 
     def call(event: str, **fields: str) -> None:
         given = json.dumps({"hook_event_name": event, "cwd": str(project), "session_id": "timed", **fields})

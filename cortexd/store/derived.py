@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from dataclasses import asdict
+from functools import lru_cache
 from typing import Any
 
 from cortexd.memory.memory import Memory
@@ -157,7 +158,11 @@ class Derived:
         return self.journal.counter("checkpoint")
 
     def _items(self, where: str, *values: object) -> list[Item]:
-        return [
-            Item.from_json(json.loads(body))
-            for (body,) in self._db.execute(f"select body from {self._table} where {where}", values)
-        ]
+        rows = self._db.execute(f"select body from {self._table} where {where}", values)
+        return [stored_item(body) for (body,) in rows]
+
+
+@lru_cache(maxsize=2048)
+def stored_item(body: str) -> Item:
+    """Each briefing reads about a thousand items, of which few have changed since the last."""
+    return Item.from_json(json.loads(body))

@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 from cortexd.detect.situations import Cue, Reader, Side
 from cortexd.model.events import Event
 from cortexd.model.items import Item, Kind
+from cortexd.store.derived import stored_item
 from cortexd.store.note_index import NoteIndex
 from cortexd.text.digest import short_digest
 from cortexd.text.tokens import Tokenizer
@@ -167,7 +168,7 @@ class Index:
     def items(self, rows: Iterable[int]) -> dict[int, Item]:
         query = "select written, body from item where written in (select value from json_each(?))"
         found = self._db.execute(query, (json.dumps(list(rows)),))
-        return {written: Item.from_json(json.loads(body)) for written, body in found}
+        return {written: stored_item(body) for written, body in found}
 
     def compounds(self, part: str, limit: int) -> list[str]:
         """The newest long words that hold `part`."""

@@ -44,10 +44,8 @@ def item_line(item: Item, zone: tzinfo, *facts: str) -> str:
 
 def summary(thread: Item, said: Iterable[str] = ()) -> str:
     """Where the work stands and what comes next, without what has been `said` elsewhere."""
-    others = (thread.text, *said)
-    stands, ahead = (
-        "" if any(_repeats(part, other) for other in others) else part for part in (thread.detail, thread.next_step)
-    )
+    others, parts = list(map(_bare, (thread.text, *said))), (thread.detail, thread.next_step)
+    stands, ahead = ("" if any(_repeats(_bare(part), other) for other in others) else part for part in parts)
     if stands and CLAIMED in thread.marks:
         stands = f"The agent reports: {stands}"
     return " ".join(filter(None, (stands, ahead and f"Next: {ahead}")))
@@ -74,10 +72,12 @@ def decision_entry(item: Item, zone: tzinfo) -> str:
 
 def message_line(message: Event, zone: tzinfo, shown: Sequence[Item] = ()) -> str:
     """A sentence that says no more than one of the `shown` items gives way to that item's id."""
+    wordings = [(item.id, _bare(item.text)) for item in shown]
 
     def unless_shown(sentence: str) -> str:
-        same = (item for item in shown if len(sentence) > _WORTH_REPLACING and _repeats(sentence, item.text))
-        return next((f"(see [{item.id}])" for item in same), sentence)
+        said = _bare(sentence)
+        same = (name for name, wording in wordings if _repeats(said, wording))
+        return next((f"(see [{name}])" for name in same), sentence) if len(sentence) > _WORTH_REPLACING else sentence
 
     text = " ".join(FENCE.sub(" [code] ", head_and_tail(message.text, 4000, 4000)).split())
     text = " ".join(part for part, _ in groupby(map(unless_shown, _SENTENCE_END.split(text)))) if shown else text
@@ -93,6 +93,9 @@ def _text(text: str) -> str:
     return markdown(shorten(text, _TEXT_CHARS))
 
 
+def _bare(text: str) -> str:
+    return text.casefold().rstrip(".!")
+
+
 def _repeats(summary: str, other: str) -> bool:
-    summary, other = summary.casefold().rstrip(".!"), other.casefold().rstrip(".!")
     return summary in other or (other in summary and len(other) > 0.6 * len(summary))
