@@ -5,9 +5,9 @@ import time
 import pytest
 
 from cortexd import Cortex, CortexError
+from cortexd.files import Files
 from cortexd.keeping import retention
 from cortexd.settings import Settings
-from cortexd.workspace import Workspace
 from tests.llm.server import texts
 from tests.processes import cortexd, cortexd_json, eventually
 from tests.talk import append, at, script, stored, text_of
@@ -154,7 +154,7 @@ def test_findings_go_and_an_answer_under_way_brings_nothing_back(model, daemons,
 def test_a_forget_that_was_cut_short_is_finished_by_the_daemon(cortex, workspace, daemons, monkeypatch):
     cortex.ingest(script(*TALK))
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(Workspace, "render", lambda *_: 1 / 0)
+        patch.setattr(Files, "render", lambda *_: 1 / 0)
         cortex.forget("d1")
     assert traces(workspace)
     daemons.start()
