@@ -10,7 +10,8 @@ import asking
 
 from cortexd import disk
 from cortexd.agents.places import project_agent
-from cortexd.hosts.plan import own_command
+from cortexd.hosts.coding import hook_command
+from cortexd.model.hosts import Host
 
 _CALLS = 210
 
@@ -21,7 +22,7 @@ def settings(project: Path, workspace: Path) -> str:
 
 
 def rows(project: Path, workload: Path) -> str:
-    command = [*own_command(), "hook", "--host", "claude-code", "--home", str(disk.home())]
+    command = hook_command(Host.CLAUDE_CODE, disk.home())
     # As pip does on installing. An editable install may have no bytecode, and would compile at each call.
     compileall.compile_dir(Path(disk.__file__).parent, quiet=1)
 

@@ -47,10 +47,14 @@ TOOLS = {
 }
 
 
+def hook_command(host: Host, home: Path) -> list[str]:
+    return [*own_command(), "hook", "--host", host, "--home", str(home)]
+
+
 def install(tool: Tool, plan: Plan) -> None:
     folder = tool.folder()
     settings = plan.document(folder / tool.settings)
-    command = shlex.join([*own_command(), "hook", "--host", tool.host, "--home", str(plan.home)])
+    command = shlex.join(hook_command(tool.host, plan.home))
     for event in tool.events:
         if not isinstance(settings.get("hooks", event), list | None):
             raise CortexError(f"{settings.path}: hooks.{event} is not a list; nothing was changed")

@@ -92,7 +92,7 @@ class Index:
             seq = rows[-1][0]
         noted = "select written, body from item where written > ? order by written limit ?"
         while rows := self._db.execute(noted, (written, _STEP)).fetchall():
-            items = ((number, Item.from_json(json.loads(body))) for number, body in rows)
+            items = ((number, stored_item(body)) for number, body in rows)
             self._add("item_words", [_item_row(tokenizer, n, i) for n, i in items if i.text])
             written = rows[-1][0]
         self._db.executemany("replace into counter values (?, ?)", zip(_MARKS, heads, strict=True))

@@ -13,7 +13,8 @@ from collections.abc import Iterable, Sequence
 from operator import mul
 from typing import NamedTuple
 
-from cortexd.model.items import SHOWN, Item
+from cortexd.model.items import SHOWN
+from cortexd.store.derived import stored_item
 from cortexd.store.index import searched_text
 from cortexd.store.journal import Journal
 from cortexd.text.digest import digest, short_digest
@@ -65,7 +66,7 @@ class Vectors:
         """What has no vector yet, items first; and the marks to save with them. No marks if there is nothing."""
         noted = "select written, body from item where written > ? order by written limit ?"
         if rows := self._db.execute(noted, (self._journal.counter("embedded items"), limit)).fetchall():
-            items = (Item.from_json(json.loads(body)) for _, body in rows)
+            items = (stored_item(body) for _, body in rows)
             found = [Wanted(item.id, searched_text(item), True) for item in items if item.status in SHOWN]
             marks = {"embedded items": rows[-1][0]}
         else:

@@ -75,9 +75,10 @@ def message_line(message: Event, zone: tzinfo, shown: Sequence[Item] = ()) -> st
     wordings = [(item.id, _bare(item.text)) for item in shown]
 
     def unless_shown(sentence: str) -> str:
+        if len(sentence) <= _WORTH_REPLACING:
+            return sentence
         said = _bare(sentence)
-        same = (name for name, wording in wordings if _repeats(said, wording))
-        return next((f"(see [{name}])" for name in same), sentence) if len(sentence) > _WORTH_REPLACING else sentence
+        return next((f"(see [{name}])" for name, wording in wordings if _repeats(said, wording)), sentence)
 
     text = " ".join(FENCE.sub(" [code] ", head_and_tail(message.text, 4000, 4000)).split())
     text = " ".join(part for part, _ in groupby(map(unless_shown, _SENTENCE_END.split(text)))) if shown else text

@@ -14,7 +14,7 @@ def whats(entries):
 
 def test_a_fact_has_a_subject_tags_a_scope_and_a_confidence(cortex):
     cortex.ingest(
-        script("Staging runs on port 8443.", cwd="/work/api") + script("Die Verträge liegen im Tresor.", start=1)
+        script("Staging runs on port 8443.", cwd="/srv/api") + script("Die Verträge liegen im Tresor.", start=1)
     )
     found = [(fact["subject"], fact["tags"], fact["scope"], fact["confidence"]) for fact in cortex.facts()]
     assert found == [("Staging", ["place"], "project", 0.8), ("Verträge", ["place"], "agent", 0.6)]
