@@ -44,7 +44,9 @@ class Workspace:
         self._version = -1
         self._open()
         try:
-            if not self.journal.after(0, 1):
+            with self.reading():
+                is_new = not self.journal.after(0, 1)
+            if is_new:
                 self.import_plugin_files()
         except BaseException:
             self.close()

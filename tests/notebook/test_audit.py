@@ -53,6 +53,30 @@ def test_overdue_commitments_aging_lessons_large_files_and_broken_marks(workspac
     assert findings(workspace, 0) == []
 
 
+@pytest.mark.parametrize("page", [0, 1], ids=["the header", "a table"])
+def test_a_damaged_store_is_a_p0_and_is_left_as_it_is(workspace, page):
+    cortexd("replay", "-", "-w", workspace, stdin='{"content": "We decided on Caddy."}')
+    assert findings(workspace, 0) == []
+    data = bytearray((store := workspace / ".cortexd/cortex.db").read_bytes())
+    start = page * int.from_bytes(data[16:18])
+    data[start : start + 100] = b"\xff" * 100
+    store.write_bytes(data)
+    [found] = findings(workspace, 1)
+    assert (found[:2], str(store) in found, store.read_bytes() == data) == ("P0", True, True)
+
+
+def test_a_source_that_is_down_is_a_p1_until_it_is_back(daemons, nats, workspace):
+    daemon = daemons.start("--nats", nats.start().url)
+    cortexd("notebook", "refresh", "-w", workspace)
+    nats.stop()
+    eventually(lambda: {source["state"] for source in daemon.sources()}, {"down"})
+    named = [line.partition(" is down")[0] for line in findings(workspace, 1)]
+    assert named == [f"P1 {nats.url} {subject}.events.>" for subject in ("cortex", "openclaw")]
+    nats.start()
+    eventually(lambda: {source["state"] for source in daemon.sources()}, {"up"})
+    assert findings(workspace, 0) == []
+
+
 def test_the_daemon_refreshes_and_archives_and_a_reset_does_not_wait(daemons, workspace, tmp_path, monkeypatch):
     monkeypatch.setenv("CORTEXD_NOTEBOOK__REFRESH_SECONDS", "3600")
     write(workspace / "memory/2020-01-01.md", "Old.\n")
