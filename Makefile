@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 HOSTS := openclaw@2026.9.6 @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
 
-.PHONY: demo test lint bench quality llama e2e
+.PHONY: demo test lint bench quality weights llama e2e
 
 demo: .venv/.run
 	$(BIN)/cortexd demo
@@ -22,6 +22,11 @@ bench: .venv/.run
 quality: .venv/.run
 	$(BIN)/python benchmarks/quality.py d
 	$(BIN)/python benchmarks/recall.py f g
+	$(BIN)/python benchmarks/turn.py
+
+weights: .venv/.train
+	$(BIN)/python benchmarks/train.py
+	$(BIN)/python benchmarks/train_guard.py
 
 llama: .venv/.llama
 	$(BIN)/python benchmarks/llama.py
@@ -42,6 +47,6 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
 
-.venv/.test .venv/.lint .venv/.llama: .venv/.%: pyproject.toml | $(BIN)/pip
+.venv/.test .venv/.lint .venv/.llama .venv/.train: .venv/.%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable ".[$*]"
 	@touch $@ .venv/.run

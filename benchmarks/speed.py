@@ -24,6 +24,7 @@ from pathlib import Path
 import asking
 import hooks
 import nats
+import turn
 
 HERE = Path(__file__).resolve().parent
 EVAL = HERE.parents[1] / "shared" / "eval"
@@ -131,7 +132,7 @@ def beside_a_hung_model(folder: Path, count: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--messages", type=int, default=100_000, help="the size of the main run")
-    parser.add_argument("--only", choices=["llm"], help="measure one part alone")
+    parser.add_argument("--only", choices=["llm", "turn"], help="measure one part alone")
     arguments = parser.parse_args()
     count = arguments.messages
     with tempfile.TemporaryDirectory() as name:
@@ -139,6 +140,10 @@ def main() -> None:
         os.environ.update(CORTEXD_HOME=str(folder / "home"), XDG_CONFIG_HOME=name)
         if arguments.only == "llm":
             print(beside_a_hung_model(folder, count // 5))
+            return
+        if arguments.only == "turn":
+            write_workload(folder / "turn.jsonl", count // 5)
+            print(*turn.speed_rows(folder / "turn.jsonl"), sep="\n")
             return
         rates = {}
         for size in (count // 5, count, count * 2):
@@ -154,6 +159,7 @@ def main() -> None:
         print(asking.rows(folder / str(count), folder / f"{count}.jsonl"))
         print(hooked(folder, folder / str(count), folder / f"{count}.jsonl"))
         print(asking.notebook_row(folder / str(count), folder / f"{count}.jsonl"))
+        print(*turn.speed_rows(folder / f"{count // 5}.jsonl"), sep="\n")
         asyncio.run(live(folder, folder / str(count * 2)))
         print(beside_a_hung_model(folder, count // 5))
 

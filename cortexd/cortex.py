@@ -14,6 +14,7 @@ from cortexd import disk
 from cortexd.agents import presence
 from cortexd.agents.roster import Roster
 from cortexd.asking import Asker, read_time
+from cortexd.discipline import Discipline
 from cortexd.files import Files
 from cortexd.formats.framing import Record
 from cortexd.formats.reader import Reader
@@ -31,8 +32,11 @@ from cortexd.model.items import Item, Kind, Scope
 from cortexd.notebook.keeper import Notebook, keep_up_notebooks
 from cortexd.settings import Settings, load_settings
 from cortexd.text.clean import clean_text
+from cortexd.turn import tools
 from cortexd.turn.graph import Graph
+from cortexd.turn.guard import Verdict
 from cortexd.turn.recall import Recall
+from cortexd.turn.router import Route
 from cortexd.turn.search import Hit
 from cortexd.views import documents
 from cortexd.views.state import listed_commitments, listed_threads
@@ -158,7 +162,37 @@ class Cortex:
     def why(self, id: str) -> dict[str, Any]:
         """An item's or a message's sources, history and links; or a recall's proof."""
         store = self._store_of(id)
-        return why.explain(store, id, Graph(store, self._settings.graph.similarity_threshold), self._settings.zone)
+        graph = Graph(store, self._settings.graph.similarity_threshold)
+        return why.explain(store, id, graph, self._settings.zone, self._role)
+
+    def guard(self, text: str, *, source: str = "") -> Verdict:
+        """Check for prompt injection, and record an attempt. Text from a `source` is checked more strictly."""
+        return self._discipline().guard(text, source)
+
+    def guard_report(self, *, as_of: datetime | str | None = None) -> dict[str, Any]:
+        """The attempts of the last seven days, and all that is in quarantine."""
+        return self._discipline().guard_report(self._moment(as_of))
+
+    def route(self, text: str, *, session: str = "") -> Route:
+        """A prompt's intent and tier. A short follow-up keeps those of the session's last request."""
+        return self._discipline().route(text, session)
+
+    def route_report(self, prices: Mapping[str, float] | None = None) -> dict[str, Any]:
+        """The tier shares of all stored prompts; with each tier's price for a million tokens, their cost too."""
+        return self._discipline().route_report(prices or {})
+
+    def check_tool(self, name: str) -> dict[str, Any]:
+        """Whether `tool_rules.deny` lets a call through, and the reason if not."""
+        reason = tools.denial(name, self._settings.tool_rules.deny)
+        return {"allowed": not reason, "reason": reason or None}
+
+    def compress(self, text: str) -> str:
+        """A tool's result, cut to `tool_rules.max_tool_result_chars`. JSON stays JSON."""
+        return tools.compress(text, self._settings.tool_rules.max_tool_result_chars)
+
+    def review(self, *, as_of: datetime | str | None = None) -> dict[str, Any]:
+        """The latest runs that used tools, newest first, and the tools that keep failing."""
+        return self._discipline().review(self._moment(as_of))
 
     def remember(
         self,
@@ -220,7 +254,7 @@ class Cortex:
         return self._correct(self._store_of(id), lambda change: change.dismiss(id))
 
     def reinstate(self, id: str) -> dict[str, Any]:
-        """Undo a dismissal or a replacement."""
+        """Undo a dismissal or a replacement, or take a message out of quarantine."""
         return self._correct(self._store_of(id), lambda change: change.reinstate(id))
 
     def forget(
@@ -301,6 +335,9 @@ class Cortex:
 
     def _workspace(self) -> Workspace:
         return self._asker.own()
+
+    def _discipline(self) -> Discipline:
+        return Discipline(self._roster, self._workspace())
 
     def _store_of(self, id: str) -> Workspace:
         """Global items have ids of their own, and are in the shared store."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from cortexd.agents.roster import Roster
@@ -14,7 +15,10 @@ from cortexd.model import times
 from cortexd.model.errors import StoreError
 from cortexd.model.hosts import Host
 from cortexd.notebook import audit
+from cortexd.turn.guard import WEEK
+from cortexd.workspace import Workspace
 
+_MANY_ATTEMPTS = 5
 _SOURCE_FIXES = {"down": "see `cortexd status` and the daemon's log", "paused": "free the disk, or mend the file modes"}
 
 
@@ -44,6 +48,9 @@ class Checkup:
         except StoreError as error:
             self._find("store", "P0", str(error), "restore it from a backup, or move it away to start from the sources")
         self._hosts()
+        router = self._settings.router
+        if router.enabled and not any(router.models.model_dump().values()):
+            self._find("router", "P2", "router.enabled is true, but no tier has a model", "set router.models")
         known = set(self._roster.known().values())
         for name in self._settings.llm.exclude_agents:
             if self._roster.place(name) not in known:
@@ -75,7 +82,8 @@ class Checkup:
     def _workspace(self) -> None:
         roster, now, is_kept = self._roster, self._as_of, self._settings.notebook.enabled
         workspace, gateway = Asker(roster, roster.default).own(), installed_hosts(roster.home).get(Host.OPENCLAW)
-        checks = {
+        checks: dict[str, list[tuple[str, str, str]]] = {
+            "guard": list(_attempts(workspace, now)),
             "commitments": list(audit.overdue(workspace, now)),
             "notebook": list(audit.notebook(roster, workspace, now)) if is_kept else [],
             "files": list(audit.oversized(workspace.path, *openclaw.file_limits(gateway)))
@@ -87,7 +95,7 @@ class Checkup:
 
     def _hosts(self) -> None:
         for host, folder in installed_hosts(self._roster.home).items():
-            for link in chain.check(host, folder, self._roster.home):
+            for link in chain.check(host, folder, self._roster.home, self._settings):
                 if link.fix:
                     self._find(host, link.priority, link.says, link.fix)
                 else:
@@ -128,3 +136,10 @@ class Checkup:
 
     def _find(self, check: str, priority: str, problem: str, fix: str) -> None:
         self.findings.append(Finding(check, priority, problem, fix))
+
+
+def _attempts(workspace: Workspace, now: int) -> Iterator[tuple[str, str, str]]:
+    with workspace.reading():
+        count = len(workspace.derived.attempts.between(now - WEEK, now))
+    if count >= _MANY_ATTEMPTS:
+        yield "P2", f"the guard has flagged {count:,} attempts in 7 days", "see where from: `cortexd guard --report`"

@@ -7,15 +7,19 @@ from dataclasses import replace
 
 from filelock import FileLock
 
+from cortexd.memory.screening import checked
 from cortexd.model import times
 from cortexd.model.errors import CortexError, StoreError
 from cortexd.model.hosts import Host
 from cortexd.views import compact, documents, hosted
+from cortexd.views.after_action import Hindsight, look_back
+from cortexd.views.attempts import MIRROR, MIRRORED, render_mirror
 from cortexd.views.daily_notes import read_timeline
 from cortexd.views.editor import Editor
 from cortexd.views.guides import Guide, guide_paths, read_guides
 from cortexd.views.kept_briefings import KeptBriefings
 from cortexd.views.packet import read_packet
+from cortexd.views.runs import latest_runs
 from cortexd.views.state import State, read_state
 from cortexd.views.writer import Writer
 from cortexd.workspace import Workspace
@@ -42,7 +46,7 @@ class Files:
             # Entries that the plugin wrote since our first start would otherwise be overwritten.
             self._store.import_plugin_files()
             state = self.state(as_of, warnings)
-            files = documents.render_files(state, self._settings)
+            files = documents.render_files(state, self._settings) | self._mirror()
             kept = KeptBriefings(self._folder, self._store.derived)
             if self._store.needs_sweep():
                 writer.remove_others({*files, *documents.EXPORTS})
@@ -98,6 +102,16 @@ class Files:
         is_wanted = self._settings.notebook.enabled and guide_paths(self._path)
         return read_guides(self._path, self._store.detector().lexicon) if is_wanted else []
 
+    def hindsight(self, as_of: int) -> Hindsight:
+        """The caller holds a transaction."""
+        return look_back(
+            latest_runs(self._store.journal), self._store.detector(), as_of, self._settings.after_action.max_runs
+        )
+
+    def mirror_attempts(self) -> None:
+        if self._settings.guard.mirror:
+            self.write(self._mirror)
+
     def write(self, render: Callable[[], dict[str, str]]) -> list[str]:
         """Write further files. Returns what stood in the way."""
         with self._writer() as writer:
@@ -116,8 +130,18 @@ class Files:
             with suppress(OSError):  # it holds something of the user's
                 folder.rmdir()
 
+    def _mirror(self) -> dict[str, str]:
+        if not self._settings.guard.mirror:
+            return {}
+        with self._store.reading():
+            return {MIRROR: render_mirror(self._store.derived.attempts.between(0, 2**62, MIRRORED))}
+
     def _state(self, as_of: int, warnings: Sequence[str]) -> State:
-        timeline = read_timeline(self._path, as_of, self._settings.zone)
+        timeline = [
+            (date, heading)
+            for date, heading in read_timeline(self._path, as_of, self._settings.zone)
+            if not checked(self._store.detector().scanner, heading, by_agent=True).is_flagged
+        ]
         state = read_state(self._store.derived, self._settings, as_of, list(warnings), timeline)
         subjects = [thread.item.subject for thread in state.open_threads]
         return replace(
@@ -125,6 +149,7 @@ class Files:
             guides=[guide for guide in self.guides() if any(map(guide.is_about, subjects))][:_GUIDES_SHOWN],
             checklist=self._settings.packet.checklist,
             files=read_packet(self._path, self._settings),
+            hindsight=self.hindsight(as_of) if self._settings.after_action.enabled else Hindsight(),
         )
 
     def _hosted(self, host: Host, session: str, as_of: int, warnings: Sequence[str]) -> str:

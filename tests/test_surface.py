@@ -52,6 +52,8 @@ FLAGS = {
     "notebook refresh": f"{SELECT} --json --as-of",
     "notebook promote": f"{SELECT} --json --all --undo",
     "notebook decay": f"{SELECT} --json --as-of --dry-run",
+    "guard": f"{SELECT} --json --source --report --as-of",
+    "route": f"{SELECT} --json --session --report --price",
     "snapshot": f"{SELECT} --json",
     "rebuild": f"{SELECT} --json",
 }
@@ -71,6 +73,13 @@ METHODS = {
     "merge": "id into",
     "forget": "id session search everything dry_run",
     **dict.fromkeys(("why", "close", "reopen", "dismiss", "reinstate"), "id"),
+    "guard": "text source",
+    "guard_report": "as_of",
+    "route": "text session",
+    "route_report": "prices",
+    "check_tool": "name",
+    "compress": "text",
+    "review": "as_of",
     "export": "",
     "refresh_notebook": "as_of",
     "promote": "ids undo",
@@ -86,6 +95,12 @@ ROUTES = {
     "POST /v1/recall": "prompt session group as_of",
     "POST /v1/remember": "text kind subject tags session project global",
     "POST /v1/edit": "id text detail priority due tags global",
+    "POST /v1/guard": "text source",
+    **dict.fromkeys(("GET /v1/guard/report", "GET /v1/review"), "as_of"),
+    "POST /v1/route": "text session",
+    "GET /v1/route/report": "fast balanced frontier",
+    "GET /v1/tools/check": "name",
+    "POST /v1/tools/compress": "text",
     "POST /v1/promote": "ids undo",
     "POST /v1/merge": "id into",
     "POST /v1/forget": "id session search everything dry_run",
@@ -108,7 +123,7 @@ FIELDS = {
     "commitments": "generator version updated commitments id what who status created source_message due confidence",
     "rules": "generator version updated rules id what kind who created superseded_by confidence",
     "replay": "messages duplicates skipped rejected problems workspaces",
-    "status": "workspace store messages open_threads decisions last_event daemon running pid sources"
+    "status": "workspace store messages open_threads decisions quarantined last_event daemon running pid sources"
     " agents main warnings llm state retry_at last_error note backlog today total calls prompt_tokens"
     " completion_tokens failures findings dropped skipped set_aside embeddings vectors url hosts",
     "facts": "id what subject tags scope who created superseded_by confidence",
@@ -118,6 +133,8 @@ FIELDS = {
     "why": f"{ITEM} detector sources type date session file history what links strength",
     "forget": "items id kind text passages out_of_reach",
     "export": "files",
+    "guard": "safe confidence action patterns legitimate_context",
+    "route": "intent confidence complexity tier model reasons",
     "refresh": "changed promoted procedures warnings",
     "promote": f"changed skipped candidates warnings reason {ITEM}",
     "decay": "moved from to",
@@ -180,7 +197,14 @@ def test_json_fields(tmp_path, workspace):
         ["search", "stream"],
         ["recall", "deploy to staging"],
     )
-    for command in (*commands, ["why", "d1"], ["forget", "d1", "--dry-run"], ["export"]):
+    for command in (
+        *commands,
+        ["why", "d1"],
+        ["forget", "d1", "--dry-run"],
+        ["export"],
+        ["guard", "hi"],
+        ["route", "hi"],
+    ):
         found[command[0]] = cortexd_json(*command, "-w", workspace)
     for command in (["refresh", "--as-of", "2026-03-02"], ["promote"], ["decay", "--as-of", "2026-06-01"]):
         found[command[0]] = cortexd_json("notebook", *command, "-w", workspace)

@@ -12,9 +12,10 @@ from filelock import FileLock, Timeout
 
 from cortexd import disk
 from cortexd.model.events import Tally
+from cortexd.settings import Settings
 from cortexd.text.digest import short_digest
 
-LOCK = "daemon.lock"
+LOCK, TURN_RULES = "daemon.lock", "turn-rules.json"
 
 
 @dataclass(slots=True)
@@ -84,6 +85,28 @@ def save_stores(home: Path, stores: dict[str, str]) -> None:
     """Where each agent's store is, for a hook or a plugin that finds the daemon down."""
     if disk.read_object(home / "stores.json") != stores:
         disk.replace(home / "stores.json", json.dumps(stores).encode(), 0o600)
+
+
+def turn_rules(settings: Settings) -> dict[str, Any]:
+    """What a hook or the plugin must know without asking the daemon. Empty while all of it is off."""
+    tools = settings.tool_rules
+    rules = {
+        "deny": tools.deny,
+        "max_chars": tools.max_tool_result_chars * tools.compress,
+        "route": settings.router.enabled,
+    }
+    return rules if any(rules.values()) else {}
+
+
+def turn_rules_file(settings: Settings) -> bytes | None:
+    return json.dumps(rules).encode() if (rules := turn_rules(settings)) else None
+
+
+def save_turn_rules(home: Path, settings: Settings) -> None:
+    if data := turn_rules_file(settings):
+        disk.replace(home / TURN_RULES, data, 0o600, durable=True)
+    else:
+        (home / TURN_RULES).unlink(missing_ok=True)
 
 
 def withdraw(home: Path) -> None:

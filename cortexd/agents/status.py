@@ -19,6 +19,7 @@ def read_status(roster: Roster, path: Path) -> dict[str, Any]:
         overview = workspace.derived.overview()
         threads, decisions = (workspace.derived.count(kind, Status.OPEN) for kind in (Kind.THREAD, Kind.DECISION))
         backlog, vectors = workspace.backlog.size(), workspace.vectors.count()
+        quarantined = len(workspace.derived.attempts.held())
     running, report = presence.is_running(roster.home), presence.last_report(roster.home)
     live = report if running else {}
     idle = "stopped" if not live and roster.settings.embeddings.model else "off"
@@ -28,6 +29,7 @@ def read_status(roster: Roster, path: Path) -> dict[str, Any]:
         "messages": overview.messages,
         "open_threads": threads,
         "decisions": decisions,
+        "quarantined": quarantined,
         "last_event": times.iso(overview.last_event_at) if overview.last_event_at else None,
         "daemon": {
             "running": running,

@@ -8,6 +8,7 @@ from cortexd.api.backend import Backend
 from cortexd.api.intake import Intake
 from cortexd.api.requests import Hook
 from cortexd.asking import Asker
+from cortexd.discipline import Discipline
 from cortexd.files import Files
 from cortexd.formats.reader import safe_name
 from cortexd.formats.session_keys import read_key
@@ -36,6 +37,12 @@ async def answer(call: Hook, backend: Backend, intake: Intake) -> dict[str, str]
             await intake.take_entry(call.entry, call.session, agent)
         else:
             await pipeline.catch_up("", _CATCH_UP_SECONDS)
+    elif call.event == "route":
+        if pipeline.roster.settings.router.enabled:
+            route = await backend.ask(
+                agent, lambda asker: Discipline(asker.roster, asker.own()).route(call.prompt, session)
+            )
+            told["model"] = route.model or ""
     elif call.event == "prompt":
         if is_gateway:
             told["briefing"] = await _pinned(session, agent, safe_name(call.model), backend)
@@ -69,4 +76,7 @@ def _recall(asker: Asker, call: Hook, session: str) -> str:
     with (own := asker.own()).reading():
         group = audience_of(own.derived, session)
     # OpenClaw does not keep what a plugin adds to a prompt, so the next turn may need it again.
-    return asker.recall(call.prompt, session, call.cwd, group, times.now(), is_kept=call.host is not Host.OPENCLAW).text
+    recalled = asker.recall(call.prompt, session, call.cwd, group, times.now(), is_kept=call.host is not Host.OPENCLAW)
+    return "\n".join(
+        filter(None, [recalled.text, *Discipline(asker.roster, own).notes_for(call.prompt, session, group)])
+    )

@@ -48,6 +48,34 @@ class Recall(Request):
     as_of: str | None = None
 
 
+class Text(Request):
+    text: str
+
+
+class Guard(Text):
+    source: Name = Field("", description="Where the text was fetched from. It is then checked more strictly.")
+
+
+class Dated(Request):
+    as_of: str | None = None
+
+
+class Route(Text):
+    session: Name = ""
+
+
+class Prices(Request):
+    """For a million tokens."""
+
+    fast: float | None = None
+    balanced: float | None = None
+    frontier: float | None = None
+
+
+class Tool(Request):
+    name: Name
+
+
 class About(Request):
     id: Name
 
@@ -94,7 +122,9 @@ class Hook(Request):
     model_config = ConfigDict(extra="ignore")
 
     host: Host
-    event: Literal["session_start", "prompt", "before_compaction", "after_compaction", "reset", "session_end", "stored"]
+    event: Literal[
+        "session_start", "route", "prompt", "before_compaction", "after_compaction", "reset", "session_end", "stored"
+    ]
     session: Name = ""
     prompt: str = ""
     transcript: Name = ""

@@ -44,6 +44,10 @@ def _search(cortex: Cortex, r: requests.Search) -> object:
     return list(map(asdict, hits))
 
 
+def _route_report(cortex: Cortex, r: requests.Prices) -> object:
+    return cortex.route_report({tier: price for tier, price in _own(r).items() if price is not None})
+
+
 ROUTES = (
     _get("briefing", "The briefing", requests.Briefing, _brief),
     _get("threads", "Threads", requests.DatedListing, lambda c, r: c.threads(history=r.all, as_of=r.as_of)),
@@ -56,13 +60,22 @@ ROUTES = (
     _post(
         "recall", "What bears on a prompt", requests.Recall, lambda c, r: asdict(c.recall(**_own(r), cwd=r.cwd)), False
     ),
+    _post("guard", "Check for prompt injection", requests.Guard, lambda c, r: asdict(c.guard(**_own(r))), False),
+    _get("guard/report", "The week's attempts", requests.Dated, lambda c, r: c.guard_report(as_of=r.as_of)),
+    _post("route", "A prompt's intent and tier", requests.Route, lambda c, r: asdict(c.route(**_own(r))), False),
+    _get("route/report", "Tier shares and cost", requests.Prices, _route_report),
+    _get("tools/check", "Whether a tool may be called", requests.Tool, lambda c, r: c.check_tool(r.name)),
+    _post("tools/compress", "Cut a tool's result", requests.Text, lambda c, r: {"text": c.compress(r.text)}, False),
+    _get("review", "After-action reviews", requests.Dated, lambda c, r: c.review(as_of=r.as_of)),
     _post("remember", "Keep an item", requests.Remember, lambda c, r: c.remember(**_own(r))),
     _post("edit", "Change an item", requests.Edit, lambda c, r: c.edit(**_own(r))),
     _post("close", "Mark as done", requests.About, lambda c, r: c.close(r.id)),
     _post("reopen", "Mark as open again", requests.About, lambda c, r: c.reopen(r.id)),
     _post("merge", "Make two items one", requests.Merge, lambda c, r: c.merge(r.id, r.into)),
     _post("dismiss", "Hide a false detection", requests.About, lambda c, r: c.dismiss(r.id)),
-    _post("reinstate", "Undo a dismissal or a replacement", requests.About, lambda c, r: c.reinstate(r.id)),
+    _post(
+        "reinstate", "Undo a dismissal, a replacement or a quarantine", requests.About, lambda c, r: c.reinstate(r.id)
+    ),
     _post("promote", "Put into MEMORY.md", requests.Promote, lambda c, r: c.promote(**_own(r))),
     _post("forget", "Erase for good, without asking", requests.Forget, lambda c, r: c.forget(**_own(r))),
     _post("snapshot", "Take a hot snapshot", requests.Request, lambda c, r: {"text": c.snapshot()}),

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from cortexd.cli import agents, ask, correct, demo, hosts, keep, notebook, read, run
+from cortexd.cli import agents, ask, correct, demo, hosts, keep, notebook, read, run, turn
 from cortexd.model.errors import CortexError
 from cortexd.text.redact import redact
 from cortexd.views.escape import terminal
@@ -44,6 +44,8 @@ for command in (
     correct.dismiss,
     correct.reinstate,
     correct.forget,
+    turn.guard,
+    turn.route,
     ask.export,
     keep.snapshot,
     keep.rebuild,

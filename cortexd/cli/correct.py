@@ -100,7 +100,7 @@ def dismiss(
 def reinstate(
     item_id: Id, workspace: Workspace = None, agent: Agent = None, config: Config = None, as_json: Json = False
 ) -> None:
-    """Undo a dismissal or a replacement."""
+    """End a quarantine, or undo a dismissal or a replacement."""
     with open_cortex(workspace, agent, config) as cortex:
         _show(cortex.reinstate(item_id), as_json)
 

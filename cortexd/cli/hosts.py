@@ -144,7 +144,11 @@ def _try_out(installer: "Installer", hosts: list[Host]) -> bool:
     from cortexd.hosts.chain import check
 
     plan = installer.plan
-    links = [link for host in hosts for link in check(host, Path(plan.folders[host]), plan.home, is_new=True)]
+    links = [
+        link
+        for host in hosts
+        for link in check(host, Path(plan.folders[host]), plan.home, installer.settings(), is_new=True)
+    ]
     for link in links:
         _show([f"{link.priority}  {link.says}", f"    Fix: {link.fix}"] if link.fix else [f"ok  {link.says}"])
     return not any(link.fix and link.priority == "P1" for link in links)

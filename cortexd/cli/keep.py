@@ -86,6 +86,8 @@ def _describe(found: dict[str, Any]) -> list[str]:
         if daemon["running"]
         else "Daemon: not running",
     ]
+    if found["quarantined"]:
+        lines.append(f"Quarantined: {counted(found['quarantined'], 'text')}; `cortexd guard --report` lists them")
     for source in found["sources"]:
         lines.append(f"Source {source['name']}: {source['state']}, {source['lag']:,} {source['lag_unit']} behind")
         lines.append(

@@ -37,6 +37,7 @@ from cortexd.sources.sink import pause, report
 from cortexd.sources.watch import WatchSource
 from cortexd.store.location import find_store
 from cortexd.text.redact import redact_json
+from cortexd.turn.router import router_for
 
 log = logging.getLogger(__name__)
 
@@ -107,6 +108,7 @@ class Daemon:
             loop.add_signal_handler(number, self._stop)
         with _only_daemon(self._home), self._roster as roster, self._worker:
             roster.detector()
+            self._apply_turn_rules(roster.settings)
             self._report_lost_stores()
             store = roster.workspace(roster.default).folder
             assert store is not None
@@ -184,7 +186,9 @@ class Daemon:
     async def _reload(self) -> None:
         def reload() -> None:
             settings = self._load()
-            self._roster.reconfigure(settings, Detector(settings.patterns))
+            detector = Detector(settings.patterns)
+            self._apply_turn_rules(settings)
+            self._roster.reconfigure(settings, detector)
 
         systemd.notify("RELOADING=1")
         try:
@@ -256,6 +260,14 @@ class Daemon:
             with suppress(OSError):  # tried again on the next tick
                 presence.save_report(self._home, redact_json(latest))
                 self._report = latest
+
+    def _apply_turn_rules(self, settings: Settings) -> None:
+        if settings.router.enabled:
+            router_for(settings)  # so that a fault in its words shows now, and the first prompt does not wait
+        try:
+            presence.save_turn_rules(self._home, settings)
+        except OSError as error:
+            raise CortexError(f"cannot write {self._home / presence.TURN_RULES}: {error.strerror}") from None
 
     def _report_lost_stores(self) -> None:
         for path in presence.last_report(self._home).get("stores", []):

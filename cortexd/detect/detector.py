@@ -2,12 +2,13 @@
 
 import logging
 from collections import defaultdict
-from fnmatch import fnmatchcase
 from functools import lru_cache
+from operator import attrgetter
 
 import regex
 
-from cortexd.detect.compiler import CUE_END, CUE_START, TOKEN, Compiler, Pattern, Veto
+from cortexd.detect.compiler import Compiler, Pattern, Prefilter, Veto, cue_span, with_cue_marked
+from cortexd.detect.injection import Scanner
 from cortexd.detect.packs import Pack, PatternSpec, load_packs
 from cortexd.detect.situations import Reader
 from cortexd.model.errors import SettingsError
@@ -36,11 +37,11 @@ class Detector:
             self.lexicon = Lexicon(self._folder, languages)
         except KeyError as error:
             raise SettingsError(f"a pack names an unknown stemmer: {error}") from None
-        self.tokenizer = Reader(self.lexicon, packs)
+        self.tokenizer, self.scanner = Reader(self.lexicon, packs), Scanner(settings)
         patterns, vetoes = self._compile(packs, settings)
         self._vetoes = {pattern.id: _vetoes_for(pattern, vetoes) for pattern in patterns}
         self._prefilters = {
-            role: _Prefilter([pattern for pattern in patterns if pattern.speaker in ("any", role, also)])
+            role: Prefilter([p for p in patterns if p.speaker in ("any", role, also)], attrgetter("triggers"))
             for role, also in ((USER, USER), (ASSISTANT, ASSISTANT), (NOTE, USER), (PROMPT, USER))
         }
 
@@ -70,8 +71,8 @@ class Detector:
         """Take the first of a pattern's matches that no veto stops."""
         while match:
             folded = match.string
-            start, end = match.span("cue" if pattern.triggers and match["cue"] else 0)
-            veto = self._veto(pattern, f"{folded[:start]}{CUE_START}{folded[start:end]}{CUE_END}{folded[end:]}")
+            start, end = cue_span(match)
+            veto = self._veto(pattern, with_cue_marked(match))
             subject = sentence.text[slice(*self._folder.span(masked, *_subject_span(match)))].strip()
             place = self._folder.span(masked, start, end)[0]
             signal = Signal(pattern.act, pattern.id, match[0], subject, pattern.label, veto, place)
@@ -107,31 +108,6 @@ class Detector:
                     patterns += compiler.patterns(spec)
             vetoes += map(compiler.veto, pack.veto)
         return patterns, vetoes
-
-
-class _Prefilter:
-    """Picks the few patterns whose cue could be in a sentence, by looking its words up."""
-
-    def __init__(self, patterns: list[Pattern]) -> None:
-        self._patterns = patterns
-        self._always = [number for number, pattern in enumerate(patterns) if not pattern.triggers]
-        self._whole: dict[str, list[int]] = defaultdict(list)
-        self._partial: list[tuple[str, str, int]] = []
-        for number, pattern in enumerate(patterns):
-            for trigger in pattern.triggers:
-                if "*" in trigger:
-                    self._partial.append((trigger.strip("*"), trigger, number))
-                else:
-                    self._whole[trigger].append(number)
-        self._lookup = lru_cache(maxsize=50_000)(self._triggered_by)
-
-    def candidates(self, folded: str) -> list[Pattern]:
-        numbers = set(self._always).union(*map(self._lookup, TOKEN.findall(folded)))
-        return [self._patterns[number] for number in sorted(numbers)]
-
-    def _triggered_by(self, word: str) -> tuple[int, ...]:
-        partial = (number for core, shape, number in self._partial if core in word and fnmatchcase(word, shape))
-        return (*self._whole.get(word, ()), *partial)
 
 
 def _vetoes_for(pattern: Pattern, vetoes: list[Veto]) -> list[Veto]:

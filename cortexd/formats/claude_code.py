@@ -73,8 +73,9 @@ def _user(message: Fields, context: Context) -> list[Event]:
     events = []
     for block in message.children("content"):
         if block.word("type") == "tool_result":
-            events.append(context.result(block.text("tooluseid"), not block.flag("iserror")))
-            events += _words_in_result(block.prose("content"))
+            output = block.prose("content")
+            events.append(context.result(block.text("tooluseid"), not block.flag("iserror"), output=output))
+            events += _words_in_result(output)
     return events + _typed(_unqueued(message.prose("content"), context, ("waiting", "sent")))
 
 

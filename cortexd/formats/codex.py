@@ -47,7 +47,8 @@ def read(record: Fields, context: Context) -> list[Event]:
     if item.endswith("_call"):
         return context.call(payload.text("callid"), payload.text("name") or item)
     if item.endswith("_call_output"):
-        return [context.result(payload.text("callid"), _succeeded(payload.prose("output")))]
+        output = payload.prose("output")
+        return [context.result(payload.text("callid"), _succeeded(output), output=output)]
     return []
 
 

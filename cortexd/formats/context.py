@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from cortexd.model.events import Event, EventType
+from cortexd.text.failures import describe_failure
 
 _KEPT = 64
 V = TypeVar("V")
@@ -40,9 +41,13 @@ class Context:
         remember(self.calls, call_id[:200], name[:200])
         return [Event(EventType.NARRATION, id=call_id and f"before:{call_id}")] if self.unsure else []
 
-    def result(self, call_id: str, ok: bool | None, name: str = "") -> Event:
+    def result(self, call_id: str, ok: bool | None, name: str = "", output: str = "") -> Event:
         name = self.calls.pop(call_id[:200], "") or name
-        return Event(EventType.TOOL, id=call_id and f"tool:{call_id}", data={"name": name[:200], "ok": ok})
+        return Event(EventType.TOOL, id=call_id and f"tool:{call_id}", data=tool_data(name, ok, output))
+
+
+def tool_data(name: str, ok: bool | None, output: str) -> dict[str, object]:
+    return {"name": name[:200], "ok": ok, **(describe_failure(output) if ok is False else {})}
 
 
 def remember(table: dict[str, V], key: str, value: V) -> None:

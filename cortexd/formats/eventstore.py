@@ -1,6 +1,6 @@
 """The envelopes of OpenClaw's nats-eventstore plugin, and the session-sync variant of them."""
 
-from cortexd.formats.context import Context
+from cortexd.formats.context import Context, tool_data
 from cortexd.formats.envelopes import display_name
 from cortexd.formats.fields import Fields
 from cortexd.formats.openclaw import host_id, within_session
@@ -61,7 +61,7 @@ def _event(kind: str, payload: Fields) -> Event | None:
     if kind in ("tool.result", "conversation.tool_result"):
         name = payload.text("toolname") or payload.child("data").text("name")
         failed = payload.get("error") or payload.child("data").flag("iserror")
-        return Event(EventType.TOOL, data={"name": name[:200], "ok": not failed})
+        return Event(EventType.TOOL, data=tool_data(name, not failed, payload.text("error")))
     if "compact" in kind:
         ended = kind.endswith(("end", "ended", "compacted"))
         return Event(EventType.AFTER_COMPACTION if ended else EventType.BEFORE_COMPACTION)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cortexd.formats.context import Context
+from cortexd.formats.context import Context, tool_data
 from cortexd.formats.fields import Fields
 from cortexd.model.errors import RecordError
 from cortexd.model.events import ASSISTANT, OUTSIDE_TYPES, USER, Event, EventType
@@ -24,7 +24,10 @@ def recognises(record: Fields, context: Context) -> bool:
 def read(record: Fields, context: Context) -> list[Event]:
     kind = record.word("type")
     if kind == EventType.TOOL:
-        events = [Event(EventType.TOOL, data={"name": record.text("name")[:200], "ok": record.flag("ok")})]
+        data = tool_data(record.text("name"), record.flag("ok"), record.text("error", "failure"))
+        # As `write` gives it, which has no error to give.
+        data |= {"way": record.text("way")[:6]} if record.text("way").isalnum() else {}
+        events = [Event(EventType.TOOL, data=data)]
     elif kind in _OTHER_TYPES:
         events = [Event(EventType(kind))]
     else:

@@ -44,7 +44,7 @@ def read(record: Fields, context: Context) -> list[Event]:
 def _message(message: Fields, context: Context) -> list[Event]:
     role, text = message.word("role"), message.prose("content")
     if role == "toolresult":
-        return [context.result(message.text("toolcallid"), not message.flag("iserror"), message.text("toolname"))]
+        return [context.result(message.text("toolcallid"), not message.flag("iserror"), message.text("toolname"), text)]
     if role == USER:
         by_machine = message.child("provenance").word("kind") in ("internal_system", "inter_session")
         return [

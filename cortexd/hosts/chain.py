@@ -9,11 +9,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cortexd import disk
 from cortexd.agents import presence
 from cortexd.hosts import coding, hook, openclaw, service
 from cortexd.hosts.document import Document
 from cortexd.model.errors import CortexError
 from cortexd.model.hosts import Host
+from cortexd.settings import Settings
 
 _START_SECONDS = 20
 
@@ -25,16 +27,19 @@ class Link(NamedTuple):
     priority: str = "P1"
 
 
-def check(host: Host, folder: Path, home: Path, *, is_new: bool = False) -> Iterator[Link]:
+def check(host: Host, folder: Path, home: Path, settings: Settings, *, is_new: bool = False) -> Iterator[Link]:
     """With `is_new`, the daemon is given time to start, and the host is not expected to have called yet."""
     again = f"`cortexd install {host}`"
     try:
+        is_gateway = host is Host.OPENCLAW
         wiring = list(
-            _gateway(folder, home, again) if host is Host.OPENCLAW else _tool(coding.TOOLS[host], folder, again)
+            _gateway(folder, home, again) if is_gateway else _tool(coding.TOOLS[host], folder, settings, again)
         )
     except CortexError as error:
         wiring = [Link(str(error), f"mend that file, then run {again}")]
     yield from wiring
+    if disk.read_object(home / presence.TURN_RULES) != presence.turn_rules(settings):
+        yield Link(f"{host} goes by other tool rules or routing than the settings give", again)
     deadline = time.monotonic() + _START_SECONDS * is_new
     while not (source := _source(folder, home)) and time.monotonic() < deadline:
         time.sleep(0.1)
@@ -55,9 +60,9 @@ def check(host: Host, folder: Path, home: Path, *, is_new: bool = False) -> Iter
             yield Link(f"{host} has not asked the daemon yet", steps.get(host, "start a new session"), "P2")
 
 
-def _tool(tool: coding.Tool, folder: Path, again: str) -> Iterator[Link]:
+def _tool(tool: coding.Tool, folder: Path, own: Settings, again: str) -> Iterator[Link]:
     settings = Document(folder / tool.settings)
-    commands = {event: coding.registered(settings, event) for event in tool.events}
+    commands = {event: coding.registered(settings, event) for event in tool.hooks(own.tool_rules)}
     programs = {shlex.split(command)[0] for found in commands.values() for command in found}
     if missing := [event for event, found in commands.items() if not found]:
         yield Link(f"{settings.path} has no cortexd hook for {', '.join(missing)}", again)

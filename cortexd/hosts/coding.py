@@ -15,11 +15,10 @@ from cortexd.hosts.document import Document
 from cortexd.hosts.plan import Plan, own_command
 from cortexd.model.errors import CortexError
 from cortexd.model.hosts import Host
+from cortexd.settings.schema import ToolRules
 from cortexd.sources.finder import Finder
 
-TRUST_STEP = (
-    "Codex skips a new or changed hook until you trust it: start codex, type /hooks, and trust cortexd's three."
-)
+TRUST_STEP = "Codex skips a new or changed hook until you trust it: start codex, type /hooks, and trust cortexd's."
 _OURS = re.compile(r"cortexd'? hook\b")
 _CWD = re.compile(rb'"cwd": ?("(?:[^"\\]|\\.){1,4096}")')
 _HEAD_BYTES = 256 * 1024
@@ -34,11 +33,18 @@ class Tool:
     transcripts: str
     events: tuple[str, ...]
 
+    def hooks(self, rules: ToolRules) -> dict[str, str]:
+        """The events to register, each with the tools that it is for. A tool's hook costs every call some time."""
+        found = dict.fromkeys(self.events, "") | ({"PreToolUse": ""} if rules.deny else {})
+        # Codex can replace a result only by reporting the call as blocked. Claude Code edits files by what it has read.
+        return found | ({"PostToolUse": "Bash|mcp__.*"} if rules.compress and self.host is Host.CLAUDE_CODE else {})
+
     def folder(self) -> Path:
         return disk.absolute(os.environ.get(self.variable) or self.default)
 
 
 _EVENTS = ("SessionStart", "UserPromptSubmit", "PreCompact")
+_TOOL_EVENTS = ("PreToolUse", "PostToolUse")
 TOOLS = {
     Host.CLAUDE_CODE: Tool(
         Host.CLAUDE_CODE, "CLAUDE_CONFIG_DIR", "~/.claude", "settings.json", "projects", (*_EVENTS, "SessionEnd")
@@ -51,17 +57,20 @@ def hook_command(host: Host, home: Path) -> list[str]:
     return [*own_command(), "hook", "--host", host, "--home", str(home)]
 
 
-def install(tool: Tool, plan: Plan) -> None:
+def install(tool: Tool, plan: Plan, rules: ToolRules) -> None:
     folder = tool.folder()
     settings = plan.document(folder / tool.settings)
     command = shlex.join(hook_command(tool.host, plan.home))
-    for event in tool.events:
+    for event in set(_TOOL_EVENTS) - set(tool.hooks(rules)):
+        _unregister(settings, event)
+    for event, matcher in tool.hooks(rules).items():
         if not isinstance(settings.get("hooks", event), list | None):
             raise CortexError(f"{settings.path}: hooks.{event} is not a list; nothing was changed")
         # Left where it stands if it is right: Codex ties its trust to a hook's place in the file.
         if registered(settings, event) != [command]:
             _unregister(settings, event)
-            settings.add(("hooks", event), {"hooks": [{"type": "command", "command": command, "timeout": 5}]})
+            group = {"hooks": [{"type": "command", "command": command, "timeout": 5}]}
+            settings.add(("hooks", event), {"matcher": matcher} | group if matcher else group)
     plan.record(tool.host, plan.settings.add(("watch", "paths"), str(folder / tool.transcripts)))
     plan.folders[tool.host] = str(folder)
     if settings.get("disableAllHooks"):
@@ -73,7 +82,7 @@ def install(tool: Tool, plan: Plan) -> None:
 def uninstall(tool: Tool, plan: Plan) -> None:
     """Hooks are known by their command, so they go even if the ledger is lost."""
     settings = plan.document(Path(plan.folders.get(tool.host) or tool.folder()) / tool.settings)
-    for event in tool.events:
+    for event in (*tool.events, *_TOOL_EVENTS):
         _unregister(settings, event)
 
 

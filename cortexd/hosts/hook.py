@@ -24,6 +24,7 @@ _EVENTS = {
 }
 _STDIN_SECONDS, _PROMPT_SECONDS, _OTHER_SECONDS, _ALL_SECONDS = 0.5, 1, 2, 4
 _HEAD_CHARS, _TAIL_CHARS = 20_000, 5000
+_NOT_TEXT = ("data", "blob", "base64")
 _DOWN = "cortexd is not answering, so memory may be out of date. `cortexd doctor` says why."
 
 
@@ -63,6 +64,9 @@ def call(home: str, fields: dict[str, str], seconds: float) -> dict[str, str]:
 
 def _respond(given: "dict[str, Any]", host: str, home: str) -> dict[str, object]:
     name = str(given.get("hook_event_name"))
+    if name in ("PreToolUse", "PostToolUse"):
+        ruling = _apply_tool_rules(name, given, home)
+        return {"hookSpecificOutput": {"hookEventName": name, **ruling}} if ruling else {}
     if name not in _EVENTS or given.get("agent_id"):
         return {}
     session, cwd, prompt, transcript = (
@@ -88,6 +92,31 @@ def _respond(given: "dict[str, Any]", host: str, home: str) -> dict[str, object]
     if text:
         output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": text}
     return output
+
+
+def _apply_tool_rules(event: str, given: "dict[str, Any]", home: str) -> dict[str, object]:
+    """They come from a file, and need no daemon. An allowed call gets no word, which would skip the host's question."""
+    from cortexd.turn import tools
+
+    try:
+        rules = _load(home, "turn-rules.json")
+    except FileNotFoundError:
+        return {}
+    if event == "PreToolUse":
+        reason = tools.denial(str(given.get("tool_name")), rules["deny"])
+        return {"permissionDecision": "deny", "permissionDecisionReason": reason} if reason else {}
+
+    def cut(value: object) -> object:
+        """The host takes a result only in the tool's own shape."""
+        if isinstance(value, dict):
+            return {key: part if key in _NOT_TEXT else cut(part) for key, part in value.items()}
+        if isinstance(value, list):
+            return list(map(cut, value))
+        return tools.compress(value, rules["max_chars"]) if isinstance(value, str) else value
+
+    result = given.get("tool_response")
+    is_text = rules["max_chars"] and not (isinstance(result, dict) and result.get("isImage"))
+    return {"updatedToolOutput": shorter} if is_text and (shorter := cut(result)) != result else {}
 
 
 def _read_input() -> "dict[str, Any]":

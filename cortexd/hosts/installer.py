@@ -43,7 +43,8 @@ class Installer:
                 if host is Host.OPENCLAW:
                     openclaw.install(plan, roster, with_plugin=with_plugin)
                 else:
-                    coding.install(coding.TOOLS[host], plan)
+                    coding.install(coding.TOOLS[host], plan, settings.tool_rules)
+        plan.put(plan.home / presence.TURN_RULES, presence.turn_rules_file(settings))
         if Host.OPENCLAW not in plan.installed and not settings.workspace and not find_store(roster.default, plan.home):
             # Or the daemon would write its files into a workspace of OpenClaw's that nobody has asked it to keep.
             is_foreign = roster.default != plan.home and DEFAULT_AGENT not in settings.agents
@@ -81,6 +82,7 @@ class Installer:
             plan.folders.pop(host, None)
         if not plan.installed:
             plan.take_back(SHARED)
+            plan.put(plan.home / presence.TURN_RULES, None)
             if service.is_ours(self._service):
                 self._stops = True
                 plan.put(self._service.path, None)

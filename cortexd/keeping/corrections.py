@@ -1,18 +1,21 @@
 """Checks a correction against memory as it stands, and journals it."""
 
+import re
 import uuid
 from collections.abc import Callable, Sequence
 from datetime import datetime, time
 from typing import Any
 
 from cortexd.memory.edits import copy_of
-from cortexd.memory.memory import Memory
+from cortexd.memory.memory import RELEASE, Memory
+from cortexd.memory.screening import words_of
 from cortexd.memory.turn import TEXT_CHARS
 from cortexd.model import times
 from cortexd.model.errors import CortexError, MissingError
 from cortexd.model.events import ASSISTANT, USER, Batch, Event, EventType
-from cortexd.model.items import PRIORITIES, SHOWN, Item, Kind, Scope, Status
+from cortexd.model.items import MESSAGE, PRIORITIES, SHOWN, Item, Kind, Scope, Status
 from cortexd.settings import Settings
+from cortexd.store.derived import as_item
 from cortexd.store.index import Filter
 from cortexd.text.clean import clean_text
 from cortexd.text.timestamps import parse_timestamp
@@ -23,6 +26,7 @@ _CLOSABLE = (Kind.THREAD, Kind.COMMITMENT, Kind.WAIT)
 _DETAILS = {Kind.THREAD: "summary", Kind.DECISION: "why", Kind.FACT: "subject"}
 _RULE_KINDS = {USER: "preference", ASSISTANT: "lesson"}
 _MOST_TAGS = 12
+_MESSAGE_ID = re.compile(rf"{MESSAGE}([0-9]{{1,15}})")
 
 
 def find_item(workspace: Workspace, item_id: str, *, follow: bool = True) -> Item:
@@ -34,6 +38,19 @@ def find_item(workspace: Workspace, item_id: str, *, follow: bool = True) -> Ite
         was_forgotten = workspace.erasure.buried_at(item_id)
         raise MissingError(f"{item_id} was forgotten" if was_forgotten else f"there is no item {item_id!r}")
     return item
+
+
+def message_position(workspace: Workspace, name: str) -> int | None:
+    """The position that a message's id stands for; None if `name` is no such id. The caller holds a transaction.
+
+    A note or a statement has such an id while it is in quarantine.
+    """
+    if (match := _MESSAGE_ID.fullmatch(name)) is None or workspace.derived.item(name):
+        return None
+    event = dict(workspace.journal.after(int(match[1]) - 1, 1)).get(int(match[1]))
+    if event is None or not (event.type is EventType.MESSAGE or event.is_quarantined):
+        raise MissingError(f"there is no message {name}")
+    return int(match[1])
 
 
 def journal_edit(workspace: Workspace, memory: Memory, data: dict[str, Any], role: str = USER) -> None:
@@ -76,7 +93,12 @@ class Corrections:
                     return memory.notes.changed[known.id]
             seq = _journal(workspace, memory, EventType.REMEMBER, data, self._role, text)
             # An agent's statement may have joined an item that says the same.
-            return next(item for item in memory.notes.changed.values() if seq in item.sources)
+            made = next((item for item in memory.notes.changed.values() if seq in item.sources), None)
+        if made is None:
+            raise CortexError(
+                f"that reads like an injection, and is in quarantine as {MESSAGE}{seq} for a person to see"
+            )
+        return made
 
     def edit(self, item_id: str, given: dict[str, Any]) -> Item:
         def changes(item: Item) -> dict[str, Any]:
@@ -116,8 +138,26 @@ class Corrections:
         return self._correct("dismiss", item_id, replaced)
 
     def reinstate(self, item_id: str) -> Item:
+        with self._workspace.reading():
+            seq = message_position(self._workspace, item_id)
+        if seq is not None:
+            return self._release(seq)
         aside = (Status.DISMISSED, Status.SUPERSEDED, Status.DOUBTFUL, Status.RETIRED)
         return self._correct("reinstate", item_id, lambda item: _require(item, tuple(Kind), aside, "reinstated"))
+
+    def _release(self, seq: int) -> Item:
+        """Returns the message, shaped as an item."""
+        workspace, name = self._workspace, f"{MESSAGE}{seq}"
+        with workspace.writing() as memory:
+            if seq not in workspace.derived.attempts.held():
+                raise CortexError(f"{name} is not in quarantine")
+            journal_edit(workspace, memory, {"action": RELEASE, "seq": seq}, self._role)
+            # The message may age out before this event does, and a rebuild could then not hear it again.
+            for item in [item for item in memory.notes.changed.values() if item.sources[0] == seq]:
+                journal_edit(workspace, memory, {"action": "keep", "item": copy_of(item)}, self._role)
+            return as_item(seq, said := workspace.derived.event(seq), words_of(said))._replace(
+                by_agent=said.role != USER
+            )
 
     def _correct(self, action: str, item_id: str, details: Callable[[Item], dict[str, Any]]) -> Item:
         with self._workspace.writing() as memory:

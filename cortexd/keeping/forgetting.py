@@ -10,18 +10,17 @@ from typing import Any
 
 from cortexd import disk
 from cortexd.keeping import traces
-from cortexd.keeping.corrections import find_item, journal_edit
-from cortexd.keeping.why import message_position
+from cortexd.keeping.corrections import find_item, journal_edit, message_position
 from cortexd.memory.edits import copy_of
 from cortexd.memory.memory import Memory
+from cortexd.memory.screening import words_of
 from cortexd.model import times
 from cortexd.model.errors import CortexError
 from cortexd.model.events import ASSISTANT, Event, EventType
-from cortexd.model.items import SHOWN, Item, Kind, Status
+from cortexd.model.items import MESSAGE, SHOWN, Item, Kind, Status
 from cortexd.store import note_files
 from cortexd.store.erasure import GAP, Span, without
 from cortexd.store.index import Filter
-from cortexd.store.vectors import MESSAGE
 from cortexd.text.decode import decode
 from cortexd.workspace import Workspace
 
@@ -53,9 +52,13 @@ class Plan:
     scrubs: dict[int, dict[str, Any]] = field(default_factory=dict)
     """By position: the data that is left of an event that stays."""
     senders: list[str] = field(default_factory=list)
+    sources: list[str] = field(default_factory=list)
+    """Those named to `guard --source`."""
     headings: dict[str, str] = field(default_factory=dict)
     """By the note that they stand in."""
     note_files: set[str] = field(default_factory=set)
+    held: set[int] = field(default_factory=set)
+    """The positions in quarantine. No item speaks for a note among them."""
 
     def is_about(self, text: str) -> bool:
         return any(test(text) for test in self.tests)
@@ -74,10 +77,13 @@ class Plan:
     def _passages(self) -> Iterator[tuple[str, str]]:
         """Each message's id with what goes of it."""
         yield from (("sender", name) for name in self.senders)
+        yield from (("source", name) for name in self.sources)
         yield from self.headings.items()
         for seq, (text, spans) in sorted(self.cuts.items()):
             yield from ((f"{MESSAGE}{seq}", text[start:end].strip()) for start, end in spans)
-        yield from ((f"{MESSAGE}{seq}", e.text) for seq, e in self.wipes.items() if e.type is EventType.MESSAGE)
+        for seq, event in self.wipes.items():
+            if event.type is EventType.MESSAGE or seq in self.held:
+                yield f"{MESSAGE}{seq}", event.text or words_of(event)
 
 
 class Forgetting:
@@ -96,7 +102,7 @@ class Forgetting:
         with workspace.writing(keep_cache=False):
             workspace.index.catch_up(self._detector.tokenizer)
             plan, erasure = self._make_plan(), workspace.erasure
-            if not (plan.items or plan.cuts or plan.wipes or plan.scrubs or plan.senders):
+            if not (plan.items or plan.cuts or plan.wipes or plan.scrubs or plan.senders or plan.sources):
                 return plan
             beside = self._made_beside_the_cuts()
             for seq, data in plan.scrubs.items():
@@ -106,6 +112,7 @@ class Forgetting:
             for seq, event in plan.wipes.items():
                 erasure.wipe(seq, event.text, now)
             erasure.drop_senders(plan.senders)
+            workspace.derived.attempts.drop_checks(plan.sources)
             for item in workspace.checkpoint.everything():
                 erasure.change_checkpoint(item, None if item.id in plan.items else self._scrubbed(item))
             erasure.hush_checkpoint()
@@ -122,7 +129,8 @@ class Forgetting:
         return plan
 
     def _make_plan(self) -> Plan:
-        workspace, target, plan = self._workspace, self._target, Plan()
+        workspace, target = self._workspace, self._target
+        plan = Plan(held=set(workspace.derived.attempts.held()))
         self._plan, items = plan, workspace.derived.everything()
         if target.everything or target.session:
             self._wipe(workspace.erasure.positions(target.session or None))
@@ -143,8 +151,9 @@ class Forgetting:
         if target.everything:
             plan.tests = [lambda text: True]
         plan.tests += [traces.says(item, self._detector) for item in plan.items.values() if not target.everything]
+        plan.sources = list(filter(plan.is_about, workspace.derived.attempts.checked_sources()))
         for seq in sorted(set(workspace.erasure.positions(messages=False)) - plan.wipes.keys()):
-            if self._carries_it(seq, event := workspace.derived.event(seq)):
+            if self._carries_it(seq, event := workspace.journal.as_stored(seq)):
                 plan.wipes[seq] = event
             elif (data := self._scrubbed_data(event)) != event.data:
                 plan.scrubs[seq] = data
@@ -181,7 +190,7 @@ class Forgetting:
         self._workspace.derived.save(memory)
 
     def _wipe(self, positions: list[int]) -> None:
-        self._plan.wipes |= {seq: self._workspace.derived.event(seq) for seq in positions}
+        self._plan.wipes |= {seq: self._workspace.journal.as_stored(seq) for seq in positions}
 
     def _trace(self, item: Item) -> None:
         workspace, near = self._workspace, traces.touches(item, self._detector)
@@ -201,7 +210,7 @@ class Forgetting:
             self._cut(seq, test)
 
     def _cut(self, seq: int, test: traces.Test, sentence: int | None = None) -> None:
-        event = self._workspace.derived.event(seq)
+        event = self._workspace.journal.as_stored(seq)
         if spans := traces.spans_in(event.text, event.role, self._detector, test, sentence):
             self._plan.cuts[seq] = event.text, sorted({*spans, *self._plan.cuts.get(seq, ("", []))[1]})
 

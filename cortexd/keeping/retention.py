@@ -11,8 +11,8 @@ from cortexd.detect.detector import Detector
 from cortexd.memory.memory import Memory
 from cortexd.model import times
 from cortexd.model.events import EventType
+from cortexd.model.items import MESSAGE
 from cortexd.settings import Settings
-from cortexd.store.vectors import MESSAGE
 from cortexd.workspace import Workspace
 
 _STEP = 1000

@@ -4,12 +4,12 @@ import re
 from datetime import tzinfo
 from typing import Any
 
-from cortexd.keeping.corrections import find_item
+from cortexd.keeping.corrections import find_item, message_position
+from cortexd.memory.screening import words_of
 from cortexd.model import times
 from cortexd.model.errors import MissingError
 from cortexd.model.events import ASSISTANT, USER, Event, EventType
-from cortexd.model.items import Item, Status
-from cortexd.store.vectors import MESSAGE
+from cortexd.model.items import MESSAGE, Item, Status
 from cortexd.text.phrases import head_and_tail
 from cortexd.turn.graph import Graph
 from cortexd.views.documents import item_json
@@ -17,20 +17,10 @@ from cortexd.workspace import Workspace
 
 _EDITORS = {USER: "command", ASSISTANT: "the agent"}
 _RECALL_ID = re.compile(r"q([0-9]{1,15})")
-_MESSAGE_ID = re.compile(rf"{MESSAGE}([0-9]{{1,15}})")
 
 
-def message_position(workspace: Workspace, name: str) -> int | None:
-    """The position that a message's id stands for; None if `name` is no such id. The caller holds a transaction."""
-    if (match := _MESSAGE_ID.fullmatch(name)) is None or workspace.derived.item(name):
-        return None
-    found = workspace.journal.after(int(match[1]) - 1, 1)
-    if not found or found[0][0] != int(match[1]) or found[0][1].type is not EventType.MESSAGE:
-        raise MissingError(f"there is no message {name}")
-    return found[0][0]
-
-
-def explain(workspace: Workspace, name: str, graph: Graph, zone: tzinfo) -> dict[str, Any]:
+def explain(workspace: Workspace, name: str, graph: Graph, zone: tzinfo, role: str) -> dict[str, Any]:
+    """Only a person is shown what is in quarantine, and only by asking for that very message."""
     workspace.update_index()
     with workspace.reading():
         if (recall := _RECALL_ID.fullmatch(name)) and not workspace.derived.item(name):
@@ -40,7 +30,14 @@ def explain(workspace: Workspace, name: str, graph: Graph, zone: tzinfo) -> dict
         if (seq := message_position(workspace, name)) is not None:
             around = [_source(place, workspace.derived.event(place)) for place, _ in workspace.journal.around(seq, 1)]
             told = {"id": name, "kind": "message", "text": workspace.derived.event(seq).text}
-            return told | {"sources": around, "history": [], "links": []}
+            if held := workspace.derived.attempts.held().get(seq):
+                told |= {"status": Status.QUARANTINED.value, "detector": held.pattern}
+                told |= {"text": words_of(workspace.journal.as_stored(seq))} if role == USER else {}
+            return told | {
+                "sources": around or [_source(seq, workspace.derived.event(seq))],
+                "history": [],
+                "links": [],
+            }
         item = find_item(workspace, name)
         sources = [_source(seq, workspace.derived.event(seq)) for seq in item.sources]
         links = [

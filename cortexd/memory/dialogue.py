@@ -51,6 +51,8 @@ class Dialogue:
     question: str = ""
     """One that `asker` has had no answer to."""
     asker: str = ""
+    is_wary: bool = False
+    """Whether the last prompt is in quarantine. A reply may have done as it was told, so nothing is made of it."""
     moods: dict[str, float] = field(default_factory=dict)
     last_role: str = ""
     last_at: int = 0

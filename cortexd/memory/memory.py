@@ -7,14 +7,16 @@ message counts at once, and what it changed is kept; the next event may take tha
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from cortexd.detect.detector import NOTE, Detector
-from cortexd.memory import edits, evidence, imports, listening, statements
+from cortexd.memory import edits, evidence, imports, listening, screening, statements
 from cortexd.memory.dialogue import Before, Dialogue
 from cortexd.memory.findings import Adoption
 from cortexd.memory.notes import Archive, Notes
 from cortexd.memory.scorer import Scorer
 from cortexd.memory.turn import Turn
+from cortexd.model.attempts import QUARANTINED
 from cortexd.model.events import ASSISTANT, OUTSIDE_TYPES, USER, Event, EventType
 from cortexd.model.findings import Finding
 from cortexd.model.items import MOODS, Overview
@@ -22,6 +24,8 @@ from cortexd.model.signals import Act, Analysis
 from cortexd.model.times import HOUR
 from cortexd.settings import Settings
 
+RELEASE = "release"
+"""The edit that ends a quarantine."""
 _SAME_RUN = HOUR
 _OUTSIDE_CONVERSATION = (EventType.EDIT, EventType.REMEMBER, EventType.NOTE, EventType.NOTES_CHANGED)
 _ACTIVITY = OUTSIDE_TYPES | {EventType.IMPORT, EventType.NARRATION}
@@ -46,8 +50,15 @@ class Memory:
         self._last_prompt: Turn | None = None
 
     def apply(self, seq: int, event: Event) -> None:
+        if attempt := screening.screen(event, self._detector.scanner):
+            self.notes.archive.record(seq, attempt)
+            event = event.without(attempt.held)
         if event.type is EventType.MESSAGE:
             self._message(seq, event)
+        elif event.is_quarantined:
+            return
+        elif event.type is EventType.EDIT and event.data["action"] == RELEASE:
+            self._release(seq, event.data["seq"])
         elif event.type is EventType.NARRATION:
             self._take_back_reply(event.session)
         elif event.type is EventType.FINDINGS:
@@ -66,7 +77,8 @@ class Memory:
     def _message(self, seq: int, event: Event) -> None:
         overview, dialogue = self.overview, self._dialogue(event.session)
         is_answer = event.role != USER and dialogue.last_role == USER
-        analysis = self._detector.analyse(event.text, event.role) if is_answer or not event.narration else None
+        is_heard = event.role == USER or ((is_answer or not event.narration) and not dialogue.is_wary)
+        analysis = self._analyse(event) if is_heard else None
         if is_answer and (before := self._take_back(event.session)):
             self._hear_person(self._prompt(before.seq, analysis))
             self._apply_again(before)
@@ -93,7 +105,25 @@ class Memory:
     def _hear_person(self, turn: Turn) -> str:
         felt = listening.hear_person(turn)
         _note_speaker(turn)
+        turn.dialogue.is_wary = turn.event.is_quarantined
         return felt
+
+    def _analyse(self, event: Event) -> Analysis:
+        return self._detector.analyse("" if event.is_quarantined else event.text, event.role)
+
+    def _release(self, seq: int, held: int) -> None:
+        """It is heard now, and by itself: its conversation has moved on. A paste is not heard, as no paste is."""
+        if not self.notes.archive.release(held):
+            return
+        event, self.notes.amending = self.notes.archive.event(held), seq
+        if event.type is EventType.IMPORT:
+            imports.adopt(self._turn(held, event))
+        elif event.type is EventType.MESSAGE:
+            hear = listening.hear_person if event.role == USER else listening.hear_assistant
+            hear(replace(self._turn(held, event, self._analyse(event)), dialogue=Dialogue()))
+        else:
+            self._amend(held, event)
+        self.notes.amending = 0
 
     def _note_left_behind(self, turn: Turn) -> None:
         overview = self.overview
@@ -103,7 +133,7 @@ class Memory:
     def _prompt(self, seq: int, reply: Analysis | None) -> Turn:
         last = self._last_prompt
         event = last.event if last and last.seq == seq else self.notes.archive.event(seq)
-        analysis = last.analysis if last and last.seq == seq else self._detector.analyse(event.text, USER)
+        analysis = last.analysis if last and last.seq == seq else self._analyse(event)
         turn = self._turn(seq, event, analysis)
         turn.reply = reply
         return turn
@@ -141,11 +171,19 @@ class Memory:
             finding = Finding(**fields)
             said = notes.archive.event(finding.seq)
             said.text = said.text or finding.quote  # all that is left of a message that has aged out
-            turn = self._turn(finding.seq, said, self._detector.analyse(said.text, said.role))
+            if self._is_planted(finding, said):
+                continue
+            turn = self._turn(finding.seq, said, self._analyse(said))
             Adoption(turn, finding, number, event.data["upto"], self.overview).apply()
         if before:
             before.items, before.later = list(notes.undo.values()), [*before.later, seq]
         notes.amending, notes.undo = 0, None
+
+    def _is_planted(self, finding: Finding, said: Event) -> bool:
+        """The model may have read a message before a rebuild held it, or may have been taken in itself."""
+        wording = f"{finding.text}\n\n{finding.detail}"
+        is_of_held_text = said.is_quarantined or (QUARANTINED in said.text and finding.quote not in said.text)
+        return is_of_held_text or screening.checked(self._detector.scanner, wording, by_agent=True).is_flagged
 
     def _amend(self, seq: int, event: Event) -> None:
         tools = self.notes, self._detector.lexicon, self._scorer, self._settings

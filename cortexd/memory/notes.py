@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from itertools import chain, islice
 from typing import Any, Protocol
 
+from cortexd.model.attempts import Attempt
 from cortexd.model.events import Event
 from cortexd.model.items import Item, Kind, Status
 
@@ -30,6 +31,11 @@ class Archive(Protocol):
     def dialogue(self, session: str) -> dict[str, Any] | None: ...
 
     def event(self, seq: int) -> Event: ...
+
+    def record(self, seq: int, attempt: Attempt) -> None: ...
+
+    def release(self, seq: int) -> bool:
+        """End an event's quarantine. Returns whether all of it was held."""
 
     def name(self, kind: Kind, seq: int, position: int, wish: str = "") -> str:
         """The id that belongs to this place in the journal."""

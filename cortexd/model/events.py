@@ -1,9 +1,11 @@
 """What the journal holds, and the batches in which it arrives."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
+
+from cortexd.model.attempts import QUARANTINED, Spans
 
 DEFAULT_AGENT = "main"
 USER = "user"
@@ -76,6 +78,19 @@ class Event:
     """Whether its agent is named after its working folder."""
     began_in: str = ""
     """For such an agent, the folder in which its session began."""
+    is_quarantined: bool = False
+    """Whether this is only a stand-in, without the event's words."""
+
+    def without(self, held: Spans | None) -> "Event":
+        """As it is shown while that much of it is in quarantine."""
+        if held is None:
+            return self
+        if not held:
+            return replace(self, text=QUARANTINED, sender="", is_quarantined=True)
+        edges = [0, *(edge for span in held for edge in span), len(self.text)]
+        return replace(
+            self, text=QUARANTINED.join(self.text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True))
+        )
 
     @property
     def audience(self) -> str:

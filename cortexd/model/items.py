@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+MESSAGE = "m"
+"""With its position in the journal, a message's id."""
 PRIORITIES = ("low", "medium", "high", "critical")
 MOODS = ("neutral", "frustrated", "excited", "tense", "productive", "exploratory")
 
@@ -32,6 +34,8 @@ class Status(StrEnum):
     """Its id is an alias of `superseded_by`."""
     RETIRED = "retired"
     """Its only source was a line in the notes, which has been deleted."""
+    QUARANTINED = "quarantined"
+    """Of a message that stands in for an item. Nothing is made of it until a person reinstates it."""
 
 
 SHOWN = (Status.OPEN, Status.CLOSED, Status.SUPERSEDED)

@@ -8,10 +8,9 @@ from cortexd.detect.detector import NOTE, Detector
 from cortexd.memory import matching
 from cortexd.memory.turn import TEXT_CHARS
 from cortexd.model.events import USER, Event
-from cortexd.model.items import Item, Kind, Status
+from cortexd.model.items import MESSAGE, Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.store.derived import Derived
-from cortexd.store.vectors import MESSAGE
 from cortexd.text.phrases import shorten
 from cortexd.views.state import DORMANT_AFTER
 

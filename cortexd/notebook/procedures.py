@@ -5,10 +5,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from cortexd.detect.detector import NOTE, Detector
+from cortexd.model.items import MESSAGE
 from cortexd.model.signals import Act
 from cortexd.model.times import DAY, HOUR
 from cortexd.store.derived import Derived
-from cortexd.store.vectors import MESSAGE
 from cortexd.text.phrases import shorten
 from cortexd.text.prose import FENCE
 from cortexd.views.guides import Guide

@@ -15,13 +15,15 @@ from pydantic import BaseModel, ValidationError
 
 from cortexd.disk import absolute
 from cortexd.model.errors import SettingsError
-from cortexd.settings.schema import Agent, Settings
+from cortexd.settings.schema import Agent, Intent, Settings
 from cortexd.text.decode import decode
 
 log = logging.getLogger(__name__)
 
 Key = tuple[str, ...]
 _PLUGIN_PLACES = (("plugins", "entries", "openclaw-cortex", "config"), ("plugins", "openclaw-cortex"))
+_NAMED: dict[Key, type[BaseModel]] = {("agents",): Agent, ("router", "intents"): Intent}
+"""The tables whose keys the user chooses."""
 _PATH_KEYS = {"workspace", "directory", "paths", "api_key_file", "creds", "tls_ca", "tls_cert", "tls_key"}
 
 
@@ -57,8 +59,8 @@ def load_settings(
 
 def setting_names(model: type[BaseModel] = Settings, prefix: Key = ()) -> Iterator[Key]:
     for name, field in model.model_fields.items():
-        if name == "agents":
-            yield from setting_names(Agent, (name, "<name>"))
+        if section := _NAMED.get((*prefix, name)):
+            yield from setting_names(section, (*prefix, name, "<name>"))
         elif isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
             yield from setting_names(field.annotation, (*prefix, name))
         else:
@@ -68,7 +70,8 @@ def setting_names(model: type[BaseModel] = Settings, prefix: Key = ()) -> Iterat
 def _fault(key: Key) -> str | None:
     names = [".".join(name) for name in setting_names()]
     given = ".".join(key)
-    general = ".".join(("agents", "<name>", *key[2:])) if key[0] == "agents" and len(key) > 1 else given
+    named = (len(table) for table in _NAMED if key[: len(table)] == table != key)
+    general = next((".".join((*key[:at], "<name>", *key[at + 1 :])) for at in named), given)
     if general in names:
         return None
     if inside := [name for name in names if name.startswith(f"{general}.")]:

@@ -25,6 +25,8 @@ def _inside_the_workspace(path: str) -> str:
 
 Inside = Annotated[str, AfterValidator(_inside_the_workspace)]
 Strings = Annotated[list[str], BeforeValidator(_one_or_many)]
+Tier = Literal["fast", "balanced", "frontier"]
+Price = Annotated[float, Field(ge=0, le=1_000_000)]
 Count = Annotated[int, Field(ge=0, le=1_000_000)]
 
 
@@ -140,6 +142,47 @@ class Retention(Section):
     days: int = Field(0, ge=0, le=36_500)
 
 
+class Guard(Section):
+    prompt_note: bool = False
+    safety_rules: bool = False
+    mirror: bool = False
+
+
+class Models(Section):
+    fast: str = ""
+    balanced: str = ""
+    frontier: str = ""
+
+
+class Prices(Section):
+    fast: Price | None = None
+    balanced: Price | None = None
+    frontier: Price | None = None
+
+
+class Intent(Section):
+    words: Strings = []
+    tier: Tier | None = None
+
+
+class Router(Section):
+    enabled: bool = False
+    models: Models = Field(default_factory=Models)
+    prices: Prices = Field(default_factory=Prices)
+    intents: dict[str, Intent] = {}
+
+
+class ToolRules(Section):
+    deny: Strings = []
+    compress: bool = False
+    max_tool_result_chars: int = Field(12_000, ge=1000)
+
+
+class AfterAction(Section):
+    enabled: bool = False
+    max_runs: int = Field(20, ge=1, le=100)
+
+
 class Watch(Section):
     paths: Strings = []
     since: Annotated[date, Field(ge=date(1971, 1, 1))] | None = None
@@ -206,6 +249,10 @@ class Settings(Section):
     recall: Recall = Field(default_factory=Recall)
     graph: Graph = Field(default_factory=Graph)
     retention: Retention = Field(default_factory=Retention)
+    guard: Guard = Field(default_factory=Guard)
+    router: Router = Field(default_factory=Router)
+    tool_rules: ToolRules = Field(default_factory=ToolRules)
+    after_action: AfterAction = Field(default_factory=AfterAction)
     watch: Watch = Field(default_factory=Watch)
     projects: Projects = Field(default_factory=Projects)
     hosts: Hosts = Field(default_factory=Hosts)

@@ -7,8 +7,10 @@ from functools import lru_cache
 from typing import Any
 
 from cortexd.memory.memory import Memory
+from cortexd.model.attempts import Attempt
 from cortexd.model.events import Event
-from cortexd.model.items import PRIORITIES, Item, Kind, Overview, Status
+from cortexd.model.items import MESSAGE, PRIORITIES, Item, Kind, Overview, Status
+from cortexd.store.attempts import Attempts
 from cortexd.store.journal import Journal
 
 CHECKPOINT = "checkpoint_"
@@ -19,7 +21,7 @@ class Derived:
     def __init__(self, connection: sqlite3.Connection, prefix: str = "") -> None:
         """With the prefix CHECKPOINT: memory as it stood at the last event that has aged out."""
         self._db, self.journal, self._prefix = connection, Journal(connection), prefix
-        self._table = f"{prefix}item"
+        self._table, self.attempts = f"{prefix}item", Attempts(connection)
 
     def heard_by(self, audience: str) -> "Derived":
         """For reading: a view in which there are no items but that audience's, and those as if they were private."""
@@ -102,6 +104,14 @@ class Derived:
     def event(self, seq: int) -> Event:
         return self.journal.after(seq - 1, 1)[0][1]
 
+    def record(self, seq: int, attempt: Attempt) -> None:
+        """The checkpoint follows the live quarantine, and leaves it alone."""
+        if not self._prefix:
+            self.attempts.add(seq, attempt)
+
+    def release(self, seq: int) -> bool:
+        return not self._prefix and self.attempts.release(seq)
+
     def overview(self) -> Overview:
         row = self._db.execute(f"select body from {self._prefix}overview").fetchone()
         return Overview(**json.loads(row[0])) if row else Overview()
@@ -155,7 +165,8 @@ class Derived:
         self._db.execute(f"insert into item select null, {columns} from {CHECKPOINT}item order by written")
         for table in ("dialogue", "overview"):
             self._db.execute(f"insert into {table} select * from {CHECKPOINT}{table}")
-        return self.journal.counter("checkpoint")
+        self.attempts.drop_derived(checkpoint := self.journal.counter("checkpoint"))
+        return checkpoint
 
     def _items(self, where: str, *values: object) -> list[Item]:
         rows = self._db.execute(f"select body from {self._table} where {where}", values)
@@ -166,3 +177,11 @@ class Derived:
 def stored_item(body: str) -> Item:
     """Each briefing reads about a thousand items, of which few have changed since the last."""
     return Item.from_json(json.loads(body))
+
+
+def as_item(seq: int, event: Event, text: str) -> Item:
+    """A message, for where an item is expected. It is never stored."""
+    status = Status.QUARANTINED if event.is_quarantined else Status.OPEN
+    return Item(
+        f"{MESSAGE}{seq}", Kind.FACT, text, event.at, event.at, event.speaker, "", (seq,), event.audience, status
+    )

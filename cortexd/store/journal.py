@@ -3,6 +3,8 @@
 An event's identity is its host's id; else its own id within its session; else its content and how
 often that has occurred in this reading of its source. A message with an unknown identity may still be
 a known turn that has come by another route. It is then paired with it, one to one.
+
+Events are read without what is in quarantine. Only `as_stored` gives that too.
 """
 
 import json
@@ -18,7 +20,8 @@ SAME_TURN_WITHIN = 2 * MINUTE
 _LOOKED_THROUGH = 20_000
 _BLANK = Event()
 _CONTEXT = ("id", "host_id", "stated_at", "narration", "chat", "channel", "room", "cwd", "owner", "data")
-_COLUMNS = "seq, type, at, session, role, sender, text, feed, context"
+_STORED = "seq, type, at, session, role, sender, text, feed, context"
+_COLUMNS = f"{_STORED}, (select held from attempt where position = seq and type != 'erased')"
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
@@ -54,6 +57,10 @@ class Journal:
     def after(self, seq: int, limit: int) -> list[tuple[int, Event]]:
         rows = self._db.execute(f"select {_COLUMNS} from journal where seq > ? order by seq limit ?", (seq, limit))
         return [(row[0], _event(row)) for row in rows]
+
+    def as_stored(self, seq: int) -> Event:
+        """For a person to judge, and for erasure. Never for an agent."""
+        return _event(self._db.execute(f"select {_STORED}, null from journal where seq = ?", (seq,)).fetchone())
 
     def last_messages(self, session: str, before: int, limit: int) -> list[Event]:
         """What was said in a session up to a position, oldest first and without narration."""
@@ -96,6 +103,10 @@ class Journal:
 
     def head(self) -> int:
         return int(self._db.execute("select coalesce(max(seq), 0) from journal").fetchone()[0])
+
+    def last_tool(self) -> int:
+        query = "select coalesce(max(seq), 0) from journal indexed by journal_tools where type = 'tool'"
+        return int(self._db.execute(query).fetchone()[0])
 
     def last_loss(self, session: str) -> tuple[int, Event] | None:
         """A session's latest compaction, reset or end."""
@@ -201,7 +212,9 @@ class Journal:
             return digest("place", batch.reading, event.position)
         # Whole seconds, so that the same file with its times spelt more coarsely is still the same.
         second = event.stated_at and event.stated_at // 1000
-        content = digest(event.type, event.session, event.role, event.sender, event.text, second, *event.data.values())
+        # Stores of earlier formats knew a tool call without the way that it failed.
+        data = (value for name, value in event.data.items() if name not in ("failure", "way"))
+        content = digest(event.type, event.session, event.role, event.sender, event.text, second, *data)
         return digest("nth", content.hex(), self._nth(source, content, event.position))
 
     def _nth(self, source: int, content: bytes, position: int) -> int:
@@ -252,5 +265,6 @@ _IN_ANOTHER_SOURCE = " union all ".join(
 
 
 def _event(row: tuple[Any, ...]) -> Event:
-    _, kind, at, session, role, sender, text, feed, context = row
-    return Event(EventType(kind), role, sender, text, session, at=at, feed=feed, **json.loads(context))
+    _, kind, at, session, role, sender, text, feed, context, held = row
+    event = Event(EventType(kind), role, sender, text, session, at=at, feed=feed, **json.loads(context))
+    return event.without(held and tuple(json.loads(held)))

@@ -141,4 +141,14 @@ MIGRATIONS = (
         words, tokenize = "ascii tokenchars '@.+#'''", detail = none, columnsize = 0
     );
     """,
+    """
+    -- See attempts.py.
+    create table attempt (
+        position integer unique, at integer not null, source text not null, pattern text not null,
+        confidence text not null, action text not null, held text
+    ) strict;
+    create index attempt_by_time on attempt (at);
+
+    create index journal_tools on journal (seq) where type = 'tool';
+    """,
 )

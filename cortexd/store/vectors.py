@@ -13,14 +13,12 @@ from collections.abc import Iterable, Sequence
 from operator import mul
 from typing import NamedTuple
 
-from cortexd.model.items import SHOWN
+from cortexd.model.items import MESSAGE, SHOWN
 from cortexd.store.derived import stored_item
 from cortexd.store.index import searched_text
 from cortexd.store.journal import Journal
 from cortexd.text.digest import digest, short_digest
 
-MESSAGE = "m"
-"""Starts a message's id, which its position ends."""
 _SHORTLIST = 150
 _SAMPLE = 30
 

@@ -7,6 +7,7 @@ their sentence, so that it reads whole, but are masked, so that no pattern fires
 import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 HEAD_CHARS = 6000
 TAIL_CHARS = 2000
@@ -98,6 +99,20 @@ def read_prose(text: str, abbreviations: Container[str], ordinal_leads: Containe
         elif stripped and stripped[0] not in ">|" and not stripped.startswith("---"):
             prose.spans += _read_line(stripped, number, abbreviations, ordinal_leads)
     return prose
+
+
+def pasted_spans(text: str) -> list[tuple[int, int]]:
+    """Where code, quotations and logs stand. They may overlap."""
+    spans = [found.span() for marks in (FENCE, _LONG_QUOTE, _MASKED) for found in marks.finditer(text)]
+    lines, at = text.splitlines(keepends=True), 0
+    pasted = _pasted_lines(text.splitlines())
+    for is_pasted, run in groupby(
+        enumerate(lines), lambda line: line[0] in pasted or line[1].lstrip()[:1] in (">", "|")
+    ):
+        stretch = "".join(line for _, line in run)
+        spans += [(at, at + len(stretch.rstrip()))] * is_pasted
+        at += len(stretch)
+    return spans
 
 
 def _pasted_lines(lines: list[str]) -> set[int]:

@@ -56,7 +56,7 @@ class Occasion:
 def judge(candidate: Candidate, occasion: Occasion, workspace: Workspace) -> tuple[Verdict, str]:
     """The verdict, and its reason."""
     item = candidate.item
-    if item.status in (Status.DISMISSED, Status.RETIRED):
+    if item.status in (Status.DISMISSED, Status.RETIRED, Status.QUARANTINED):
         return Verdict.NEVER, f"it is {item.status}"
     if reason := _out_of_scope(item, occasion):
         return Verdict.OUT_OF_SCOPE, reason

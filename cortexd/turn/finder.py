@@ -4,10 +4,9 @@ import heapq
 from collections.abc import Sequence
 
 from cortexd.model.events import EventType
-from cortexd.model.items import SHOWN, Item, Kind, Status
+from cortexd.model.items import MESSAGE, SHOWN, Item, Kind, Status
 from cortexd.settings import Settings
 from cortexd.store.index import Filter, Index
-from cortexd.store.vectors import MESSAGE
 from cortexd.turn.candidates import Candidate, Fit, InView, Pool
 from cortexd.turn.exchanges import fit_exchanges
 from cortexd.turn.graph import Graph

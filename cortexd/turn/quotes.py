@@ -6,7 +6,7 @@ Where it gave no item, its own sentences stand in: the patterns miss things, and
 from cortexd.model.events import USER, Event
 from cortexd.model.items import Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
-from cortexd.store.vectors import MESSAGE
+from cortexd.store.derived import as_item
 from cortexd.text.phrases import shorten
 from cortexd.turn.candidates import UNSEEN, Candidate, Fit, InView
 from cortexd.turn.relevance import Scale
@@ -27,6 +27,8 @@ class Quotes:
     def candidates(self, seq: int, fit: Fit, found_by: str) -> list[Candidate]:
         """The message's items and a quotation of the rest. Its thread's title serves only for want of both."""
         event = self._derived.event(seq)
+        if event.is_quarantined:
+            return [Candidate(as_item(seq, event, event.text), fit, found_by, is_quote=True)]
         items = [item for item in self._derived.made_at(seq) if item.status not in UNSEEN]
         noted = [item for item in items if item.kind is not Kind.THREAD or item.status is Status.DISMISSED]
         is_in_view = event.session == self._in_view.session and seq > self._in_view.since
@@ -34,8 +36,7 @@ class Quotes:
         found = [Candidate(item, fit, found_by) for item in (noted if noted or quote else items)]
         if not quote:
             return found
-        said = Item(f"{MESSAGE}{seq}", Kind.FACT, quote, event.at, event.at, event.speaker, "", (seq,), event.audience)
-        return [Candidate(said, fit, found_by, is_quote=True), *found]
+        return [Candidate(as_item(seq, event, quote), fit, found_by, is_quote=True), *found]
 
     def sentences(self, seq: int, event: Event) -> list[Sentence]:
         if seq not in self._read:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from cortexd.model import times
 from cortexd.model.events import ASSISTANT, Event, EventType
-from cortexd.model.items import SHOWN, Item, Status
+from cortexd.model.items import MESSAGE, SHOWN, Item, Status
 from cortexd.store.index import SPEAKER, Filter, speaker_token
-from cortexd.store.vectors import MESSAGE, Near
+from cortexd.store.vectors import Near
 from cortexd.turn.query import Query
 from cortexd.turn.ranking import rank_items, rank_messages, rank_notes
 from cortexd.workspace import Workspace
@@ -32,7 +32,7 @@ class Hit:
     date: str
     session: str | None
     status: str | None
-    """An item's."""
+    """An item's. A message has one only while it is in quarantine."""
 
 
 def search(workspace: Workspace, query: Query, where: Filter, limit: int, vector: Sequence[float] | None) -> list[Hit]:
@@ -68,7 +68,11 @@ def _note_hits(workspace: Workspace, query: Query, where: Filter, limit: int, sh
     found = {}
     for score, line in rank_notes(workspace.index, query, where, limit):
         is_new = shown.isdisjoint(item.id for item in workspace.derived.made_at(line.seq))
-        if is_new and (file := workspace.index.notes.file_of(line)):
+        if (
+            is_new
+            and not workspace.derived.event(line.seq).is_quarantined
+            and (file := workspace.index.notes.file_of(line))
+        ):
             found[f"{file} {line.seq}"] = Hit(
                 file, NOTES, line.text, score, None, ASSISTANT, times.iso(line.at), None, None
             )
@@ -95,7 +99,8 @@ def _by_meaning(near: Near, is_item: bool, query: Query, where: Filter, workspac
 def _message_hit(seq: int, event: Event, score: float, query: Query, workspace: Workspace) -> Hit:
     text = event.text if len(event.text) <= _HIT_CHARS else _excerpt(event.text, query, workspace, _HIT_CHARS)
     event_id, date = event.id or event.host_id or None, times.iso(event.at)
-    return Hit(f"{MESSAGE}{seq}", MESSAGES, text, score, event_id, event.speaker, date, event.session, None)
+    status = Status.QUARANTINED.value if event.is_quarantined else None
+    return Hit(f"{MESSAGE}{seq}", MESSAGES, text, score, event_id, event.speaker, date, event.session, status)
 
 
 def _item_hit(item: Item, score: float) -> Hit:

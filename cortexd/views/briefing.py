@@ -107,6 +107,21 @@ def _rules(state: State) -> list[Entry]:
     ]
 
 
+def _safety(state: State) -> list[Entry]:
+    return [Entry("Safety", f"- {rule}", 69 - number / 1000) for number, rule in enumerate(state.safety_rules)]
+
+
+def _hindsight(state: State) -> list[Entry]:
+    failing = (
+        f"{use.name} has failed {use.failures} times the same way{''.join(f' ({cause})' for cause in use.causes)}"
+        for use in state.hindsight.failing
+    )
+    return [
+        *(Entry("Corrections during the last run", f"- {markdown(text)}", 60) for text in state.hindsight.corrections),
+        *(Entry("Tools that keep failing", f"- {markdown(text)}", 58) for text in failing),
+    ]
+
+
 def _pressing(state: State) -> list[Item]:
     pending = (item for item in state.commitments if item.status is Status.OPEN)
     return sorted((item for item in pending if state.as_of - deadline(item) < GIVEN_UP_AFTER), key=deadline)
@@ -221,7 +236,9 @@ SECTIONS: dict[str, Callable[[State], list[Entry]]] = {
     "handoff": _handoff,
     "state": _state,
     "checklist": _checklist,
+    "safety": _safety,
     "rules": _rules,
+    "hindsight": _hindsight,
     "commitments": _commitments,
     "snapshot": _snapshot,
     "threads": _threads,

@@ -7,8 +7,9 @@ from typing import Any
 from cortexd.model.items import Item, Status
 from cortexd.model.times import day, iso
 from cortexd.settings import Settings
-from cortexd.views import lines
+from cortexd.views import after_action, lines
 from cortexd.views.briefing import SECTIONS, render_briefing
+from cortexd.views.escape import markdown
 from cortexd.views.state import Shown, State, Thread, deadline
 
 FOLDER = "memory/reboot"
@@ -30,6 +31,8 @@ def render_files(state: State, settings: Settings) -> dict[str, str]:
         files[f"{FOLDER}/narrative.md"] = _narrative(state)
     if state.snapshot:
         files[f"{FOLDER}/hot-snapshot.md"] = render_snapshot(state)
+    if settings.after_action.enabled and state.overview.messages:
+        files[after_action.NAME] = _after_action(state)
     if settings.boot_context.enabled:
         files[settings.boot_context.path] = render_bootstrap(state, settings)
     return files
@@ -119,10 +122,10 @@ def fact_json(item: Item) -> dict[str, Any]:
 
 
 def item_json(item: Item, zone: tzinfo) -> dict[str, Any]:
-    """An item of any kind."""
+    """An item of any kind, or a message that stands in for one, which nothing has made."""
     return {
         "id": item.id,
-        "kind": item.kind.value,
+        "kind": item.kind.value if item.made_by else "message",
         "text": item.text,
         "detail": item.detail,
         "status": item.status.value,
@@ -156,6 +159,15 @@ def _json_file(state: State, version: int, **fields: Any) -> str:
     # `updated` is the time of the last event, so that the same memory is always the same bytes.
     head = {"generator": "cortexd", "version": version, "updated": iso(state.overview.last_event_at)}
     return json.dumps(head | fields, ensure_ascii=False, indent=2) + "\n"
+
+
+def _after_action(state: State) -> str:
+    def heading(review: after_action.Review) -> str:
+        told = filter(None, (lines.moment(review.at, state.zone), review.audience and lines.ELSEWHERE))
+        return ", ".join(told) + f": {markdown(review.request)}" * bool(review.request)
+
+    blocks = [lines.section(heading(one), after_action.review_lines(one)) for one in state.hindsight.reviews]
+    return lines.document("After-action reviews", blocks or ["No run has used a tool yet."])
 
 
 def _narrative(state: State) -> str:

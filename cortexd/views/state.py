@@ -10,6 +10,8 @@ from cortexd.model.items import Item, Kind, Overview, Status
 from cortexd.model.times import DAY, HOUR
 from cortexd.settings import Settings
 from cortexd.store.derived import Derived
+from cortexd.views.after_action import Hindsight
+from cortexd.views.attempts import SAFETY_RULES
 from cortexd.views.guides import Guide
 from cortexd.views.handoff import Handoff, latest_handoff
 
@@ -65,11 +67,13 @@ class State:
     handoff: Handoff | None
     promoted: list[Item]
     """What stands in MEMORY.md's block."""
+    safety_rules: Sequence[str]
     audience: str = ""
     """The group that it is limited to. A group gets nothing of what follows."""
     guides: Sequence[Guide] = ()
     checklist: Sequence[str] = ()
     files: dict[str, list[str]] = field(default_factory=dict)
+    hindsight: Hindsight = field(default_factory=Hindsight)
 
     @property
     def mood(self) -> str:
@@ -146,4 +150,5 @@ def read_state(
         snapshot=derived.journal.last_messages(overview.snapshot_session, overview.snapshot_seq, snapshot_size),
         promoted=[item for item in dict.fromkeys(lasting) if item.status is Status.OPEN and item.promoted is not False],
         handoff=latest_handoff(derived, as_of),
+        safety_rules=SAFETY_RULES if settings.guard.safety_rules else (),
     )

@@ -128,3 +128,44 @@ test("session keys are read as the daemon reads them", () => {
   const cases = JSON.parse(readFileSync(new URL("session_keys.json", import.meta.url)));
   for (const [key, expected] of Object.entries(cases)) assert.deepEqual(readKey(key), expected);
 });
+
+test("routing and the tool rules are off until the rules turn them on", async (t) => {
+  const { home, calls, hooks } = await setUp(t);
+  const result = { message: { role: "toolResult", content: [{ type: "text", text: "x".repeat(50000) }] } };
+  for (const rules of [undefined, "{broken", "null"]) {
+    if (rules) writeFileSync(join(home, "turn-rules.json"), rules);
+    assert.equal(await hooks.before_model_resolve({ prompt: "hi" }, MAIN), undefined);
+    assert.equal(hooks.before_tool_call({ toolName: "exec" }, MAIN), undefined);
+    assert.equal(hooks.tool_result_persist(result, MAIN), undefined);
+  }
+  assert.deepEqual(calls, []);
+});
+
+test("the tool rules need no daemon, answer at once, and hold for cron jobs", async (t) => {
+  const { home, calls, hooks } = await setUp(t);
+  writeFileSync(join(home, "turn-rules.json"), JSON.stringify({ deny: ["ex*"], max_chars: 12000, route: false }));
+  const cron = { sessionKey: "agent:main:cron:1" };
+  assert.equal(hooks.before_tool_call({ toolName: "exec" }, cron).block, true);
+  assert.match(hooks.before_tool_call({ toolName: "exec" }, MAIN).blockReason, /ex\*/);
+  assert.equal(hooks.before_tool_call({ toolName: "read" }, MAIN), undefined);
+  const [text, image] = [{ type: "text", text: "x".repeat(10000) }, { type: "image", data: "y".repeat(50000) }];
+  assert.equal(hooks.tool_result_persist({ message: { content: [text, image] } }, cron), undefined);
+  const { message } = hooks.tool_result_persist({ message: { toolName: "read", content: [text, image, text] } }, cron);
+  assert.deepEqual([message.toolName, message.content[1]], ["read", image]);
+  assert.ok(message.content[0].text.length + message.content[2].text.length < 12000);
+  assert.equal(hooks.tool_result_persist(undefined, cron), undefined);
+  assert.deepEqual(calls, []);
+});
+
+test("a person's prompt is routed, and the model stays if the daemon names none", async (t) => {
+  const models = ["cloud/vendor/large", "small", ""];
+  const naming = (response) => response.end(JSON.stringify({ briefing: "", recall: "", model: models.shift() }));
+  const { home, calls, hooks } = await setUp(t, naming);
+  writeFileSync(join(home, "turn-rules.json"), JSON.stringify({ deny: [], max_chars: 0, route: true }));
+  const route = (context) => hooks.before_model_resolve({ prompt: "hi" }, context);
+  assert.equal(await route({ ...MAIN, trigger: "heartbeat" }), undefined);
+  assert.deepEqual(await route(MAIN), { providerOverride: "cloud", modelOverride: "vendor/large" });
+  assert.deepEqual(await route(MAIN), { modelOverride: "small" });
+  assert.equal(await route(MAIN), undefined);
+  assert.deepEqual([calls.length, calls[0].event, calls[0].prompt], [3, "route", "hi"]);
+});

@@ -236,3 +236,23 @@ def test_what_cannot_work_is_refused_or_pointed_out(user):
     assert "hooks.SessionStart is not a list" in cortexd("install", "claude-code", "--no-service", code=1).stderr
     settings.write_text('{"disableAllHooks": true}')
     assert "Remove disableAllHooks" in cortexd("install", "claude-code", "--no-service").stdout
+
+
+def test_tool_hooks_come_and_go_with_their_settings(user, home):
+    def hooks(path):
+        return {
+            event: groups[-1].get("matcher") for event, groups in read(user / path)["hooks"].items() if "Tool" in event
+        }
+
+    cortexd("install", "--yes")
+    assert (hooks(".claude/settings.json"), (home / "turn-rules.json").exists()) == ({}, False)
+    plain = text_of(config := user / ".config/cortexd/cortexd.toml")
+    config.write_text(f'{plain}\n[tool_rules]\ndeny = ["WebFetch"]\ncompress = true\n')
+    found = " ".join(problems())
+    assert ("no cortexd hook for PreToolUse" in found, "openclaw goes by other tool rules" in found) == (True, True)
+    cortexd("install", "--yes")
+    assert problems(code=0) == {}
+    assert hooks(".claude/settings.json") == {"PreToolUse": None, "PostToolUse": "Bash|mcp__.*"}
+    assert hooks(".codex/hooks.json") == {"PreToolUse": None}
+    cortexd("uninstall", "--yes")
+    assert (hooks(".claude/settings.json"), (home / "turn-rules.json").exists()) == ({}, False)

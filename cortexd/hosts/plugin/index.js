@@ -2,10 +2,13 @@
 
 import { call } from "./daemon.js";
 import { lastBriefing, unpin } from "./fallback.js";
+import { compressed, override, readRules } from "./rules.js";
 import { readKey } from "./sessions.js";
+import { denial } from "./tools.js";
 
 const HEAD_CHARS = 20000;
 const TAIL_CHARS = 5000;
+const ERROR_CHARS = 1600;
 const STILL_THE_SAME_CONTEXT = ["shutdown", "restart"];
 
 export default {
@@ -36,6 +39,20 @@ export default {
         ...(briefing && { appendSystemContext: briefing }),
         ...(told?.recall && { prependContext: told.recall }),
       };
+    });
+    on("before_model_resolve", async (chat, { prompt }, { trigger = "user" }) => {
+      if (trigger !== "user" || !readRules(home).route) return undefined;
+      const told = await call(home, { ...chat, event: "route", prompt: shorten(prompt) });
+      return told?.model ? override(told.model) : undefined;
+    });
+    // The tool rules hold in every session, also for cron jobs and subagents.
+    api.on("before_tool_call", (event) => {
+      const blockReason = denial(String(event?.toolName), readRules(home).deny);
+      return blockReason ? { block: true, blockReason } : undefined;
+    });
+    api.on("tool_result_persist", (event) => {
+      const message = compressed(event?.message, readRules(home).limit);
+      return message && { message };
     });
     on("before_compaction", lose("before_compaction"));
     on("after_compaction", lose("after_compaction"));
@@ -73,9 +90,11 @@ function chatOf({ sessionKey, agentId }) {
   return key.isMachine ? undefined : { host: "openclaw", session: sessionKey, agent: key.agent || agentId || "" };
 }
 
-/** Tool output, arguments, thinking and images are never stored, so they need not travel. */
+/** Tool output, arguments, thinking and images are never stored, so they need not travel. An error's start tells its sort. */
 function withoutBulk({ content, details, ...message }) {
-  if (message.role === "toolResult") return { ...message, content: "" };
+  if (message.role === "toolResult") {
+    return { ...message, content: message.isError ? String(content?.[0]?.text ?? "").slice(0, ERROR_CHARS) : "" };
+  }
   const slim = (block) => (block?.type === "text" ? block : { type: block?.type });
   return { ...message, content: Array.isArray(content) ? content.map(slim) : content };
 }
