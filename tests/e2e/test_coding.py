@@ -69,3 +69,29 @@ def test_claude_code_connects_over_mcp(project, user):
     (user / ".claude.json").write_text(json.dumps({"projects": {str(user / "shop"): {"hasTrustDialogAccepted": True}}}))
     run("claude", "mcp", "add", "--scope", "user", "cortexd", "--", *COMMAND, "mcp", "--project")
     assert "Connected" in run("claude", "mcp", "list")
+
+
+@pytest.mark.parametrize(
+    ("host", "tool", "field", "leave"),
+    [
+        ("claude-code", "Bash", "command", ["--allowedTools=Bash"]),
+        ("codex", "exec_command", "cmd", ["--sandbox=danger-full-access"]),
+    ],
+)
+def test_a_denied_tool_is_not_run_with_the_daemon_down(project, mock, user, monkeypatch, host, tool, field, leave):
+    for name in ("before", "after"):
+        mock.calls.append((tool, {field: f"touch {name}"}))
+        run(*COMMANDS[host], *leave, "Make the file.")
+        monkeypatch.setenv("CORTEXD_TOOL_RULES__DENY", "bash")
+        cortexd("install", "--yes", "--no-service")
+    assert [(user / "shop" / name).exists() for name in ("before", "after")] == [True, False]
+    assert mock.turn_with("by the rule bash in cortexd")
+
+
+def test_claude_code_gets_a_compressed_result(project, mock, monkeypatch):
+    monkeypatch.setenv("CORTEXD_TOOL_RULES__COMPRESS", "true")
+    cortexd("install", "--yes", "--no-service")
+    mock.calls.append(("Bash", {"command": "seq -f 'line %04g of the log' 0 749"}))
+    run("claude", "--print", "--allowedTools=Bash", "Show the log.")
+    request = mock.turn_with("line 0000")
+    assert [part in request for part in ("[cortexd cut ", "line 0450", "line 0749")] == [True, False, True]

@@ -7,7 +7,7 @@ import uuid
 import pytest
 
 from tests.processes import cortexd, eventually
-from tests.talk import stored, text_of
+from tests.talk import stored, text_of, write
 
 MAIN, GROUP = "agent:main:main", "agent:main:telegram:group:-100"
 READY = re.compile(r"\[gateway\]\S* \S*ready")  # with colour codes between
@@ -145,3 +145,34 @@ def test_the_notebook_lists_a_job_and_another_model_gets_the_handoff(gateway, da
     assert "garden fence" not in system(gateway.say("It is twelve metres long."))
     gateway.call("sessions.patch", key=MAIN, model="mock/m2")
     assert "garden fence" in system(gateway.say("Carry on, please.")).partition("## Handoff")[2].partition("\n## ")[0]
+
+
+def test_a_denied_tool_a_compressed_result_and_a_routed_model(gateway, daemons, mock, user):
+    settings = """
+        tool_rules = { deny = ["wri*"], compress = true }
+        router = { enabled = true, models = { frontier = "mock/m2" } }
+        after_action.enabled = true
+    """
+    write(user / ".config/cortexd/cortexd.toml", settings)
+    write(gateway.workspace / "long.txt", "".join(f"line {number:04} of the log\n" for number in range(750)))
+    cortexd("install", "openclaw", "--yes", "--no-service")
+    daemon = daemons.start(workspace=gateway.workspace)
+    gateway.start()
+    prompts = "Refactor the invoice parser.", "yes, do it", "Tell me a joke."
+    assert [json.loads(gateway.say(prompt))["model"] for prompt in prompts] == ["m2", "m2", "m1"]
+
+    forbidden = "write", {"path": "new.txt", "content": "x"}
+    mock.calls += [("read", {"path": "long.txt"}), forbidden]
+    gateway.say("Have a look at the log.")
+    later = gateway.say("And what now?")
+    assert "by the rule wri* in cortexd's tool_rules.deny" in later
+    assert [part in later for part in ("line 0000", "[cortexd cut ", "line 0450", "line 0749")] == [1, 1, 0, 1]
+    eventually(
+        lambda: "write (FAILED: blocked by a rule), read" in text_of(gateway.workspace / "memory/AFTER_ACTION.md")
+    )
+
+    daemon.stop()
+    mock.calls.append(forbidden)
+    assert json.loads(gateway.say("Debug the unit tests."))["model"] == "m1"
+    assert gateway.say("That is all.").count("by the rule wri*") == 2
+    assert not (gateway.workspace / "new.txt").exists()
