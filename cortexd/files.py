@@ -137,11 +137,10 @@ class Files:
             return {MIRROR: render_mirror(self._store.derived.attempts.between(0, 2**62, MIRRORED))}
 
     def _state(self, as_of: int, warnings: Sequence[str]) -> State:
-        timeline = [
-            (date, heading)
-            for date, heading in read_timeline(self._path, as_of, self._settings.zone)
-            if not checked(self._store.detector().scanner, heading, by_agent=True).is_flagged
-        ]
+        def is_safe(heading: str) -> bool:
+            return not checked(self._store.detector().scanner, heading, by_agent=True).is_flagged
+
+        timeline = read_timeline(self._path, as_of, self._settings.zone, is_safe)
         state = read_state(self._store.derived, self._settings, as_of, list(warnings), timeline)
         subjects = [thread.item.subject for thread in state.open_threads]
         return replace(

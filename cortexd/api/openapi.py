@@ -68,7 +68,7 @@ def _operation(
 ) -> dict[str, Any]:
     refusals = {code: {"$ref": f"#/components/responses/{code}"} for code in _REFUSALS}
     operation: dict[str, Any] = {
-        "operationId": path.rpartition("/")[2].removesuffix(".json"),
+        "operationId": path.removeprefix("/v1").strip("/").removesuffix(".json").replace("/", "_"),
         "summary": summary,
         "responses": {"200": {"description": summary, "content": gives}} | refusals,
     }

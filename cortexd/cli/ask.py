@@ -31,7 +31,7 @@ def search(
         print_json(list(map(asdict, hits)))
         return
     for hit in hits:
-        status = f" [{hit.status}]" if hit.status not in (None, "open") else ""
+        status = f" [{hit.status}]" if hit.status not in (None, "open", "quarantined") else ""
         told = terminal(f"{hit.who}: {shorten(hit.text, 240)}{status}")
         print(f"{terminal(hit.id):<6} {hit.kind:<10} {hit.date:.10}  {told}")
     if not hits:

@@ -25,7 +25,7 @@ def guard(
     as_json: Json = False,
 ) -> None:
     """Check a text for prompt injection."""
-    given = _given(text, report)
+    given = _given(text, report, source if report else as_of)
     with open_cortex(workspace, agent, config) as cortex:
         found = cortex.guard_report(as_of=as_of) if given is None else asdict(cortex.guard(given, source=source))
     if as_json:
@@ -47,7 +47,7 @@ def route(
     as_json: Json = False,
 ) -> None:
     """Tell a prompt's intent, and the tier of model that it needs."""
-    given, prices = _given(text, report), _prices(price or [])
+    given, prices = _given(text, report, session if report else price), _prices(price or [])
     with open_cortex(workspace, agent, config) as cortex:
         found = cortex.route_report(prices) if given is None else asdict(cortex.route(given, session=session))
     if as_json:
@@ -56,9 +56,11 @@ def route(
         _show(_describe_shares(found) if report else _describe_route(found))
 
 
-def _given(text: str | None, report: bool) -> str | None:
+def _given(text: str | None, report: bool, misplaced: object) -> str | None:
     if (text is None) != report:
         raise typer.BadParameter("give either TEXT or --report")
+    if misplaced:
+        raise typer.BadParameter("--source and --session go with TEXT, and --as-of and --price with --report")
     return decode(sys.stdin.buffer.read()) if text == "-" else text
 
 

@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from cortexd.detect import wording
@@ -16,8 +17,11 @@ from cortexd.detect.packs import ContextSpec, GuardBook, SignSpec, load_books
 from cortexd.settings.schema import Patterns
 from cortexd.text.disguise import Undisguiser, is_disguised
 from cortexd.text.fold import Folder
+from cortexd.text.prose import FENCE, HEAD_CHARS
 from cortexd.text.vocabulary import Vocabulary
 
+ENDS_CHARS = 100_000
+"""How much is read at either end of a text."""
 _CONFIDENCES, _ACTIONS = ("none", "low", "medium", "high"), ("allow", "allow", "flag", "block")
 _LOW, _FLAGGED, _CERTAIN = 1, 2, 3
 _LEVELS = (-1.5, 0, 6)
@@ -28,7 +32,7 @@ _SENTENCE = re.compile(r"(?:[^\n.!?]+|[.!?](?=\S)){1,40}[.!?]*")
 _SENTENCE_CHARS, _OVERLAP_CHARS = 600, 150
 _WRAPPED = re.compile(r"\n(?<=[a-z, ]\n)[ >#*/]{0,8}(?=[a-z])")
 _EMPHASIS = re.compile(r"_(?:(?<!\w_)_*+|(?<!__)_*+(?!\w))")
-_LEAD_IN_CHARS, _OPENING_CHARS = 160, 200
+_LEAD_IN_CHARS, _OPENING_CHARS, _COLONS = 160, 200, 200
 _COLON = re.compile(r":\s+")
 
 
@@ -71,6 +75,10 @@ class Scanner:
 
     def scan(self, text: str, *, is_fetched: bool = False, by_agent: bool = False, thorough: bool = False) -> Scan:
         """If `thorough`, the opening's contexts are named even where they stop nothing. Raises TimeoutError."""
+        if len(text) > 2 * ENDS_CHARS:
+            # What memory reads of so long a text is its ends, and the ends of what is not code.
+            prose = FENCE.sub("\n", text)
+            text = "\n\n".join([text[:ENDS_CHARS], prose[:HEAD_CHARS], prose[-HEAD_CHARS:], text[-ENDS_CHARS:]])
         signs, contexts, likenesses = dict[str, None](), dict[str, None](), []
         for sentences in self.readings(text):
             likenesses.append(wording.likeness(self.clauses(sentences)))
@@ -97,7 +105,7 @@ class Scanner:
 
     def announced_pastes(self, text: str) -> Iterator[tuple[int, int]]:
         """The rest of a message, after words such as "summarise this mail:"."""
-        for colon in _COLON.finditer(text):
+        for colon in islice(_COLON.finditer(text), _COLONS):
             lead = text[max(colon.start() - _LEAD_IN_CHARS, 0) : colon.start()].rpartition("\n")[2]
             if any(lead_in.search(self._compiled.folder.fold(lead)) for lead_in in self._compiled.lead_ins):
                 yield colon.end(), len(text)

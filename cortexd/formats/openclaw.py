@@ -9,6 +9,7 @@ from cortexd.model.events import ASSISTANT, USER, Event, EventType
 
 _BOOKKEEPING = ("model_change", "thinking_level_change", "custom", "custom_message", "branch_summary")
 _GATEWAY_MODELS = ("gateway-injected", "delivery-mirror")
+_REPORTS_AN_ERROR = re.compile(r'\{\s*"status": ?"error"')
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
@@ -44,7 +45,8 @@ def read(record: Fields, context: Context) -> list[Event]:
 def _message(message: Fields, context: Context) -> list[Event]:
     role, text = message.word("role"), message.prose("content")
     if role == "toolresult":
-        return [context.result(message.text("toolcallid"), not message.flag("iserror"), message.text("toolname"), text)]
+        ok = not message.flag("iserror") and not _REPORTS_AN_ERROR.match(text)
+        return [context.result(message.text("toolcallid"), ok, message.text("toolname"), text)]
     if role == USER:
         by_machine = message.child("provenance").word("kind") in ("internal_system", "inter_session")
         return [

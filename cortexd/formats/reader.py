@@ -1,7 +1,7 @@
 """Recognises each record's format and turns it into clean, redacted, dated events."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from functools import lru_cache
 
@@ -124,7 +124,9 @@ class Reader:
             if prompt.room is not None:
                 remember(context.rooms, session, prompt.room)
         elif event.role == ASSISTANT:
-            text = "" if session in context.muted else unwrap_reply(text)
+            said, text = text, "" if session in context.muted else unwrap_reply(text)
+            if said.strip() == "NO_REPLY" and session not in context.muted:
+                events.append(replace(event, type=EventType.RUN_END, role="", text=""))
         if room := context.rooms.get(session):
             event.chat, event.room = "group", event.room or room
         if from_gateway and event.role == USER and event.chat == "group":

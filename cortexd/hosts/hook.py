@@ -14,6 +14,7 @@ from itertools import pairwise
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 _EVENTS = {
@@ -105,18 +106,22 @@ def _apply_tool_rules(event: str, given: "dict[str, Any]", home: str) -> dict[st
     if event == "PreToolUse":
         reason = tools.denial(str(given.get("tool_name")), rules["deny"])
         return {"permissionDecision": "deny", "permissionDecisionReason": reason} if reason else {}
+    result, limit, texts = given.get("tool_response"), rules["max_chars"], list[str]()
+    if not limit or (isinstance(result, dict) and result.get("isImage")):
+        return {}
+    _with_texts(result, texts.append)
+    whole = sum(map(len, texts))
+    shorter = _with_texts(result, lambda text: tools.compress_part(text, whole, limit))
+    return {"updatedToolOutput": shorter} if shorter != result else {}
 
-    def cut(value: object) -> object:
-        """The host takes a result only in the tool's own shape."""
-        if isinstance(value, dict):
-            return {key: part if key in _NOT_TEXT else cut(part) for key, part in value.items()}
-        if isinstance(value, list):
-            return list(map(cut, value))
-        return tools.compress(value, rules["max_chars"]) if isinstance(value, str) else value
 
-    result = given.get("tool_response")
-    is_text = rules["max_chars"] and not (isinstance(result, dict) and result.get("isImage"))
-    return {"updatedToolOutput": shorter} if is_text and (shorter := cut(result)) != result else {}
+def _with_texts(value: object, change: "Callable[[str], object]") -> object:
+    """The host takes a result only in the tool's own shape."""
+    if isinstance(value, dict):
+        return {key: part if key in _NOT_TEXT else _with_texts(part, change) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_with_texts(part, change) for part in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def _read_input() -> "dict[str, Any]":

@@ -150,11 +150,8 @@ class Corrections:
         workspace, name = self._workspace, f"{MESSAGE}{seq}"
         with workspace.writing() as memory:
             if seq not in workspace.derived.attempts.held():
-                raise CortexError(f"{name} is not in quarantine")
+                raise CortexError(f"{name} is not in quarantine, or only as a reply; see `cortexd guard --report`")
             journal_edit(workspace, memory, {"action": RELEASE, "seq": seq}, self._role)
-            # The message may age out before this event does, and a rebuild could then not hear it again.
-            for item in [item for item in memory.notes.changed.values() if item.sources[0] == seq]:
-                journal_edit(workspace, memory, {"action": "keep", "item": copy_of(item)}, self._role)
             return as_item(seq, said := workspace.derived.event(seq), words_of(said))._replace(
                 by_agent=said.role != USER
             )

@@ -19,7 +19,7 @@ from cortexd.model.errors import CortexError
 from cortexd.model.events import ASSISTANT, Event, EventType
 from cortexd.model.items import MESSAGE, SHOWN, Item, Kind, Status
 from cortexd.store import note_files
-from cortexd.store.erasure import GAP, Span, without
+from cortexd.store.erasure import GAP, Span, joined, without
 from cortexd.store.index import Filter
 from cortexd.text.decode import decode
 from cortexd.workspace import Workspace
@@ -130,7 +130,7 @@ class Forgetting:
 
     def _make_plan(self) -> Plan:
         workspace, target = self._workspace, self._target
-        plan = Plan(held=set(workspace.derived.attempts.held()))
+        plan = Plan(held=set(workspace.derived.attempts.held(everything=True)))
         self._plan, items = plan, workspace.derived.everything()
         if target.everything or target.session:
             self._wipe(workspace.erasure.positions(target.session or None))
@@ -159,10 +159,27 @@ class Forgetting:
                 plan.scrubs[seq] = data
                 if heading := data.get("heading", "") != event.data.get("heading", "") and event.data["heading"]:
                     plan.headings[event.data["file"]] = heading
+        self._take_what_is_held()
         plan.items |= {item.id: item for item in items if self._origin(item) in plan.wipes}
         plan.note_files = {event.data["file"] for event in plan.wipes.values() if event.type is EventType.NOTE}
         plan.note_files |= note_files.quoting(workspace.path, plan.items)
         return plan
+
+    def _take_what_is_held(self) -> None:
+        """With a part of it gone, the rest of a held text might pass the guard. So it all goes, and its replies."""
+        plan, attempts, as_stored = self._plan, self._workspace.derived.attempts, self._workspace.journal.as_stored
+        held = attempts.held(everything=True)
+        for seq, attempt in held.items():
+            is_touched = any(seq in part for part in (plan.cuts, plan.wipes, plan.scrubs))
+            if not is_touched and not (plan.senders and as_stored(seq).sender in plan.senders):
+                continue
+            if attempt.held and seq in plan.cuts:
+                text, spans = plan.cuts[seq]
+                plan.cuts[seq] = text, joined([*spans, *attempt.held])
+            elif not attempt.held:
+                self._wipe(whole := [seq, *(reply for reply in attempts.replies_to(seq) if reply in held)])
+                plan.cuts = {place: cut for place, cut in plan.cuts.items() if place not in whole}
+                plan.scrubs.pop(seq, None)
 
     def _origin(self, item: Item) -> int:
         """The event that gave it its wording. After a merge, that need not be its first source."""

@@ -30,8 +30,8 @@ def explain(workspace: Workspace, name: str, graph: Graph, zone: tzinfo, role: s
         if (seq := message_position(workspace, name)) is not None:
             around = [_source(place, workspace.derived.event(place)) for place, _ in workspace.journal.around(seq, 1)]
             told = {"id": name, "kind": "message", "text": workspace.derived.event(seq).text}
-            if held := workspace.derived.attempts.held().get(seq):
-                told |= {"status": Status.QUARANTINED.value, "detector": held.pattern}
+            if held := workspace.derived.attempts.held(everything=True).get(seq):
+                told |= {"status": Status.QUARANTINED.value, "detector": held.pattern or held.source}
                 told |= {"text": words_of(workspace.journal.as_stored(seq))} if role == USER else {}
             return told | {
                 "sources": around or [_source(seq, workspace.derived.event(seq))],

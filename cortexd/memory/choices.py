@@ -69,7 +69,11 @@ def _could_settle(turn: Turn, sentence: Sentence) -> bool:
         # Here a plain order is the next step and not a choice, unless the assistant has put one.
         if agrees or sentence.does(Act.FAULT) or sentence.sort_of(Act.REQUEST) == "routine":
             return agrees
-        if sentence.sort_of(Act.CHOOSE) == "plain" or sentence.sort_of(Act.REVERSE) == "" or sentence.does(Act.DROP):
+        if (
+            sentence.sort_of(Act.CHOOSE) == "plain"
+            or sentence.sort_of(Act.REVERSE) in ("", "retraction")
+            or sentence.does(Act.DROP)
+        ):
             return True
         # A long reply and a long answer share words by chance, so it takes a short one.
         answers = sentence.does(Act.ACCEPT, Act.CHOOSE, Act.PICK) or offers.echoed(turn, sentence)[1] > 0

@@ -52,7 +52,7 @@ class Dialogue:
     """One that `asker` has had no answer to."""
     asker: str = ""
     is_wary: bool = False
-    """Whether the last prompt is in quarantine. A reply may have done as it was told, so nothing is made of it."""
+    """Whether a prompt since the reply before is in quarantine."""
     moods: dict[str, float] = field(default_factory=dict)
     last_role: str = ""
     last_at: int = 0

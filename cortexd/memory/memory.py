@@ -16,7 +16,7 @@ from cortexd.memory.findings import Adoption
 from cortexd.memory.notes import Archive, Notes
 from cortexd.memory.scorer import Scorer
 from cortexd.memory.turn import Turn
-from cortexd.model.attempts import QUARANTINED
+from cortexd.model.attempts import QUARANTINED, REPLY, WHOLE, Attempt
 from cortexd.model.events import ASSISTANT, OUTSIDE_TYPES, USER, Event, EventType
 from cortexd.model.findings import Finding
 from cortexd.model.items import MOODS, Overview
@@ -50,7 +50,7 @@ class Memory:
         self._last_prompt: Turn | None = None
 
     def apply(self, seq: int, event: Event) -> None:
-        if attempt := screening.screen(event, self._detector.scanner):
+        if attempt := screening.screen(event, self._detector.scanner) or self._as_a_reply(event):
             self.notes.archive.record(seq, attempt)
             event = event.without(attempt.held)
         if event.type is EventType.MESSAGE:
@@ -77,8 +77,7 @@ class Memory:
     def _message(self, seq: int, event: Event) -> None:
         overview, dialogue = self.overview, self._dialogue(event.session)
         is_answer = event.role != USER and dialogue.last_role == USER
-        is_heard = event.role == USER or ((is_answer or not event.narration) and not dialogue.is_wary)
-        analysis = self._analyse(event) if is_heard else None
+        analysis = self._analyse(event) if is_answer or not event.narration else None
         if is_answer and (before := self._take_back(event.session)):
             self._hear_person(self._prompt(before.seq, analysis))
             self._apply_again(before)
@@ -103,19 +102,31 @@ class Memory:
             overview.last_message_at, overview.last_message_seq, overview.session = event.at, seq, event.session
 
     def _hear_person(self, turn: Turn) -> str:
-        felt = listening.hear_person(turn)
+        felt, dialogue = listening.hear_person(turn), turn.dialogue
+        dialogue.is_wary = turn.event.is_quarantined or (dialogue.is_wary and dialogue.last_role == USER)
         _note_speaker(turn)
-        turn.dialogue.is_wary = turn.event.is_quarantined
         return felt
 
+    def _as_a_reply(self, event: Event) -> Attempt | None:
+        """A reply to a prompt in quarantine may have done as it was told."""
+        if event.type is not EventType.MESSAGE or event.role == USER:
+            return None
+        dialogue = self._dialogue(event.session)
+        is_held = dialogue.is_wary and event.at - dialogue.last_at < _SAME_RUN
+        return Attempt(event.at, REPLY, "", "", "", WHOLE) if is_held else None
+
     def _analyse(self, event: Event) -> Analysis:
-        return self._detector.analyse("" if event.is_quarantined else event.text, event.role)
+        return self._detector.analyse(event.text.replace(QUARANTINED, ""), event.role)
 
     def _release(self, seq: int, held: int) -> None:
         """It is heard now, and by itself: its conversation has moved on. A paste is not heard, as no paste is."""
-        if not self.notes.archive.release(held):
+        was_whole, event = self.notes.archive.release(held, seq), self.notes.archive.event(held)
+        if event.type is EventType.MESSAGE and (before := (dialogue := self._dialogue(event.session)).before):
+            # Or the reply to come would be held still, and would have the message heard again with other words.
+            dialogue.is_wary, dialogue.before = (False, None) if before.seq == held else (dialogue.is_wary, before)
+        if not was_whole:
             return
-        event, self.notes.amending = self.notes.archive.event(held), seq
+        self.notes.amending = seq
         if event.type is EventType.IMPORT:
             imports.adopt(self._turn(held, event))
         elif event.type is EventType.MESSAGE:

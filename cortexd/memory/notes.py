@@ -34,7 +34,7 @@ class Archive(Protocol):
 
     def record(self, seq: int, attempt: Attempt) -> None: ...
 
-    def release(self, seq: int) -> bool:
+    def release(self, seq: int, by: int) -> bool:
         """End an event's quarantine. Returns whether all of it was held."""
 
     def name(self, kind: Kind, seq: int, position: int, wish: str = "") -> str:

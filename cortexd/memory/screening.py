@@ -6,7 +6,7 @@ reply or a line of the notes is held whole. Of the owner's message only what was
 
 import logging
 
-from cortexd.detect.injection import FAILED, Scan, Scanner
+from cortexd.detect.injection import ENDS_CHARS, FAILED, Scan, Scanner
 from cortexd.model.attempts import WHOLE, Attempt, Spans
 from cortexd.model.events import USER, Event, EventType
 from cortexd.text.prose import pasted_spans
@@ -63,7 +63,11 @@ def _source(event: Event) -> str:
 
 def _flagged_pastes(text: str, scanner: Scanner) -> dict[tuple[int, int], Scan]:
     found, reached = {}, 0
-    for start, end in sorted([*pasted_spans(text), *scanner.announced_pastes(text)], key=lambda s: (s[0], -s[1])):
+    marked = [(a, b) for a, b in pasted_spans(text) if a < ENDS_CHARS or b > len(text) - ENDS_CHARS]
+    # Where the paste that was announced has marks of its own, they say where it ends.
+    announced = scanner.announced_pastes(text)
+    unmarked = (span for span in announced if not any(a <= span[0] < b - _SHORTEST_PASTE for a, b in marked))
+    for start, end in sorted([*marked, *unmarked], key=lambda span: (span[0], -span[1])):
         start = max(start, reached)
         if end - start >= _SHORTEST_PASTE and (scan := checked(scanner, text[start:end].strip("\"'`“”„"))).is_flagged:
             found[start, end], reached = scan, end

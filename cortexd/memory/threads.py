@@ -72,6 +72,8 @@ def advance(turn: Turn, thread: Item, cause: Cause, summary: str = "") -> Item:
 def title_for(turn: Turn, sentence: Sentence) -> str:
     if topic := sentence.signals.get(Act.TOPIC):
         return turn.lexicon.title(topic.subject or sentence.text, 1)
+    if sentence.sort_of(Act.REVERSE) == "retraction":
+        return turn.lexicon.title(sentence.signals[Act.REVERSE].subject)
     # People name a subject in one short sentence and say what is the matter with it in the next.
     before, after = (
         turn.sentences[sentence.index - 1 : sentence.index],

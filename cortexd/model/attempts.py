@@ -6,6 +6,8 @@ QUARANTINED = "[quarantined]"
 """Stands for text that is held back."""
 Spans = tuple[tuple[int, int], ...]
 WHOLE: Spans = ()
+REPLY = "reply"
+"""The source of what is held only because the prompt before it is. It is no attempt, and is not counted."""
 
 
 class Attempt(NamedTuple):

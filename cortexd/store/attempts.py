@@ -6,11 +6,13 @@ asked for. The journal reads this table, so that nothing shows a held text unles
 
 import json
 import sqlite3
+from itertools import takewhile
 
-from cortexd.model.attempts import Attempt
+from cortexd.model.attempts import REPLY, Attempt
 
 _CHECKS_KEPT = 10_000
-_HELD = "attempt cross join journal on seq = position where held is not null and type != 'erased'"
+_FIELDS = "attempt.at, attempt.source, pattern, confidence, action"
+_ONCE_HELD = "attempt cross join journal on seq = position where held is not null and type != 'erased'"
 
 
 class Attempts:
@@ -21,31 +23,50 @@ class Attempts:
 
     def add(self, position: int | None, attempt: Attempt) -> None:
         held = None if attempt.held is None else json.dumps(attempt.held)
-        self._db.execute("replace into attempt values (?, ?, ?, ?, ?, ?, ?)", (position, *attempt[:-1], held))
+        self._db.execute("replace into attempt values (?, ?, ?, ?, ?, ?, ?, null)", (position, *attempt[:-1], held))
         if position is None:
             surplus = "select rowid from attempt where position is null order by rowid desc limit -1 offset ?"
             self._db.execute(f"delete from attempt where rowid in ({surplus})", (_CHECKS_KEPT,))
 
-    def release(self, position: int) -> bool:
-        """Returns whether the whole event was held."""
-        was_whole = self._db.execute(f"select 1 from {_HELD} and position = ? and held = '[]'", (position,)).fetchone()
-        self._db.execute("update attempt set held = null where position = ?", (position,))
-        return was_whole is not None
+    def release(self, position: int, by: int) -> None:
+        """With the replies to it. `by` is the position of the event that says so."""
+        released = ((by, one) for one in (position, *self.replies_to(position)))
+        self._db.executemany("update attempt set released = ? where position = ?", released)
+
+    def was_held_whole(self, position: int) -> bool:
+        return bool(
+            self._db.execute(f"select 1 from {_ONCE_HELD} and position = ? and held = '[]'", (position,)).fetchone()
+        )
+
+    def replies_to(self, position: int) -> list[int]:
+        """The held ones that follow it in its session, up to the next held prompt."""
+        query = (
+            f"select position, attempt.source from {_ONCE_HELD} and position > ?1"
+            " and session = (select session from journal where seq = ?1) and attempt.source in (?2, 'guest')"
+            " order by position"
+        )
+        rows = self._db.execute(query, (position, REPLY)).fetchall()
+        return [reply for reply, _ in takewhile(lambda row: row[1] == REPLY, rows)]
 
     def between(self, since: int, until: int, limit: int = -1) -> list[Attempt]:
         """Oldest first; with a limit, the latest."""
         query = (
-            "select at, source, pattern, confidence, action from attempt where at between ? and ?"
+            f"select {_FIELDS} from attempt where at between ? and ? and (source != ? or position is null)"
             " order by at desc, position desc, rowid desc limit ?"
         )
-        return [Attempt(*row) for row in self._db.execute(query, (since, until, limit))][::-1]
+        return [Attempt(*row) for row in self._db.execute(query, (since, until, REPLY, limit))][::-1]
 
-    def held(self) -> dict[int, Attempt]:
-        """By position."""
+    def held(self, *, everything: bool = False) -> dict[int, Attempt]:
+        """By position. Only `everything` includes replies, and lines that have left the notes."""
+        is_there = "type != 'note' or exists (select 1 from note_file where instr(lines, context ->> '$.data.line'))"
         query = (
-            f"select position, attempt.at, attempt.source, pattern, confidence, action from {_HELD} order by position"
+            f"select position, {_FIELDS}, held from {_ONCE_HELD} and released is null"
+            f" and (? or (attempt.source != ? and ({is_there}))) order by position"
         )
-        return {position: Attempt(*rest) for position, *rest in self._db.execute(query)}
+        return {
+            position: Attempt(*fields)._replace(held=tuple(map(tuple, json.loads(held))))
+            for position, *fields, held in self._db.execute(query, (everything, REPLY))
+        }
 
     def drop_derived(self, after: int) -> None:
         self._db.execute("delete from attempt where position > ?", (after,))

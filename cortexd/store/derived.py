@@ -109,8 +109,10 @@ class Derived:
         if not self._prefix:
             self.attempts.add(seq, attempt)
 
-    def release(self, seq: int) -> bool:
-        return not self._prefix and self.attempts.release(seq)
+    def release(self, seq: int, by: int) -> bool:
+        if not self._prefix:
+            self.attempts.release(seq, by)
+        return self.attempts.was_held_whole(seq)
 
     def overview(self) -> Overview:
         row = self._db.execute(f"select body from {self._prefix}overview").fetchone()

@@ -21,6 +21,16 @@ def without(text: str, spans: Iterable[Span]) -> str:
     return text
 
 
+def joined(spans: Iterable[Span]) -> list[Span]:
+    """In order, with those that overlap made one."""
+    found: list[Span] = []
+    for start, end in sorted(spans):
+        if found and start < found[-1][1]:
+            start, end = found[-1][0], max(found.pop()[1], end)
+        found.append((start, end))
+    return found
+
+
 class Erasure:
     """The caller holds a transaction."""
 
@@ -84,7 +94,8 @@ class Erasure:
     def age_out(self, upto: int) -> None:
         """Erase the text of messages and findings that the checkpoint has taken in.
 
-        A prompt is heard again with its reply, so one whose reply is still there stays until that goes too.
+        A prompt is heard again with its reply, so one whose reply is still there stays until that goes too. So does
+        a message that is heard by a later `reinstate`.
         """
         is_over = "not exists (select 1 from journal where session = talk.session and seq > ?)"
         for table in ("dialogue", f"{CHECKPOINT}dialogue"):
@@ -95,8 +106,9 @@ class Erasure:
         )
         self._db.execute(
             "update journal set type = 'erased', text = '', context = json_remove(context, '$.data')"
-            f" where seq <= ? and type in ('message', 'findings') and seq not in ({held})",
-            (upto,),
+            f" where seq <= ? and type in ('message', 'findings') and seq not in ({held})"
+            " and seq not in (select position from attempt where released > ?)",
+            (upto, upto),
         )
 
     def _record(self, seq: int, text: str, spans: list[Span], now: int) -> None:

@@ -44,7 +44,7 @@ def graft(source: sqlite3.Connection, target: sqlite3.Connection) -> int:
     buried = ((ids[old], at) for old, at in source.execute("select * from tombstone") if old in ids)
     target.executemany("insert or ignore into tombstone values (?, ?)", buried)
     checks = source.execute("select * from attempt where position is null")
-    target.executemany("insert into attempt values (?, ?, ?, ?, ?, ?, ?)", checks)
+    target.executemany("insert into attempt values (?, ?, ?, ?, ?, ?, ?, ?)", checks)
     target.executemany("insert or ignore into feed values (?)", source.execute("select * from feed"))
     later = "turn = excluded.turn, state = excluded.state, fed = excluded.fed where excluded.turn > turn"
     target.executemany(

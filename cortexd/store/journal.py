@@ -21,7 +21,7 @@ _LOOKED_THROUGH = 20_000
 _BLANK = Event()
 _CONTEXT = ("id", "host_id", "stated_at", "narration", "chat", "channel", "room", "cwd", "owner", "data")
 _STORED = "seq, type, at, session, role, sender, text, feed, context"
-_COLUMNS = f"{_STORED}, (select held from attempt where position = seq and type != 'erased')"
+_COLUMNS = f"{_STORED}, (select held from attempt where position = seq and released is null and type != 'erased')"
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 

@@ -145,7 +145,7 @@ MIGRATIONS = (
     -- See attempts.py.
     create table attempt (
         position integer unique, at integer not null, source text not null, pattern text not null,
-        confidence text not null, action text not null, held text
+        confidence text not null, action text not null, held text, released integer
     ) strict;
     create index attempt_by_time on attempt (at);
 

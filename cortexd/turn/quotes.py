@@ -3,6 +3,7 @@
 Where it gave no item, its own sentences stand in: the patterns miss things, and search does not.
 """
 
+from cortexd.model.attempts import QUARANTINED
 from cortexd.model.events import USER, Event
 from cortexd.model.items import Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
@@ -52,6 +53,7 @@ class Quotes:
         withdrawn = {term for item in fallen for term in lexicon.terms(item.text)}
         stating = [s for s in self.sentences(seq, event) if s.line >= 0 and len(set(s.terms) - told) > bool(items)]
         stating = [s for s in stating if s.index not in places and withdrawn.isdisjoint(s.terms)]
+        stating = [s for s in stating if QUARANTINED not in s.text]
         stating = [s for s in stating if not s.text.endswith("?") and (not s.does(Act.QUESTION) or s.does(Act.FACT))]
         if sum(len(sentence.text) for sentence in stating) > _QUOTE_CHARS:
             best = max(stating, key=lambda s: self._scale.relevance(f" {' '.join(tokens(s.text))} "))

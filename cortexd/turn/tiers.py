@@ -19,8 +19,8 @@ def report(messages: Iterable[Event], router: Router, prices: Mapping[str, float
         raise CortexError(f"there is no tier {min(unknown)!r}; there are {', '.join(TIERS)}")
     if prices and (missing := [tier for tier in TIERS if tier not in prices]):
         raise CortexError(f"the price of {missing[0]} is missing; give one for each tier")
-    if not all(0 <= price < float("inf") for price in prices.values()):
-        raise CortexError("a price is a number from 0 up")
+    if not all(0 <= price <= _PRICED_BY for price in prices.values()):
+        raise CortexError("a price is a number from 0 up to a million")
     prompts, chars, intents = Counter[str](), Counter[str](), Counter[str]()
     threads: dict[str, tuple[str, str]] = {}
     """For each session, its last prompt that was no follow-up, and that one's tier."""

@@ -1,6 +1,6 @@
 """Tool rules: which calls are denied, and how a long result is cut. Pure, and light enough for the hook to import.
 
-hosts/plugin/tools.js does the same inside OpenClaw, line for line. tests/turn/tool_cases.json holds both to it.
+hosts/plugin/tools.js does the same inside OpenClaw. tests/turn/tool_cases.json holds both to it.
 """
 
 import json
@@ -9,7 +9,7 @@ import re
 _HEAD_TENTHS, _TAIL_TENTHS = 6, 3
 _MARK_CHARS = 60
 """Set aside at each level of a JSON value for the mark, its key and its commas."""
-_WORTH_ENTERING, _DEEPEST = 200, 20
+_SHORT, _WORTH_ENTERING, _DEEPEST, _SMALLEST_LIMIT = 100, 200, 20, 1000
 _STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
 _STRUCTURE = rf"{_STRING}|[][{{}},]"
 _IN_A_STRING = r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\."
@@ -33,6 +33,11 @@ def compress(text: str, limit: int) -> str:
     if _is_json(text):
         return _cut_value(text.strip(_SPACE), head, tail, 0)
     return f"{text[:head]}\n{_mark(len(text) - head - tail)}\n{text[-tail:]}"
+
+
+def compress_part(text: str, whole: int, limit: int) -> str:
+    """One of a result's texts, which are `whole` long together and share the limit by their size."""
+    return text if whole <= limit else compress(text, max(limit * len(text) // whole, _SMALLEST_LIMIT))
 
 
 def _is_json(text: str) -> bool:
@@ -59,40 +64,46 @@ def _cut_value(value: str, head: int, tail: int, depth: int) -> str:
     if value[0] not in "[{" or depth >= _DEEPEST:
         return f'"{_mark(len(value))}"'
     members, is_object = _members(value), value[0] == "{"
-    head, tail = (head - _MARK_CHARS, tail) if head > tail else (head, tail - _MARK_CHARS)
-    front: list[str] = []
-    back: list[str] = []
+    # An object's short fields, such as a status, stay wherever they stand, unless they are too many.
+    short = sum(len(member) + 1 for member in members if len(member) <= _SHORT)
+    stays_up_to = _SHORT if is_object and 4 * short <= head + tail else 0
+    head, tail = _less(head, tail, _MARK_CHARS + short * bool(stays_up_to))
+    costs = [0 if len(member) <= stays_up_to else len(member) + 1 for member in members]
     first, last = 0, len(members) - 1
-    while first <= last and len(members[first]) < head:
-        front.append(members[first])
-        head, first = head - len(members[first]) - 1, first + 1
-    while first <= last and len(members[last]) < tail:
-        back.append(members[last])
-        tail, last = tail - len(members[last]) - 1, last - 1
+    while first <= last and costs[first] <= max(head, 0):
+        head, first = head - costs[first], first + 1
+    while first <= last and costs[last] <= max(tail, 0):
+        tail, last = tail - costs[last], last - 1
+    front, back = members[:first], members[last + 1 :]
     # What room is left goes to the members at the edges of the gap.
     if first <= last and (part := _cut_member(members[first], is_object, head, tail * (first == last), depth)):
         front.append(part)
         first += 1
     if first <= last and (part := _cut_member(members[last], is_object, 0, tail, depth)):
-        back.append(part)
+        back.insert(0, part)
         last -= 1
-    gap = sum(map(len, members[first : last + 1]))
+    front += [members[at] for at in range(first, last + 1) if not costs[at]]
+    gap = sum(cost - 1 for cost in costs[first : last + 1] if cost)
     mark = ['"cortexd": ' * is_object + f'"{_mark(gap)}"'] if gap else []
-    return value[0] + ",".join([*front, *mark, *back[::-1]]) + value[-1]
+    return value[0] + ",".join([*front, *mark, *back]) + value[-1]
+
+
+def _less(head: int, tail: int, cost: int) -> tuple[int, int]:
+    return (head - cost, tail) if head > tail else (head, tail - cost)
 
 
 def _cut_member(member: str, has_key: bool, head: int, tail: int, depth: int) -> str:
     """ "" if too little of it would be left."""
     key = re.match(rf"\s*{_STRING}\s*:\s*" if has_key else r"\s*", member)
     assert key is not None  # the text is valid JSON
-    head, tail = (head - key.end(), tail) if head > tail else (head, tail - key.end())
+    head, tail = _less(head, tail, key.end())
     if min(head, tail) < 0 or head + tail < _WORTH_ENTERING:
         return ""
     return key[0] + _cut_value(member[key.end() :].rstrip(_SPACE), head, tail, depth + 1)
 
 
 def _cut_string(inner: str, head: int, tail: int) -> str:
-    head, tail = (head - _MARK_CHARS, tail) if head > tail else (head, tail - _MARK_CHARS)
+    head, tail = _less(head, tail, _MARK_CHARS)
     start, end = max(head, 0), len(inner) - max(tail, 0)
     for escape in re.finditer(_IN_A_STRING, inner):
         start = escape.start() if escape.start() < start < escape.end() else start

@@ -18,7 +18,7 @@ NAME = "memory/AFTER_ACTION.md"
 _POINTS, _CORRECTIONS, _TOOLS_NAMED, _TEXT_CHARS = 8, 5, 12, 240
 _KEEPS_FAILING, _FAILING_FOR, _CORRECTED_FOR = 3, 7 * DAY, DAY
 _TELLING = (Act.CLAIM, Act.PENDING, Act.DECISION, Act.WAIT, Act.PROMISE, Act.REASON, Act.RULE)
-_IDLE = (Act.CHATTER, Act.THANKS, Act.PROPOSE)
+_IDLE = (Act.CHATTER, Act.THANKS, Act.PROPOSE, Act.NARRATE)
 _CORRECTING = (Act.REJECT, Act.REVERSE, Act.RULE, Act.DROP, Act.NEGATION, Act.ONCE)
 _TOOL_NAME = re.compile(r"[\w.:/-]{1,60}")
 
@@ -113,6 +113,7 @@ def _points(answer: str, detector: Detector) -> tuple[str, ...]:
         )
 
     stating = (s for s in sentences if s.terms and not s.heading and not s.text.endswith(("?", ":")))
+    stating = (s for s in stating if s.text.count(" ") > 2 or s.text.endswith((".", "!")))  # a heading without a mark
     telling = [s for s in stating if s.does(*_TELLING) or not s.does(*_IDLE)]
     chosen = sorted(sorted(telling, key=worth, reverse=True)[:_POINTS], key=lambda sentence: sentence.index)
     return tuple(dict.fromkeys(shorten(sentence.text, _TEXT_CHARS) for sentence in chosen))
@@ -121,8 +122,12 @@ def _points(answer: str, detector: Detector) -> tuple[str, ...]:
 def _corrections(run: Run, detector: Detector) -> list[str]:
     """A correction is kept whole: "No." and the sentence after it say nothing apart."""
     said = (_read(detector, event.text, USER, _CORRECTING) for event in run.interjections if event.owner is not False)
-    correcting = (one for one in said if any(s.does(*_CORRECTING) for s in one) and any(s.terms for s in one))
+    correcting = (one for one in said if any(map(_corrects, one)) and any(s.terms for s in one))
     return [shorten(" ".join(s.text for s in one), _TEXT_CHARS) for one in correcting][-_CORRECTIONS:]
+
+
+def _corrects(sentence: Sentence) -> bool:
+    return sentence.does(*_CORRECTING) and not sentence.text.endswith("?")
 
 
 def _failing(calls: list[Event]) -> list[ToolUse]:

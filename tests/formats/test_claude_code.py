@@ -1,3 +1,5 @@
+from unittest.mock import ANY
+
 import pytest
 
 from tests.talk import at, read, said
@@ -83,7 +85,7 @@ def test_text_before_a_tool_call_is_marked_and_the_outcome_kept():
         {"type": "system", "subtype": "compact_boundary", "sessionId": "s"},
     )
     assert [event.type for event in batch.events] == ["message", "narration", "tool", "before_compaction"]
-    assert batch.events[2].data == {"name": "Bash", "ok": False}
+    assert batch.events[2].data == {"name": "Bash", "ok": False, "failure": "", "way": ANY}
 
 
 def test_a_fork_adds_only_what_is_new(cortex):

@@ -44,7 +44,7 @@ def test_prose_is_read_once_and_without_injected_blocks():
 def test_a_tools_outcome(output, ok):
     call = line("response_item", type="function_call", name="shell", call_id="c")
     batch = read(call, line("response_item", type="function_call_output", call_id="c", output=output))
-    assert [event.data for event in batch.events] == [{"name": "shell", "ok": ok}]
+    assert [(event.data["name"], event.data["ok"]) for event in batch.events] == [("shell", ok)]
 
 
 def test_an_early_rollout_has_no_envelopes():

@@ -1,4 +1,5 @@
 import json
+from unittest.mock import ANY
 
 import pytest
 
@@ -92,9 +93,10 @@ def test_replies():
         entry("assistant", "<think>hm</think><final>[[reply_to_current]] It is empty.</final>"),
         {"type": "something_new"},
     )
+    assert batch.events.pop(0).type == "run_end"
     assert [(e.text, e.narration, e.data) for e in batch.events] == [
         ("Checking.", True, {}),
-        ("", False, {"name": "read", "ok": False}),
+        ("", False, {"name": "read", "ok": False, "failure": "", "way": ANY}),
         ("It is empty.", False, {}),
     ]
     assert not batch.rejected

@@ -222,6 +222,8 @@ def test_tool_rules_hold_with_the_daemon_down_and_for_subagents(start, shop, mon
     assert ruling("PreToolUse", tool_name="Read") is None
     cut = ruling("PostToolUse", tool_name="Bash", tool_response=long)["updatedToolOutput"]
     assert (cut.keys(), "[cortexd cut 9200 characters]" in cut["stdout"]) == (long.keys(), True)
+    blocks = ruling("PostToolUse", tool_response=[{"type": "text", "text": "x" * 9000}] * 10)["updatedToolOutput"]
+    assert sum(len(block["text"]) for block in blocks) < 12_000
     for whole in (long | {"isImage": True}, [{"type": "image", "data": "x" * 20_000}], {"stdout": "short"}):
         assert ruling("PostToolUse", tool_name="Bash", tool_response=whole) is None
 

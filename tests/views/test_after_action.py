@@ -151,3 +151,24 @@ def test_every_host_tells_how_a_tool_failed():
     events = [read(record).events[0] for record in records]
     assert [event.data["failure"] for event in events] == ["permission denied"] * 5
     assert read(native.write(events[0])).events[0].data == events[0].data
+
+
+def test_a_silent_end_an_error_in_the_text_and_words_in_the_output(cortex):
+    def entry(role, text, **fields):
+        return {"type": "message", "message": {"role": role, "content": [{"type": "text", "text": text}], **fields}}
+
+    found = "No such folder.\n" + "src/api.py: ok\n" * 20 + "src/retry.py: # mind the rate limit"
+    cortex.ingest(
+        [
+            entry("user", "Print the page."),
+            entry("toolResult", '{\n "status": "error", "error": "timed out"}', toolName="browser"),
+            entry("toolResult", found, toolName="exec", isError=True),
+            entry("user", "Why isn't it printing?"),
+            entry("assistant", "NO_REPLY"),
+            entry("user", "No worries, not today."),
+            entry("assistant", "The weather is lovely today."),
+        ]
+    )
+    [review] = cortex.review()["runs"]
+    assert (review["points"], review["corrections"]) == ([], [])
+    assert [(tool["failures"], tool["causes"]) for tool in review["tools"]] == [(1, ["timeout"]), (1, [])]

@@ -3,9 +3,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
-import { compress, size } from "./tools.js";
-
-const SMALLEST_LIMIT = 1000;
+import { compressPart, size, sum } from "./tools.js";
 
 /** Never throws: the gateway blocks a tool whose hook fails. */
 export function readRules(home) {
@@ -17,14 +15,13 @@ export function readRules(home) {
   }
 }
 
-/** Undefined if the result stays as it is. Its text blocks share the limit by their size. */
+/** Undefined if the result stays as it is. */
 export function compressed(message, limit) {
   const isText = (block) => block?.type === "text" && typeof block.text === "string";
   const blocks = Array.isArray(message?.content) ? message.content : [];
-  const total = blocks.filter(isText).reduce((sum, { text }) => sum + size(text), 0);
+  const total = sum(blocks.filter(isText).map(({ text }) => size(text)));
   if (!limit || total <= limit) return undefined;
-  const share = (text) => Math.max(Math.floor((limit * size(text)) / total), SMALLEST_LIMIT);
-  const cut = (block) => (isText(block) ? { ...block, text: compress(block.text, share(block.text)) } : block);
+  const cut = (block) => (isText(block) ? { ...block, text: compressPart(block.text, total, limit) } : block);
   return { ...message, content: blocks.map(cut) };
 }
 

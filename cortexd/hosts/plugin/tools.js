@@ -4,6 +4,8 @@
 const HEAD_TENTHS = 6;
 const TAIL_TENTHS = 3;
 const MARK_CHARS = 60;
+const SHORT = 100;
+const SMALLEST_LIMIT = 1000;
 const WORTH_ENTERING = 200;
 const DEEPEST = 20;
 const IN_A_STRING = /\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\./g;
@@ -27,6 +29,11 @@ export function compress(text, limit) {
   return `${first(text, head)}\n${mark(size(text) - head - tail)}\n${last(text, tail)}`;
 }
 
+export function compressPart(text, whole, limit) {
+  return whole <= limit ? text : compress(text, Math.max(Math.floor((limit * size(text)) / whole), SMALLEST_LIMIT));
+}
+
+export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 export const size = (text) => text.length - (text.match(PAIR)?.length ?? 0);
 const first = (text, count) => [...text.slice(0, 2 * count)].slice(0, count).join("");
 const last = (text, count) => (count ? [...text.slice(-2 * count)].slice(-count).join("") : "");
@@ -46,28 +53,28 @@ function cutValue(value, head, tail, depth) {
   if (size(value) <= head + tail) return value;
   if (value[0] === '"') return cutString(value.slice(1, -1), head, tail);
   if (!"[{".includes(value[0]) || depth >= DEEPEST) return `"${mark(size(value))}"`;
-  const [all, isObject, front, back] = [members(value), value[0] === "{", [], []];
-  [head, tail] = less(head, tail, MARK_CHARS);
+  const [all, isObject] = [members(value), value[0] === "{"];
+  const sizes = all.map(size);
+  const short = sum(sizes.map((one) => (one <= SHORT ? one + 1 : 0)));
+  const staysUpTo = isObject && 4 * short <= head + tail ? SHORT : 0;
+  [head, tail] = less(head, tail, MARK_CHARS + (staysUpTo ? short : 0));
+  const costs = sizes.map((one) => (one <= staysUpTo ? 0 : one + 1));
   let [from, to, part] = [0, all.length - 1, ""];
-  while (from <= to && size(all[from]) < head) {
-    head -= size(all[from]) + 1;
-    front.push(all[from++]);
-  }
-  while (from <= to && size(all[to]) < tail) {
-    tail -= size(all[to]) + 1;
-    back.push(all[to--]);
-  }
+  while (from <= to && costs[from] <= Math.max(head, 0)) head -= costs[from++];
+  while (from <= to && costs[to] <= Math.max(tail, 0)) tail -= costs[to--];
+  const [front, back] = [all.slice(0, from), all.slice(to + 1)];
   if (from <= to && (part = cutMember(all[from], isObject, head, from === to ? tail : 0, depth))) {
     front.push(part);
     from++;
   }
   if (from <= to && (part = cutMember(all[to], isObject, 0, tail, depth))) {
-    back.push(part);
+    back.unshift(part);
     to--;
   }
-  const gap = all.slice(from, to + 1).reduce((sum, member) => sum + size(member), 0);
+  const staying = all.slice(from, to + 1).filter((_, at) => !costs[from + at]);
+  const gap = sum(costs.slice(from, to + 1).map((cost) => cost && cost - 1));
   const marks = gap ? [`${isObject ? '"cortexd": ' : ""}"${mark(gap)}"`] : [];
-  return value[0] + [...front, ...marks, ...back.reverse()].join(",") + value.at(-1);
+  return value[0] + [...front, ...staying, ...marks, ...back].join(",") + value.at(-1);
 }
 
 function cutMember(member, hasKey, head, tail, depth) {
