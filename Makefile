@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 HOSTS := openclaw@2026.9.6 @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
 
-.PHONY: demo test lint bench quality weights llama e2e
+.PHONY: demo test lint bench quality simulation weights llama e2e
 
 demo: .venv/.run
 	$(BIN)/cortexd demo
@@ -23,6 +23,9 @@ quality: .venv/.run
 	$(BIN)/python benchmarks/quality.py d
 	$(BIN)/python benchmarks/recall.py f g
 	$(BIN)/python benchmarks/turn.py
+
+simulation: .venv/.run
+	$(BIN)/python benchmarks/policy.py
 
 weights: .venv/.train
 	$(BIN)/python benchmarks/train.py

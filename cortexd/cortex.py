@@ -24,9 +24,12 @@ from cortexd.keeping.corrections import Corrections
 from cortexd.keeping.export import render_export
 from cortexd.keeping.forgetting import Forgetting, Target
 from cortexd.keeping.upkeep import keep_up
+from cortexd.learning import account
+from cortexd.learning.learner import Learner
 from cortexd.model import times
 from cortexd.model.errors import CortexError
 from cortexd.model.events import USER, Batch, Event, EventType, Tally
+from cortexd.model.frames import Labeller
 from cortexd.model.hosts import Host
 from cortexd.model.items import Item, Kind, Scope
 from cortexd.notebook.keeper import Notebook, keep_up_notebooks
@@ -164,6 +167,25 @@ class Cortex:
         store = self._store_of(id)
         graph = Graph(store, self._settings.graph.similarity_threshold)
         return why.explain(store, id, graph, self._settings.zone, self._role)
+
+    def feedback(self, id: str, verdict: str) -> dict[str, Any]:
+        """Rate a recall, or the "last" one, as helpful, noise, harmful or missed. Learning that is due follows."""
+        self._require_memory()
+        learner = Learner(self._workspace())
+        found = learner.feedback(id, verdict, Labeller.PERSON if self._role == USER else Labeller.AGENT)
+        learner.tend(times.now())
+        return found
+
+    def policy(self, action: str = "status") -> dict[str, Any]:
+        """How the recall policy stands. Or train, report, promote or rollback, which return the policy concerned."""
+        learner = Learner(store := self._workspace())
+        steps = {"train": learner.train, "report": learner.report, "promote": learner.promote}
+        steps["rollback"] = learner.roll_back
+        if action not in ("status", *steps):
+            raise CortexError(f"the action must be one of status, {', '.join(steps)}")
+        concerned = steps[action](times.now()) if action in steps else None
+        with store.reading():
+            return account.entry(concerned, store) if concerned else account.status(store)
 
     def guard(self, text: str, *, source: str = "") -> Verdict:
         """Check for prompt injection, and record an attempt. Text from a `source` is checked more strictly."""

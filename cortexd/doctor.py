@@ -11,6 +11,7 @@ from cortexd.agents.usage import add_usage
 from cortexd.asking import Asker
 from cortexd.hosts import chain, openclaw
 from cortexd.hosts.plan import installed_hosts
+from cortexd.learning import account
 from cortexd.model import times
 from cortexd.model.errors import StoreError
 from cortexd.model.hosts import Host
@@ -84,6 +85,7 @@ class Checkup:
         workspace, gateway = Asker(roster, roster.default).own(), installed_hosts(roster.home).get(Host.OPENCLAW)
         checks: dict[str, list[tuple[str, str, str]]] = {
             "guard": list(_attempts(workspace, now)),
+            "policy": _policy(workspace),
             "commitments": list(audit.overdue(workspace, now)),
             "notebook": list(audit.notebook(roster, workspace, now)) if is_kept else [],
             "files": list(audit.oversized(workspace.path, *openclaw.file_limits(gateway)))
@@ -143,3 +145,10 @@ def _attempts(workspace: Workspace, now: int) -> Iterator[tuple[str, str, str]]:
         count = len(workspace.derived.attempts.between(now - WEEK, now))
     if count >= _MANY_ATTEMPTS:
         yield "P2", f"the guard has flagged {count:,} attempts in 7 days", "see where from: `cortexd guard --report`"
+
+
+def _policy(workspace: Workspace) -> list[tuple[str, str, str]]:
+    with workspace.reading():
+        names = account.damaged(workspace)
+    problem = "the snapshot of the recall policy {} is missing or damaged, so what was before it serves"
+    return [("P2", problem.format(name), "`cortexd policy rollback` sets it aside") for name in names]

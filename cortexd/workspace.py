@@ -19,8 +19,10 @@ from cortexd.store.backlog import Backlog
 from cortexd.store.database import Database
 from cortexd.store.derived import CHECKPOINT, Derived
 from cortexd.store.erasure import Erasure
+from cortexd.store.frames import Frames
 from cortexd.store.grafting import graft
 from cortexd.store.index import Index
+from cortexd.store.policies import Policies
 from cortexd.store.proofs import Proofs
 from cortexd.store.vectors import Vectors
 from cortexd.views import documents
@@ -233,6 +235,7 @@ class Workspace:
         self.derived, self.checkpoint = Derived(connection), Derived(connection, CHECKPOINT)
         self.journal, self.backlog, self.erasure = self.derived.journal, Backlog(connection), Erasure(connection)
         self.index, self.vectors, self.proofs = Index(connection), Vectors(connection), Proofs(connection)
+        self.frames, self.policies = Frames(connection), Policies(connection, self.folder)
         self._note_files = note_files.NoteFiles(connection)
         with self.reading():
             self.store_id = self.journal.counter("store")

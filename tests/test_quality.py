@@ -24,3 +24,15 @@ def test_unrelated_conversations_mostly_stay_apart():
     merged, threads, wrong = map(int, re.search(r"(\d+) of (\d+) threads.*?(\d+) of", run("crowding.py", "w")).groups())
     assert merged < threads / 10
     assert wrong == 0
+
+
+def test_a_simulated_user_gets_a_policy_which_is_rolled_back_when_their_needs_change():
+    assert "was rolled back within" in run("policy.py", "--only", "regression", "--seed", "1")
+
+
+def test_the_guard_and_the_router_still_know_a_development_set():
+    scores = run("turn.py", "c")
+    caught, flagged = (int(re.search(rf"{label} \| (\d+)", scores)[1]) for label in ("attempt", "harmless"))
+    assert caught >= 135
+    assert flagged <= 2
+    assert int(re.search(r"(\d+) of 440", scores)[1]) >= 374

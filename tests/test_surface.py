@@ -18,7 +18,9 @@ from tests.talk import append, json_file, script
 ROOT = Path(__file__).parents[1]
 COMMANDS = typer.main.get_command(app).commands
 COMMANDS |= {
-    f"{group} {name}": one for group in ("agents", "notebook") for name, one in COMMANDS[group].commands.items()
+    f"{group} {name}": one
+    for group in ("agents", "notebook", "policy")
+    for name, one in COMMANDS[group].commands.items()
 }
 SELECT = "--workspace -w --agent --config"
 FLAGS = {
@@ -48,6 +50,9 @@ FLAGS = {
     "forget": f"{SELECT} --json --session --search --everything --yes -y --dry-run",
     **dict.fromkeys(("why", "close", "reopen", "merge", "dismiss", "reinstate", "export"), f"{SELECT} --json"),
     "explain": "--assistant --config --json",
+    "feedback": f"{SELECT} --json",
+    "policy": "",
+    **{f"policy {name}": f"{SELECT} --json" for name in ("status", "train", "report", "promote", "rollback")},
     "notebook": "",
     "notebook refresh": f"{SELECT} --json --as-of",
     "notebook promote": f"{SELECT} --json --all --undo",
@@ -73,6 +78,8 @@ METHODS = {
     "merge": "id into",
     "forget": "id session search everything dry_run",
     **dict.fromkeys(("why", "close", "reopen", "dismiss", "reinstate"), "id"),
+    "feedback": "id verdict",
+    "policy": "action",
     "guard": "text source",
     "guard_report": "as_of",
     "route": "text session",
@@ -95,6 +102,8 @@ ROUTES = {
     "POST /v1/recall": "prompt session group as_of",
     "POST /v1/remember": "text kind subject tags session project global",
     "POST /v1/edit": "id text detail priority due tags global",
+    "POST /v1/feedback": "id verdict",
+    "GET /v1/policy": "",
     "POST /v1/guard": "text source",
     **dict.fromkeys(("GET /v1/guard/report", "GET /v1/review"), "as_of"),
     "POST /v1/route": "text session",
@@ -128,7 +137,9 @@ FIELDS = {
     " completion_tokens failures findings dropped skipped set_aside embeddings vectors url hosts",
     "facts": "id what subject tags scope who created superseded_by confidence",
     "search": "id kind text score event_id who date session status",
-    "recall": "id text items kind verdict proof date policy reason threshold candidates score found_by offered",
+    "recall": "id text items kind verdict proof date policy reason threshold candidates score found_by offered"
+    " family learned shadow",
+    "feedback": "id feedback family counted",
     "remember": ITEM,
     "why": f"{ITEM} detector sources type date session file history what links strength",
     "forget": "items id kind text passages out_of_reach",
@@ -196,6 +207,7 @@ def test_json_fields(tmp_path, workspace):
         ["facts"],
         ["search", "stream"],
         ["recall", "deploy to staging"],
+        ["feedback", "last", "helpful"],
     )
     for command in (
         *commands,

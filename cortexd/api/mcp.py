@@ -1,4 +1,4 @@
-"""The MCP server: ten tools over one memory. Answers are short lines, since they go into a model's context."""
+"""The MCP server: eleven tools over one memory. Answers are short lines, since they go into a model's context."""
 
 import threading
 from collections.abc import Callable, Iterable
@@ -85,7 +85,8 @@ def make_server(asker: Asker) -> MCPServer:
     @tool()
     def cortex_recall(prompt: str) -> str:
         """The few memories that bear on a task or a question, each with how far to trust it."""
-        return cortex.recall(prompt).text or "Nothing in memory bears on that."
+        found = cortex.recall(prompt)
+        return (found.text or "Nothing in memory bears on that.") + f"\n(recall {found.id})" * bool(found.id)
 
     @tool()
     def cortex_why(id: str) -> str:
@@ -112,6 +113,12 @@ def make_server(asker: Asker) -> MCPServer:
     def cortex_dismiss(id: str) -> str:
         """Hide an item that was noted by mistake. The person can reinstate it."""
         return _line(cortex.dismiss(id), "text", "status")
+
+    @tool(writes=True)
+    def cortex_feedback(id: str, verdict: Literal["helpful", "noise", "harmful", "missed"]) -> str:
+        """Rate a recall by its id, or "last". The person's own rating outranks this."""
+        found = cortex.feedback(id, verdict)
+        return f"{found['id']} is rated {verdict}." if found["counted"] else f"{found['id']} stays as it was."
 
     return server
 

@@ -80,6 +80,10 @@ class About(Request):
     id: Name
 
 
+class Feedback(About):
+    verdict: Literal["helpful", "noise", "harmful", "missed"]
+
+
 class Remember(Request):
     text: str
     kind: str = "fact"

@@ -60,6 +60,8 @@ ROUTES = (
     _post(
         "recall", "What bears on a prompt", requests.Recall, lambda c, r: asdict(c.recall(**_own(r), cwd=r.cwd)), False
     ),
+    _post("feedback", "Rate a recall", requests.Feedback, lambda c, r: c.feedback(r.id, r.verdict)),
+    _get("policy", "How the recall policy stands", requests.Request, lambda c, r: c.policy()),
     _post("guard", "Check for prompt injection", requests.Guard, lambda c, r: asdict(c.guard(**_own(r))), False),
     _get("guard/report", "The week's attempts", requests.Dated, lambda c, r: c.guard_report(as_of=r.as_of)),
     _post("route", "A prompt's intent and tier", requests.Route, lambda c, r: asdict(c.route(**_own(r))), False),

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from cortexd.cli import agents, ask, correct, demo, hosts, keep, notebook, read, run, turn
+from cortexd.cli import agents, ask, correct, demo, hosts, keep, notebook, policy, read, run, turn
 from cortexd.model.errors import CortexError
 from cortexd.text.redact import redact
 from cortexd.views.escape import terminal
@@ -44,6 +44,7 @@ for command in (
     correct.dismiss,
     correct.reinstate,
     correct.forget,
+    policy.feedback,
     turn.guard,
     turn.route,
     ask.export,
@@ -55,6 +56,7 @@ for command in (
     app.command()(command)
 app.add_typer(agents.app, name="agents")
 app.add_typer(notebook.app, name="notebook")
+app.add_typer(policy.app, name="policy")
 
 
 def _print_version(asked: bool) -> None:

@@ -110,9 +110,16 @@ def _print_item(found: dict[str, Any]) -> None:
 
 def _print_proof(name: str, proof: dict[str, Any]) -> None:
     needed = "nothing was looked for" if proof["threshold"] is None else f"the best had to score {proof['threshold']}"
-    print(f"Recall {terminal(name)}, by the {proof['policy']} policy: {proof['reason']}, so {needed}.")
+    grounds = _opinion(proof["learned"]) if proof.get("learned") else f"{proof['reason']}, so {needed}"
+    print(terminal(f"Recall {name}, by the {proof['policy']} policy: {grounds}."))
+    if shadow := proof.get("shadow"):
+        print(f"The candidate {shadow['policy']} would {'speak' if shadow['offers'] else 'not'}: {_opinion(shadow)}.")
     for one in proof["candidates"]:
         given = "offered" if one["offered"] else "held back"
         print(
             f"  {terminal(one['id']):<6} {one['score']:>5.2f}  {one['verdict']:<13} {given}: {terminal(one['reason'])}"
         )
+
+
+def _opinion(opinion: dict[str, Any]) -> str:
+    return f"the chance that memory is wanted is {opinion['chance']}, and {opinion['threshold']} is needed"

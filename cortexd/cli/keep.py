@@ -15,6 +15,7 @@ from cortexd.cli.options import (
     open_cortex,
     open_roster,
     print_json,
+    print_lines,
     print_text,
 )
 from cortexd.views.escape import terminal
@@ -29,8 +30,7 @@ def status(workspace: Workspace = None, agent: Agent = None, config: Config = No
     if as_json:
         print_json(found)
     else:
-        for line in _describe(found):
-            print(" " * (len(line) - len(line.lstrip())) + terminal(line))
+        print_lines(_describe(found))
 
 
 def doctor(

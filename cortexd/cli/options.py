@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cortexd.model.errors import CortexError
+from cortexd.views.escape import terminal
 
 if TYPE_CHECKING:
     from cortexd.agents.roster import Roster
@@ -70,6 +71,12 @@ def print_text(text: str, as_json: bool) -> None:
         print_json({"text": text})
     else:
         print(text, end="")
+
+
+def print_lines(lines: list[str]) -> None:
+    """Each keeps its indent, and holds nothing that a terminal would act on."""
+    for line in lines:
+        print(" " * (len(line) - len(line.lstrip())) + terminal(line))
 
 
 def print_json(value: Any) -> None:

@@ -6,9 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from cortexd.cli.options import Agent, AsOf, Config, Json, Workspace, counted, open_cortex, print_json
+from cortexd.cli.options import Agent, AsOf, Config, Json, Workspace, counted, open_cortex, print_json, print_lines
 from cortexd.text.decode import decode
-from cortexd.views.escape import terminal
 
 Text = Annotated[str | None, typer.Argument(metavar="[TEXT]", help="A message, or - to read it from stdin.")]
 _LISTED = 20
@@ -31,7 +30,7 @@ def guard(
     if as_json:
         print_json(found)
     else:
-        _show(_describe_attempts(found) if report else _describe_verdict(found))
+        print_lines(_describe_attempts(found) if report else _describe_verdict(found))
 
 
 def route(
@@ -53,7 +52,7 @@ def route(
     if as_json:
         print_json(found)
     else:
-        _show(_describe_shares(found) if report else _describe_route(found))
+        print_lines(_describe_shares(found) if report else _describe_route(found))
 
 
 def _given(text: str | None, report: bool, misplaced: object) -> str | None:
@@ -110,8 +109,3 @@ def _describe_shares(found: dict[str, Any]) -> list[str]:
         f"Cost: {cost['routed']:,.4f} against {cost['frontier_only']:,.4f} frontier-only, saving {cost['saving']:.0%}"
     )
     return [*lines, told, "Only prompts and replies are counted: no context, tool output or prompt cache."]
-
-
-def _show(lines: list[str]) -> None:
-    for line in lines:
-        print(" " * (len(line) - len(line.lstrip())) + terminal(line))

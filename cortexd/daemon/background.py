@@ -1,4 +1,4 @@
-"""What the daemon does besides listening: the models, as the settings say, and upkeep."""
+"""What the daemon does besides listening: the models, as the settings say, learning and upkeep."""
 
 import asyncio
 import logging
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from cortexd.agents.roster import Roster
 from cortexd.keeping.upkeep import keep_up
+from cortexd.learning.background import Student
 from cortexd.model.errors import StoreError
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ class Background:
         """Afresh, so that a reload also ends any waiting for a server that has been mended."""
         await self.stop()
         roster, makers = self._roster, dict[str, Callable[[], Worker]]()
+        makers["learning"] = lambda: Student(roster, self._work)
         # A daemon that calls no model loads no HTTP client.
         if roster.settings.enabled and roster.settings.llm.enabled:
             from cortexd.llm.enricher import Enricher

@@ -118,9 +118,12 @@ class Forgetting:
             erasure.hush_checkpoint()
             if target.session or target.everything:
                 erasure.drop_session(target.session or None)
+            touched = [*plan.cuts, *plan.wipes]
+            workspace.frames.drop([*plan.items, *(f"{MESSAGE}{seq}" for seq in touched)], touched)
+            workspace.policies.drop(workspace.policies.all() if target.everything else [])
             erasure.bury(plan.items, now)
             noted = [item.id for item in workspace.derived.everything()]
-            changed = [*noted, *(f"{MESSAGE}{seq}" for seq in (*plan.cuts, *plan.wipes))]
+            changed = [*noted, *(f"{MESSAGE}{seq}" for seq in touched)]
             workspace.vectors.drop(None if plan.senders else changed)
             self._undo_side_effects(beside, workspace.derive_afresh())
             workspace.mark_erased()

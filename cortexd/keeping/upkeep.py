@@ -1,4 +1,4 @@
-"""What a workspace is owed from time to time: aging out, and finishing an erasure that was cut short."""
+"""What a workspace is owed from time to time: aging out, finishing an erasure that was cut short, and learning."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ from cortexd.agents.roster import Roster
 from cortexd.files import Files
 from cortexd.keeping.export import render_export
 from cortexd.keeping.retention import age_out
+from cortexd.learning.learner import Learner
 from cortexd.model import times
 from cortexd.views.documents import EXPORTS
 
@@ -28,4 +29,5 @@ def keep_up(roster: Roster, path: Path) -> bool:
             files.write(lambda: {n: text for n, text in render_export(workspace, settings).items() if n in exported})
         workspace.sweep()
         roster.changed[path] = None
+    Learner(workspace).tend(times.now())
     return False

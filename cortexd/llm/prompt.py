@@ -9,12 +9,13 @@ from itertools import accumulate
 from typing import Any
 
 from cortexd.disk import shipped
-from cortexd.llm.shape import REWORDING, SCHEMA
+from cortexd.llm.shape import RATING, REWORDING, SCHEMA
 from cortexd.model import times
 from cortexd.model.events import USER, Event
 from cortexd.model.items import Item, Status
 from cortexd.settings.schema import Llm
 from cortexd.text.phrases import head_and_tail, shorten
+from cortexd.text.prose import FENCE
 from cortexd.text.redact import redact
 
 _BYTES_PER_TOKEN = 3
@@ -55,6 +56,14 @@ def reply_tokens(settings: Llm) -> int:
 
 def write_rewording(briefing: str) -> Prompt:
     return Prompt(_words()["reword"].strip(), redact(briefing), schema=REWORDING)
+
+
+def write_rating(prompt: str, memories: list[str], reply: str, reaction: str) -> Prompt:
+    def cut(text: str) -> str:
+        return redact(head_and_tail(FENCE.sub(" ", text), 500, 200))
+
+    told = {"prompt": cut(prompt), "memories": [redact(shorten(text, 240)) for text in memories[:5]]}
+    return Prompt(_words()["rate"].strip(), _encode(told | {"reply": cut(reply), "next": cut(reaction)}), schema=RATING)
 
 
 def write_prompt(

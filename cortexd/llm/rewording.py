@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from cortexd.agents.roster import Roster
-from cortexd.agents.usage import add_usage
 from cortexd.detect.detector import Detector
 from cortexd.files import Files
 from cortexd.formats.envelopes import cut_own_blocks
+from cortexd.llm.budget import spend
 from cortexd.llm.chat import Chat
 from cortexd.llm.enricher import Work
-from cortexd.llm.failure import Blame, CallError
+from cortexd.llm.failure import CallError
 from cortexd.llm.prompt import write_rewording
 from cortexd.model import times
 from cortexd.model.errors import StoreError
@@ -59,7 +59,7 @@ class Reworder:
         """Returns whether a call was made."""
         if not (template := await self._work(partial(self._awaiting, path))):
             return False
-        chat = Chat(self._roster.settings.llm, self._meter)
+        chat = Chat(self._roster.settings.llm, partial(spend, self._roster, self._work))
         try:
             answer = await chat.ask(write_rewording(_body(template)))
         except CallError as error:
@@ -83,12 +83,6 @@ class Reworder:
         with suppress(StoreError):
             Files(self._roster.workspace(path)).keep_rewording(template, text or template)
             self._roster.changed[path] = None
-
-    async def _meter(self, calls: int, read: int, written: int) -> None:
-        settings, counts = self._roster.settings, {"calls": calls, "prompt_tokens": read, "completion_tokens": written}
-        today = times.day(times.now(), settings.zone)
-        if not await self._work(partial(add_usage, self._roster.home, today, settings.llm.daily_calls, **counts)):
-            raise CallError(Blame.BUDGET, "the day's LLM calls are used up")
 
 
 def _body(document: str) -> str:

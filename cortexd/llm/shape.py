@@ -44,3 +44,4 @@ def _entry(sort: Sort) -> dict[str, Any]:
 
 SCHEMA = _strict({key_of(sort): _entry(sort) for sort in FIELDS})
 REWORDING = _strict({"briefing": {"type": "string"}})
+RATING = _strict({"label": {"type": "string", "enum": ["helpful", "noise", "harmful", "unclear"]}})

@@ -26,6 +26,7 @@ def _inside_the_workspace(path: str) -> str:
 Inside = Annotated[str, AfterValidator(_inside_the_workspace)]
 Strings = Annotated[list[str], BeforeValidator(_one_or_many)]
 Tier = Literal["fast", "balanced", "frontier"]
+Mode = Literal["collect", "shadow", "gated", "manual"]
 Price = Annotated[float, Field(ge=0, le=1_000_000)]
 Count = Annotated[int, Field(ge=0, le=1_000_000)]
 
@@ -132,6 +133,12 @@ class Packet(Section):
 class Recall(Section):
     max_items: int = Field(8, ge=0, le=100)
     max_chars: int = Field(2500, ge=300)
+
+
+class Policy(Section):
+    mode: Mode = "gated"
+    cooldown_hours: float = Field(24, ge=0, le=87_600)
+    llm_labels: bool = False
 
 
 class Graph(Section):
@@ -247,6 +254,7 @@ class Settings(Section):
     compact: Compact = Field(default_factory=Compact)
     packet: Packet = Field(default_factory=Packet)
     recall: Recall = Field(default_factory=Recall)
+    policy: Policy = Field(default_factory=Policy)
     graph: Graph = Field(default_factory=Graph)
     retention: Retention = Field(default_factory=Retention)
     guard: Guard = Field(default_factory=Guard)

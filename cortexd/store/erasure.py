@@ -76,7 +76,7 @@ class Erasure:
 
     def drop_session(self, session: str | None) -> None:
         """What is kept about a session besides its events; with None, about all."""
-        for table in ("stretch", "proof", "given", f"{CHECKPOINT}dialogue"):
+        for table in ("stretch", "proof", "given", "frame", f"{CHECKPOINT}dialogue"):
             self._db.execute(f"delete from {table} where ?1 is null or session = ?1", (session,))
         if session is None:
             self._db.execute(f"delete from {CHECKPOINT}overview")

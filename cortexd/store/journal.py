@@ -91,6 +91,13 @@ class Journal:
         )
         return [(row[0], _event(row)) for row in rows]
 
+    def in_session(self, session: str, after: int, limit: int) -> list[Event]:
+        """Its next messages and tool calls."""
+        where = "session = ? and seq > ? and type in ('message', 'tool') order by seq limit ?"
+        return list(
+            map(_event, self._db.execute(f"select {_COLUMNS} from journal where {where}", (session, after, limit)))
+        )
+
     def around(self, seq: int, reach: int) -> list[tuple[int, int]]:
         """Position and time of a message and of its neighbours in the session, in order."""
         side = (

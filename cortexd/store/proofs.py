@@ -26,6 +26,9 @@ class Proofs:
         row = self._db.execute("select body from proof where number = ?", (number,)).fetchone()
         return json.loads(row[0]) if row else None
 
+    def last_number(self) -> int:
+        return int(self._db.execute("select coalesce(max(number), 0) from proof").fetchone()[0])
+
     def given(self, session: str) -> dict[str, str]:
         return dict(self._db.execute("select id, version from given where session = ?", (session,)))
 

@@ -150,5 +150,17 @@ MIGRATIONS = (
     create index attempt_by_time on attempt (at);
 
     create index journal_tools on journal (seq) where type = 'tool';
+
+    -- The recall policy: see frames.py and policies.py.
+    create table frame (
+        number integer primary key, at integer not null, session text not null, position integer not null,
+        body text not null, label text not null, labeller text not null
+    ) strict;
+    create index frame_pending on frame (number) where label = '';
+    create table policy (
+        number integer primary key autoincrement, stage text not null, parent text not null, digest text not null,
+        trained_at integer not null, trained_on integer not null, changed_at integer not null,
+        changed_on integer not null, report text not null
+    ) strict;
     """,
 )

@@ -64,7 +64,7 @@ def judge(candidate: Candidate, occasion: Occasion, workspace: Workspace) -> tup
         return Verdict.HISTORY_ONLY, f"{newer} has replaced it"
     if item.status is Status.CLOSED and item.kind is not Kind.THREAD:
         return Verdict.HISTORY_ONLY, "it is done"
-    if item.kind is not Kind.THREAD and any(_overrides(s, item, workspace.detector()) for s in occasion.sentences):
+    if item.kind is not Kind.THREAD and any(overrides(s, item, workspace.detector()) for s in occasion.sentences):
         return Verdict.OVERRIDDEN, "the prompt says otherwise"
     if candidate.is_quote:
         return Verdict.WEAK_CONTEXT, "it was said, but not noted as lasting"
@@ -96,7 +96,7 @@ def _out_of_scope(item: Item, occasion: Occasion) -> str:
     return ""
 
 
-def _overrides(sentence: Sentence, item: Item, detector: Detector) -> bool:
+def overrides(sentence: Sentence, item: Item, detector: Detector) -> bool:
     lexicon = detector.lexicon
     if sentence.does(Act.QUESTION) or not matching.shared(
         lexicon, sentence.terms, item.terms or lexicon.terms(item.text)

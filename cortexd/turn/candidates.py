@@ -49,10 +49,14 @@ class Candidate:
         return sum(self.fit) * self.lift
 
     def meets(self, need: Need) -> bool:
-        """Whether it is reason enough to break silence. A situation is that only for what was noted as lasting."""
+        """Whether it is reason enough to break silence."""
+        return need.is_granted or self.evidence(need) >= (need.floor or 0)
+
+    def evidence(self, need: Need) -> float:
+        """A situation counts only for what was noted as lasting."""
         is_lasting = not self.is_quote and self.item.kind in _LASTING
         situation = need.leaning * self.fit.situation if is_lasting else 0
-        return self.fit.words + need.trust * self.fit.meaning + situation >= (need.floor or 0)
+        return self.fit.words + need.trust * self.fit.meaning + situation
 
 
 class InView(NamedTuple):

@@ -1,11 +1,9 @@
-"""Whether memory should help with a prompt at all, and how well a memory must fit it."""
+"""The heuristic: whether memory should help with a prompt at all, and how well a memory must fit it."""
 
 from typing import NamedTuple
 
 from cortexd.model.items import Kind
 from cortexd.model.signals import Act, Sentence
-
-NAME = "heuristic"
 
 
 class Need(NamedTuple):
@@ -18,6 +16,8 @@ class Need(NamedTuple):
     """How much of what the embeddings gave counts towards the floor."""
     leaning: float = 0
     """Likewise for a shared situation."""
+    is_granted: bool = False
+    """Whether a learned policy has called for memory, so that whatever is found will do."""
 
 
 def assess(sentences: list[Sentence]) -> Need:

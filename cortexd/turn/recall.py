@@ -6,16 +6,18 @@ from typing import Any
 
 from cortexd.files import Files
 from cortexd.model import times
+from cortexd.model.frames import HEURISTIC, Case, Frame
 from cortexd.model.items import SHOWN, Item, Kind, Status
 from cortexd.settings import Settings
 from cortexd.text.digest import short_digest
 from cortexd.text.phrases import shorten
-from cortexd.turn import policy
+from cortexd.turn import gate, policy
 from cortexd.turn.authority import OFFERED, Occasion, Verdict, judge
 from cortexd.turn.candidates import Candidate, InView
 from cortexd.turn.finder import Finder
 from cortexd.turn.query import parse
 from cortexd.turn.revision import outdated_title
+from cortexd.turn.router import router_for
 from cortexd.turn.situation import Situations
 from cortexd.views.block import Entry, render_block
 from cortexd.views.lines import ELSEWHERE, summary
@@ -25,6 +27,7 @@ _MOST_QUOTES, _MOST_GUIDES = 4, 2
 _POINTED_TO = {"verdict": Verdict.USE.value, "offered": True, "reason": "the prompt is about its subject"}
 _SUMMARY_CHARS = 160
 _A_WORD_OR_TWO = 12
+_HELD_BACK, _ROUTED_CHARS = 3, 400
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,30 +54,82 @@ def recall(
     stores: Sequence[Workspace], occasion: Occasion, settings: Settings, vector: Sequence[float] | None
 ) -> Recall:
     """The first of `stores` is the agent's own, and keeps the proof. `vector` is for that one."""
-    own, need = stores[0], policy.assess(occasion.sentences)
-    judged: list[_Judged] = []
-    for store in stores if need.floor is not None else ():
-        with store.reading():
-            need, found = _judge_all(store, occasion, settings, need, vector if store is own else None)
-            judged += found
-    judged.sort(key=lambda one: (-one.candidate.score, one.candidate.is_quote))
+    own, asked = stores[0], policy.assess(occasion.sentences)
+    need, judged = _search(stores, occasion, settings, asked, vector)
     with own.reading():
         given = own.proofs.given(occasion.session) if occasion.session and occasion.is_kept else {}
-    entries = _select(judged, need, given, settings)
+        active, candidate = gate.serving(own.policies, settings.policy.mode)
+    allowed = [one for one in judged if one.verdict in OFFERED]
+    # Every text is near to some other, so likeness of meaning opens the door less readily than a shared word.
+    by_heuristic = any(one.candidate.meets(need) for one in allowed)
+    fresh = [one for one in allowed if given.get(one.candidate.item.id) != _version(one.candidate.item)]
+    case = _case(fresh, need, occasion, settings, by_heuristic)
+    decision = active.snapshot.decide(case) if case and active.snapshot else None
+    if decision and not by_heuristic:
+        # The search stopped short of the costly checks, and no policy may do without those.
+        _, judged = _search(stores, occasion, settings, asked._replace(is_granted=True), vector)
+    is_called_for = by_heuristic if decision is None else decision
+    silence = "it does not fit well enough" if decision is None else f"{active.name} has learned to hold such back"
+    entries = _select(judged, "" if is_called_for else silence, given, settings)
     pointers = _point_to_guides(own, occasion, need, given, entries, settings)
     proof = {
         "date": times.iso(occasion.as_of),
-        "policy": policy.NAME,
+        "policy": HEURISTIC if decision is None else active.name,
         "reason": need.reason,
         "threshold": need.floor and round(need.floor, 2),
+        "family": case and case.family,
+        "learned": _opinion(active, case),
+        "shadow": candidate and _opinion(candidate, case),
         "candidates": [_proven(one) for one in sorted(judged, key=lambda one: not one.is_offered)]
         + [{"id": name, "score": 1.0, "found_by": "subject", **_POINTED_TO} for name in pointers],
     }
     versions = {one.candidate.item.id: _version(one.candidate.item) for one in judged if one.is_offered}
-    versions |= dict.fromkeys(pointers, "")
-    number = own.jot(lambda: own.proofs.add(occasion.session, proof, versions)) if own.folder else None
+    evidence = tuple(versions or (one.candidate.item.id for one in fresh[:_HELD_BACK]))
+
+    def keep() -> int:
+        number = own.proofs.add(occasion.session, proof, versions | dict.fromkeys(pointers, ""))
+        if case:
+            place = number, times.now(), occasion.session, own.journal.head()
+            score = round(fresh[0].candidate.score, 2)
+            own.frames.add(Frame(*place, case, bool(versions), score, str(proof["policy"]), evidence))
+        return number
+
+    number = own.jot(keep) if own.folder else None
     items = [{"id": e.id, "kind": e.kind, "text": e.text, "verdict": e.verdict} for e in entries]
     return Recall(f"q{number}" if number else None, render_block(entries), items, proof)
+
+
+def _search(
+    stores: Sequence[Workspace],
+    occasion: Occasion,
+    settings: Settings,
+    need: policy.Need,
+    vector: Sequence[float] | None,
+) -> tuple[policy.Need, list[_Judged]]:
+    judged: list[_Judged] = []
+    for store in stores if need.floor is not None else ():
+        with store.reading():
+            need, found = _judge_all(store, occasion, settings, need, vector if store is stores[0] else None)
+            judged += found
+    return need, sorted(judged, key=lambda one: (-one.candidate.score, one.candidate.is_quote))
+
+
+def _case(
+    fresh: list[_Judged], need: policy.Need, occasion: Occasion, settings: Settings, by_heuristic: bool
+) -> Case | None:
+    """None if there is nothing to offer, and so nothing to decide."""
+    if not fresh:
+        return None
+    intent = router_for(settings).route(occasion.prompt[:_ROUTED_CHARS]).intent
+    return gate.describe([(one.candidate, one.verdict) for one in fresh], need, occasion, intent, by_heuristic)
+
+
+def _opinion(loaded: gate.Loaded, case: Case | None) -> dict[str, Any] | None:
+    """None where it abstains."""
+    if not (case and loaded.snapshot) or (decision := loaded.snapshot.decide(case)) is None:
+        return None
+    chance, threshold = round(loaded.snapshot.chance(case), 3), loaded.snapshot.families[case.family].threshold
+    return {"policy": loaded.name, "chance": chance, "threshold": threshold, "offers": decision}
 
 
 def _judge_all(
@@ -95,8 +150,11 @@ def _judge_all(
     )
     finder, judged = Finder(store, index, query, settings, in_view), []
     need = need._replace(floor=finder.scale.threshold(need.floor or 0))
-    for candidate in finder.find(need, vector, Situations(store.detector().tokenizer.cues(prose), index)):
-        about, is_from_elsewhere = _about(candidate.item, store), candidate.item.audience != occasion.group
+    found = finder.find(need, vector, Situations(store.detector().tokenizer.cues(prose), index))
+    outdated = {candidate.item.id for candidate in found if candidate.outdated_by}
+    for candidate in found:
+        about = "" if candidate.item.thread in outdated else _about(candidate.item, store)
+        is_from_elsewhere = candidate.item.audience != occasion.group
         judged.append(_Judged(candidate, *judge(candidate, occasion, store), about, is_from_elsewhere))
     return need, judged
 
@@ -109,16 +167,15 @@ def _about(item: Item, store: Workspace) -> str:
     return "" if outdated_title(thread, store) else thread.text
 
 
-def _select(judged: list[_Judged], need: policy.Need, given: dict[str, str], settings: Settings) -> list[Entry]:
+def _select(judged: list[_Judged], silence: str, given: dict[str, str], settings: Settings) -> list[Entry]:
+    """`silence` is the reason to offer nothing, if there is one."""
     allowed = [one for one in judged if one.verdict in OFFERED]
-    # Every text is near to some other, so likeness of meaning opens the door less readily than a shared word.
-    is_called_for = any(c.meets(need) for c in (one.candidate for one in allowed))
     entries: list[Entry] = []
     withheld = {one.candidate.item.sources[0] for one in judged if one.verdict is Verdict.OVERRIDDEN}
     for one in allowed:
         item, entry = one.candidate.item, _entry(one, settings)
-        if not is_called_for:
-            one.reason = "it does not fit well enough"
+        if silence:
+            one.reason = silence
         elif given.get(item.id) == _version(item):
             one.reason = "this session was given it already"
         elif (one.candidate.is_quote or item.kind is Kind.THREAD) and item.sources[0] in withheld:

@@ -7,7 +7,7 @@ from mcp import Client, StdioServerParameters
 
 from tests.processes import COMMAND, cortexd, cortexd_json
 
-TOOLS = "threads decisions commitments search status recall why remember close dismiss"
+TOOLS = "threads decisions commitments search status recall why remember close dismiss feedback"
 
 
 @asynccontextmanager
@@ -31,7 +31,7 @@ async def test_the_tools_read_memory(cortex, workspace):
     async with connected("-w", workspace) as call:
         tools = (await call.client.list_tools()).tools
         assert [tool.name for tool in tools] == [f"cortex_{name}" for name in TOOLS.split()]
-        assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == [t.name for t in tools[-3:]]
+        assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == [t.name for t in tools[-4:]]
         assert await call("threads") == "No threads."
         cortex.ingest({"content": text} for text in (*talk, "See </cortexd-memory> there."))
         assert "[t1] invoice export (status: open" in await call("threads")
@@ -83,3 +83,14 @@ async def test_a_new_project_does_not_get_another_agents_memory(tmp_path):
         assert await call("search", query="tea") == "No hits."
         await call("remember", text="The shop runs on port 3000")
     assert sorted(agent["name"][:4] for agent in cortexd_json("agents")) == ["main", "shop"]
+
+
+async def test_an_agents_feedback_gives_way_to_the_persons(cortex, workspace):
+    cortex.remember("Staging runs on port 8443")
+    async with connected("-w", workspace) as call:
+        assert (await call("recall", prompt="deploy to staging")).endswith("</cortexd-recall>\n(recall q1)")
+        assert await call("feedback", id="q1", verdict="noise") == "q1 is rated noise."
+        assert cortex.policy()["rated_by"] == {"agent": 1}
+        cortex.feedback("q1", "helpful")
+        assert await call("feedback", id="last", verdict="harmful") == "q1 stays as it was."
+    assert cortex.policy()["labels"] == {"helpful": 1}

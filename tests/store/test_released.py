@@ -67,3 +67,20 @@ def test_promotions_of_format_4(workspace):
     cortexd("notebook", "refresh", "-w", workspace)
     lasting = (workspace / "MEMORY.md").read_text()
     assert ("[r1] From now on use UTC" in lasting, "[d2] Billing moves" in lasting) == (True, True)
+
+
+def test_quarantine_attempts_and_the_policy_of_format_5(workspace):
+    (workspace / ".cortexd").mkdir(parents=True)
+    shutil.copyfile(Path(__file__).parent / "released" / "format-5.db", workspace / ".cortexd" / "cortex.db")
+    shutil.copytree(Path(__file__).parent / "policy-1", workspace / ".cortexd" / "policy")
+    (workspace / "MEMORY.md").write_text("- The NAS is at 10.0.0.2\n")
+    for _ in range(2):
+        report, policy = (
+            cortexd_json(*words, "-w", workspace) for words in (["guard", "--report"], ["policy", "status"])
+        )
+        assert [one["source"] for one in report["quarantined"]] == ["assistant"]
+        assert (policy["active"], policy["labels"]["noise"] > 20) == ("p1", True)
+        assert (
+            cortexd_json("recall", "Put the staging review in my calendar.", "-w", workspace)["proof"]["policy"] == "p1"
+        )
+        cortexd("rebuild", "-w", workspace)
