@@ -3,7 +3,9 @@
 import asyncio
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
 
 from cortexd.agents.roster import Roster
 from cortexd.agents.status import read_status
@@ -41,6 +43,9 @@ class Checkup:
     @property
     def is_ok(self) -> bool:
         return all(finding.priority == "P2" for finding in self.findings)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"ok": self.is_ok, "findings": list(map(asdict, self.findings)), "passed": self.passed}
 
     def examine(self, *, call_model: bool) -> None:
         try:
@@ -138,6 +143,13 @@ class Checkup:
 
     def _find(self, check: str, priority: str, problem: str, fix: str) -> None:
         self.findings.append(Finding(check, priority, problem, fix))
+
+
+def examine_apart(model: Roster, path: Path) -> dict[str, Any]:
+    """With connections of its own, beside a roster that another thread is using."""
+    with Roster(model.home, model.settings, path, model.detector()) as roster:
+        (checkup := Checkup(roster, times.now())).examine(call_model=False)
+    return checkup.to_json()
 
 
 def _attempts(workspace: Workspace, now: int) -> Iterator[tuple[str, str, str]]:

@@ -24,7 +24,8 @@ COMMANDS |= {
 }
 SELECT = "--workspace -w --agent --config"
 FLAGS = {
-    "demo": "--interactive -i",
+    "demo": "--interactive -i --ui --no-browser",
+    "ui": f"{SELECT} --no-browser",
     "run": f"{SELECT} --watch --nats --http",
     "install": "--config --since --include --exclude --no-plugin --no-service --yes -y --dry-run",
     "uninstall": "--config --yes -y --dry-run",
@@ -104,6 +105,7 @@ ROUTES = {
     "POST /v1/edit": "id text detail priority due tags global",
     "POST /v1/feedback": "id verdict",
     "GET /v1/policy": "",
+    "POST /v1/ui": "",
     "POST /v1/guard": "text source",
     **dict.fromkeys(("GET /v1/guard/report", "GET /v1/review"), "as_of"),
     "POST /v1/route": "text session",

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from cortexd.agents.places import is_default, project_agent
 from cortexd.agents.roster import Roster
@@ -26,6 +26,9 @@ class Pipeline(Sink, Protocol):
     def takes_feed(self, agent: str) -> bool: ...
 
     def note_contact(self, host: str) -> None: ...
+
+    def examine(self, path: Path) -> dict[str, Any]:
+        """What `doctor` says of a workspace. It may be called on any thread."""
 
 
 class Backend:

@@ -1,6 +1,5 @@
 """What every request must pass, and the one shape of a refusal: `{"error": cause}`."""
 
-import hmac
 import ipaddress
 import logging
 import time
@@ -9,7 +8,9 @@ from collections.abc import Callable
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
+from cortexd.api import page
 from cortexd.api.metrics import Metrics
+from cortexd.api.signin import DATA, SignIn
 from cortexd.model.errors import CortexError, MissingError, StoreError
 from cortexd.text.redact import redact
 
@@ -26,7 +27,7 @@ def refusal(status: int, cause: str, **fields: object) -> web.Response:
     return web.json_response({"error": redact(cause), **fields}, status=status, headers=headers.get(status))
 
 
-def gate(token: str, names: Callable[[], list[str]], metrics: Metrics) -> Middleware:
+def gate(sign_in: SignIn, names: Callable[[], list[str]], metrics: Metrics) -> Middleware:
     """`names` gives the host names, besides localhost, under which the daemon is reached."""
     waiting: dict[str, int] = {}
 
@@ -36,7 +37,7 @@ def gate(token: str, names: Callable[[], list[str]], metrics: Metrics) -> Middle
         route = resource.canonical if resource else "other"
         waiting[route] = waiting.get(route, 0) + 1
         try:
-            refused = _turn_away(request, token, names(), waiting[route])
+            refused = _turn_away(request, sign_in, names(), waiting[route])
             response = await _answer(request, handler) if refused is None else refused
         finally:
             waiting[route] -= 1
@@ -46,19 +47,28 @@ def gate(token: str, names: Callable[[], list[str]], metrics: Metrics) -> Middle
     return check
 
 
-def _turn_away(request: web.Request, token: str, names: list[str], waiting: int) -> web.Response | None:
+def _turn_away(request: web.Request, sign_in: SignIn, names: list[str], waiting: int) -> web.Response | None:
     host, origin = request.headers.get("Host", "").lower(), request.headers.get("Origin")
     if not _is_ours(host, request, names):
         return refusal(403, "the Host is not this daemon's; list other names of it in http.names")
     if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
         return refusal(403, "requests from another Origin are refused")
-    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
-    has_token = hmac.compare_digest(given.strip().encode(errors="replace"), token.encode())
-    if request.path != "/healthz" and not (has_token and scheme.lower() == "bearer"):
+    if not _is_let_in(request, sign_in):
         return refusal(401, "send the token from daemon.json in the Authorization header, after the word Bearer")
     if (request.content_length or 0) > MOST_BYTES:
         return refusal(413, _PLAIN_CAUSES[413])
     return refusal(429, "too many requests are waiting; try again") if waiting > _MOST_WAITING else None
+
+
+def _is_let_in(request: web.Request, sign_in: SignIn) -> bool:
+    """By the route that the path has led to, so that no spelling of a path passes for another."""
+    route = resource.canonical if (resource := request.match_info.route.resource) else ""
+    if route == "/healthz" or (route.startswith(page.ROOT) and not route.startswith(page.DATA_ROOT)):
+        return True
+    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+    # A browser's pass must not get itself another.
+    has_pass = route != page.LINK and sign_in.is_pass(given.strip(), DATA)
+    return scheme.lower() == "bearer" and (has_pass or sign_in.is_token(given.strip()))
 
 
 def _is_ours(host: str, request: web.Request, names: list[str]) -> bool:

@@ -33,6 +33,7 @@ def document() -> dict[str, Any]:
     }
     for method, path, summary, takes, gives in (
         ("POST", "/v1/hook", "What a host's hook or plugin calls", requests.Hook, _json_of("")),
+        ("POST", "/v1/ui", "A link to the page, which works once", requests.Request, _json_of("")),
         ("GET", "/v1/events", "Store records; answered after the commit", requests.Request, _json_of("")),
         ("GET", "/v1/changes", "Server-sent events: reset, then change", requests.Request, {"text/event-stream": {}}),
         ("GET", "/metrics", "Prometheus metrics", None, {"text/plain": {}}),

@@ -5,7 +5,7 @@ import json
 import logging
 import socket
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import asdict
 from functools import partial
 from typing import Any, TypeVar
@@ -15,12 +15,14 @@ from pydantic import ValidationError
 
 from cortexd.agents.places import project_agent
 from cortexd.agents.status import list_agents, read_status
-from cortexd.api import changes, hooks, openapi, requests
+from cortexd.api import changes, hooks, openapi, page, requests
 from cortexd.api.backend import Backend, Pipeline
 from cortexd.api.gate import MOST_BYTES, gate, refusal
 from cortexd.api.intake import Intake
 from cortexd.api.metrics import Metrics
+from cortexd.api.page_data import PAGE_ROUTES
 from cortexd.api.routes import ROUTES, Route
+from cortexd.api.signin import SignIn
 from cortexd.model.errors import CortexError
 
 R = TypeVar("R", bound=requests.Request)
@@ -28,12 +30,12 @@ _FINISH_SECONDS = 10
 
 
 @asynccontextmanager
-async def serving(pipeline: Pipeline, token: str) -> AsyncIterator[str]:
+async def serving(pipeline: Pipeline, token: str, address: str, last_url: str = "") -> AsyncIterator[str]:
     """Yields the URL. On leaving, requests under way are answered first. Raises CortexError if it cannot listen."""
-    listener, handlers = _listen(pipeline.roster.settings.http.address), _Handlers(pipeline)
+    listener, handlers = _listen(address, last_url), _Handlers(pipeline, SignIn(token))
     # aiohttp would log a malformed request with its headers, and so with the token.
     logging.getLogger("aiohttp.server").disabled = True
-    runner = web.AppRunner(handlers.application(token), access_log=None, shutdown_timeout=_FINISH_SECONDS)
+    runner = web.AppRunner(handlers.application(), access_log=None, shutdown_timeout=_FINISH_SECONDS)
     try:
         await runner.setup()
         await web.SockSite(runner, listener).start()
@@ -46,8 +48,12 @@ async def serving(pipeline: Pipeline, token: str) -> AsyncIterator[str]:
         await handlers.backend.close()
 
 
-def _listen(address: str) -> socket.socket:
+def _listen(address: str, last_url: str = "") -> socket.socket:
+    """Any port will do best if it is the last one, where an open page looks for the daemon."""
     host, _, port = address.rpartition(":")
+    if port == "0" and (last := last_url.rpartition(":")[2]).isdigit():
+        with suppress(CortexError):
+            return _listen(f"{host}:{last}")
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host.strip("[]"), int(port)), family=family)
@@ -58,19 +64,25 @@ def _listen(address: str) -> socket.socket:
 
 
 class _Handlers:
-    def __init__(self, pipeline: Pipeline) -> None:
+    def __init__(self, pipeline: Pipeline, sign_in: SignIn) -> None:
+        self._sign_in, self._page = sign_in, page.Page(sign_in)
         self.backend, self.closing = Backend(pipeline), asyncio.Event()
         self._intake, self._metrics = Intake(pipeline), Metrics()
 
-    def application(self, token: str) -> web.Application:
-        guard = gate(token, lambda: self.backend.pipeline.roster.settings.http.names, self._metrics)
+    def application(self) -> web.Application:
+        guard = gate(self._sign_in, lambda: self.backend.pipeline.roster.settings.http.names, self._metrics)
         app = web.Application(middlewares=[guard], client_max_size=MOST_BYTES)
         app.on_response_prepare.append(_keep_private)
-        for route in ROUTES:
+        for route in (*ROUTES, *PAGE_ROUTES):
             app.router.add_route(route.method, route.path, partial(self._library, route))
         app.router.add_route("POST", "/v1/events", self._events)
         app.router.add_route("POST", "/v1/hook", self._hook)
         app.router.add_route("GET", "/v1/changes", self._changes)
+        app.router.add_post(page.LINK, self._link)
+        app.router.add_get(f"{page.DATA_ROOT}doctor", self._doctor)
+        app.router.add_post(f"{page.ROOT}session", self._page.session)
+        app.router.add_get(page.ROOT, self._page.file)
+        app.router.add_get(f"{page.ROOT}{{name}}", self._page.file)
         app.router.add_get("/metrics", self._scrape)
         app.router.add_get("/openapi.json", _openapi)
         app.router.add_get("/healthz", _health)
@@ -110,6 +122,16 @@ class _Handlers:
             request, await self.backend.choose(given.agent, given.cwd), self.backend, self.closing
         )
 
+    async def _link(self, request: web.Request) -> web.Response:
+        given = await _parse(requests.Request, request, has_body=True)
+        return web.json_response({"url": self._page.link(request, await self.backend.choose(given.agent, given.cwd))})
+
+    async def _doctor(self, request: web.Request) -> web.Response:
+        """On a thread of its own: it takes long, and its round trips ask this very server."""
+        given, pipeline = await _parse(requests.Request, request, has_body=False), self.backend.pipeline
+        path = await self.backend.ask(await self.backend.choose(given.agent, given.cwd), lambda asker: asker.path)
+        return web.json_response(await asyncio.to_thread(pipeline.examine, path))
+
     async def _scrape(self, request: web.Request) -> web.Response:
         status, agents = await self.backend.ask("", lambda a: (read_status(a.roster, a.path), list_agents(a.roster)))
         text = self._metrics.render(status, agents, self._intake.tally)
@@ -126,6 +148,7 @@ async def _health(request: web.Request) -> web.Response:
 
 async def _keep_private(request: web.Request, response: web.StreamResponse) -> None:
     response.headers.update({"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "Server": "cortexd"})
+    response.headers.update({"Content-Security-Policy": page.POLICY, "Referrer-Policy": "same-origin"})
 
 
 async def _parse(model: type[R], request: web.Request, *, has_body: bool) -> R:

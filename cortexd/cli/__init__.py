@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from cortexd.cli import agents, ask, correct, demo, hosts, keep, notebook, policy, read, run, turn
+from cortexd.cli import agents, ask, correct, demo, hosts, keep, notebook, policy, read, run, turn, ui
 from cortexd.model.errors import CortexError
 from cortexd.text.redact import redact
 from cortexd.views.escape import terminal
@@ -24,6 +24,7 @@ for command in (
     run.run,
     run.replay,
     run.publish,
+    ui.ui,
     keep.status,
     keep.doctor,
     read.brief,

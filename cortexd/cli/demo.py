@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -12,27 +13,33 @@ from typing import Annotated, Any
 
 import typer
 
-from cortexd.disk import shipped
+from cortexd.cli.ui import NoBrowser, invite
+from cortexd.disk import read_object, shipped
 from cortexd.model.errors import CortexError
 from cortexd.views.escape import terminal
 
 _PATIENCE_SECONDS = 60
-_PACE_SECONDS = 0.6
+_PACE_SECONDS, _UI_PACE_SECONDS = 0.6, 1.2
 
 
 def demo(
     interactive: Annotated[bool, typer.Option("--interactive", "-i", help="Type on afterwards.")] = False,
+    ui: Annotated[bool, typer.Option("--ui", help="Watch it in the browser, until Ctrl-C.")] = False,
+    no_browser: NoBrowser = False,
 ) -> None:
     """Watch a short conversation become a briefing, in a temporary workspace."""
     script = (shipped("demo") / "conversation.jsonl").read_text(encoding="utf-8").splitlines()
     with tempfile.TemporaryDirectory(prefix="cortexd-demo-") as folder:
         stage = _Stage(Path(folder))
         try:
+            if ui:
+                signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the daemon is stopped too
+                stage.show(opens=not no_browser)
             _heading("A conversation, appended to a file that the daemon watches")
             for message in map(json.loads, script):
                 typer.echo(f"{typer.style(message['sender'], bold=True)}: {message['content']}")
                 stage.say(message)
-                time.sleep(_PACE_SECONDS * sys.stdout.isatty())
+                time.sleep(_UI_PACE_SECONDS if ui else _PACE_SECONDS * sys.stdout.isatty())
             _heading("The agent's context is compacted: memory/reboot/hot-snapshot.md")
             stage.append({"type": "before_compaction"})
             stage.wait(lambda: "Hot snapshot" in stage.read("BOOTSTRAP.md"))
@@ -41,6 +48,13 @@ def demo(
             print(stage.read("BOOTSTRAP.md"))
             if interactive:
                 _type_on(stage)
+            elif ui:
+                _heading("The page stays open to try. Ctrl-C ends the demo, and removes its memory.")
+                while True:
+                    signal.pause()
+        except KeyboardInterrupt:
+            if not ui:
+                raise
         finally:
             stage.close()
 
@@ -78,6 +92,11 @@ class _Stage:
                 stdin=subprocess.DEVNULL,
                 stderr=log,
             )
+
+    def show(self, *, opens: bool) -> None:
+        self.wait(self._status.exists)
+        self.wait((contact := self._status.with_name("daemon.json")).exists)
+        invite(read_object(contact)["url"], read_object(contact)["token"], "", opens=opens)
 
     def say(self, message: dict[str, str]) -> None:
         """Append a message, and show how the files have changed once the daemon has taken it."""

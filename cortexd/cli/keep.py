@@ -1,6 +1,5 @@
 """Commands for upkeep: status, doctor, snapshot, rebuild."""
 
-from dataclasses import asdict
 from typing import Annotated, Any
 
 import typer
@@ -50,7 +49,7 @@ def doctor(
         checkup = Checkup(roster, read_time(as_of, roster.settings.zone) if as_of else times.now())
         checkup.examine(call_model=llm)
     if as_json:
-        print_json({"ok": checkup.is_ok, "findings": list(map(asdict, checkup.findings)), "passed": checkup.passed})
+        print_json(checkup.to_json())
     else:
         for line in checkup.passed:
             print(f"ok  {terminal(line)}")

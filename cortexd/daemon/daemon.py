@@ -88,6 +88,11 @@ class Daemon:
         now = times.now()
         self._contacts = self._contacts | {host: times.iso(now - now % times.MINUTE)}
 
+    def examine(self, path: Path) -> dict[str, Any]:
+        from cortexd.doctor import examine_apart
+
+        return examine_apart(self._roster, path)
+
     async def work(self, job: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._worker, job)
 
@@ -150,13 +155,14 @@ class Daemon:
                     await self._reload()
 
     async def _listen(self, stack: AsyncExitStack) -> None:
+        address, last_url = self._roster.settings.http.address, presence.last_report(self._home).get("url") or ""
         self._url = token = None
         if self._roster.settings.http.enabled:
             from cortexd.api.server import serving
 
             token = presence.lasting_token(self._home)
             try:
-                self._url = await stack.enter_async_context(serving(self, token))
+                self._url = await stack.enter_async_context(serving(self, token, address, last_url))
             except CortexError as error:
                 if not self._has_started:
                     raise

@@ -52,6 +52,13 @@ class Derived:
         chosen = f"select written from {self._table} where {where} order by {order} limit ?"
         return self._items(f"written in ({chosen}) order by {order}", kind, status, since, limit)
 
+    def outside_threads(self, kind: Kind, since: int, until: int, limit: int) -> list[Item]:
+        """Made in that time, newest first."""
+        where = "kind = ? and created >= ? and created < ? and status in ('open', 'closed', 'superseded')"
+        return self._items(
+            f"{where} and body ->> 'thread' is null order by created desc limit ?", kind, since, until, limit
+        )
+
     def everything(self) -> list[Item]:
         return self._items("true order by written")
 

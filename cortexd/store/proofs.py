@@ -26,6 +26,13 @@ class Proofs:
         row = self._db.execute("select body from proof where number = ?", (number,)).fetchone()
         return json.loads(row[0]) if row else None
 
+    def naming(self, item_id: str) -> list[tuple[int, dict[str, Any]]]:
+        """Those in which it was a candidate, newest first, with their numbers."""
+        query = "select number, body from proof where instr(body, ?) order by number desc"
+        return [
+            (number, json.loads(body)) for number, body in self._db.execute(query, (f'"id": {json.dumps(item_id)}',))
+        ]
+
     def last_number(self) -> int:
         return int(self._db.execute("select coalesce(max(number), 0) from proof").fetchone()[0])
 
