@@ -80,6 +80,9 @@ def _describe_status(found: dict[str, Any]) -> list[str]:
     }
     for heading, entries in sections.items():
         lines += [heading, *(f"  {entry}" for entry in entries[:_SHOWN])] if entries else []
+    lines += ["unmissed: it was silent and nobody minded. unclear: it spoke, and nothing shows how that went."] * bool(
+        found["labels"].keys() & {"unmissed", "unclear"}
+    )
     return lines + ["Rate a recall with `cortexd feedback last helpful`, or noise, harmful or missed."] * (not served)
 
 

@@ -7,6 +7,7 @@ from cortexd.learning import replay
 from cortexd.learning.evidence import Sample, by_family, total
 from cortexd.learning.training import has_support, is_calibrated
 from cortexd.model import times
+from cortexd.model.frames import FEEDBACK
 from cortexd.turn.gate import Loaded
 from cortexd.turn.snapshot import Snapshot, offers
 
@@ -33,6 +34,7 @@ def examine(
     unseen = [sample for sample in samples if sample.is_held_out or sample.number > trained_on]
     new, old = (replay.outcome(one, unseen) for one in (candidate, active.snapshot))
     edge, live = (replay.edge(candidate, active.snapshot, some) for some in (unseen, shadowed))
+    rated = total(s for s in shadowed if s.label in FEEDBACK and candidate.decide(s.case) is not None)
     skill, wait = replay.skill(candidate, unseen), f"{cooling_for / times.HOUR:.1f} hours"
     checks = [
         Check("valid", True, "its snapshot is sound"),
@@ -54,8 +56,8 @@ def examine(
         ),
         Check(
             "shadow",
-            total(shadowed) >= LEAST_IN_SHADOW and live.gain >= 0,
-            f"on {total(shadowed):.0f} rated turns since its training, of {LEAST_IN_SHADOW} needed,"
+            rated >= LEAST_IN_SHADOW and live.gain >= 0,
+            f"on {rated:.0f} rated turns of its families since its training, of {LEAST_IN_SHADOW} needed,"
             f" it did {'no worse' if live.gain >= 0 else 'worse'} than {active.name}",
         ),
         Check(

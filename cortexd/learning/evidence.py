@@ -46,7 +46,8 @@ def weigh(frames: Iterable[Frame]) -> list[Sample]:
     return [
         Sample(f.number, f.case, f.label, silence if f.label is Label.UNMISSED else _TRUST[f.labeller], f.offered)
         for f in own
-        if f.label is not Label.UNCLEAR
+        # A recall that spoke and yet missed something says nothing on whether to speak.
+        if f.label is not Label.UNCLEAR and not (f.offered and f.label is Label.MISSED)
     ]
 
 

@@ -6,10 +6,10 @@ Only words that the memory adds to the prompt count: the reply would have used t
 from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
-from cortexd.detect.detector import Detector
+from cortexd.detect.detector import PROMPT, Detector
 from cortexd.model.events import ASSISTANT, USER, Event, EventType
 from cortexd.model.frames import GROUP, Frame, Label
-from cortexd.model.items import MESSAGE, Item
+from cortexd.model.items import MESSAGE, Item, Kind
 from cortexd.model.signals import Act, Sentence
 from cortexd.model.times import HOUR
 from cortexd.store.derived import Derived, as_item
@@ -18,7 +18,8 @@ from cortexd.workspace import Workspace
 
 SETTLED_AFTER = HOUR
 _EVENTS_READ, _READ_CHARS = 400, 4000
-_OBJECTING = (Act.REJECT, Act.REVERSE, Act.NEGATION, Act.DROP)
+_DOUBTING = (Act.DISPUTE, Act.REJECT, Act.REVERSE, Act.NEGATION, Act.DROP, Act.CHANGE, Act.FAULT, Act.REOPEN)
+_BARE, _CLOCK_SLACK = 2, 1000
 _TAKEN_UP, _REPEATED = 0.5, 0.6
 
 
@@ -34,6 +35,8 @@ class Exchange(NamedTuple):
 def read_exchange(frame: Frame, derived: Derived) -> Exchange:
     """The prompt may have been stored before the recall, or after it."""
     events = derived.journal.in_session(frame.session, frame.position, _EVENTS_READ) if frame.session else []
+    # So may the end of the turn before.
+    events = list(dropwhile(lambda e: e.role != USER and _CLOCK_SLACK < frame.at - e.at < SETTLED_AFTER, events))
     asked = list(takewhile(lambda event: event.role == USER, events)) or [
         event for event in derived.journal.last_messages(frame.session, frame.position + 1, 1) if event.role == USER
     ]
@@ -59,7 +62,7 @@ def harvest(frame: Frame, store: Workspace, now: int) -> Label:
     if not exchange.prompt or not exchange.replies:
         return Label.UNCLEAR if frame.offered else Label.UNMISSED
     terms = detector.lexicon.terms
-    said = detector.analyse(exchange.reaction.text[:_READ_CHARS], USER).sentences if exchange.reaction else []
+    said = detector.analyse(exchange.reaction.text[:_READ_CHARS], PROMPT).sentences if exchange.reaction else []
     added = {item: set(terms(item.text)).difference(terms(exchange.prompt)) for item in exchange.memories}
     replied = {term for reply in exchange.replies for term in terms(reply)}
     if not frame.offered:
@@ -67,11 +70,12 @@ def harvest(frame: Frame, store: Workspace, now: int) -> Label:
         is_missed = any(_repeats(said, item, own - replied, detector) for item, own in added.items())
         return Label.MISSED if is_missed else Label.UNMISSED
     used = [item for item, own in added.items() if own and len(own & replied) >= _TAKEN_UP * len(own)]
-    if any(_rejects(sentence, item, own, item in used, detector) for item, own in added.items() for sentence in said):
+    if any(_rejects(sentence, item, added[item], detector) for item in used for sentence in said):
         return Label.HARMFUL
     outcomes = {tool.data.get("name"): tool.data.get("ok") for tool in exchange.tools}
-    has_failed = False in outcomes.values() or any(s.does(Act.FAULT, Act.REJECT, Act.REOPEN) for s in said)
-    return Label.HELPFUL if used and not has_failed else Label.UNCLEAR
+    # An objection can take many forms, so anything like one is reason not to call it help.
+    is_in_doubt = False in outcomes.values() or any(sentence.does(*_DOUBTING) for sentence in said)
+    return Label.HELPFUL if used and not is_in_doubt else Label.UNCLEAR
 
 
 def _repeats(said: list[Sentence], item: Item, own: set[str], detector: Detector) -> bool:
@@ -79,11 +83,12 @@ def _repeats(said: list[Sentence], item: Item, own: set[str], detector: Detector
     return bool(own) and len(own.intersection(term for s in stating for term in s.terms)) >= _REPEATED * len(own)
 
 
-def _rejects(sentence: Sentence, item: Item, own: set[str], was_used: bool, detector: Detector) -> bool:
-    """A change of mind is no harm of recall's, unless the reply had gone by the memory."""
-    if not was_used or set(detector.lexicon.terms(item.text)) <= set(sentence.terms):
-        return False
-    return overrides(sentence, item, detector) or (sentence.does(*_OBJECTING) and not own.isdisjoint(sentence.terms))
+def _rejects(sentence: Sentence, item: Item, own: set[str], detector: Detector) -> bool:
+    """It names the memory; or it opens the message, and names next to nothing else."""
+    is_about_it = not own.isdisjoint(sentence.terms)
+    if sentence.does(Act.DISPUTE):
+        return is_about_it or (sentence.index < 2 and len(set(sentence.terms) - set(item.terms)) <= _BARE)
+    return item.kind is Kind.FACT and sentence.does(Act.FACT) and overrides(sentence, item, detector)
 
 
 def _memory(name: str, derived: Derived) -> Item | None:

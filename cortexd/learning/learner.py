@@ -21,13 +21,14 @@ log = logging.getLogger(__name__)
 
 RATED, _REVIEWED, _TRAINED = "frames rated", "frames rated at review", "frames rated at training"
 """Counters: how many labels there have been, and had been when each of these was last done."""
+_BY_HAND = "policy rolled back by hand"
 _REVIEW_EVERY, _TRAIN_EVERY, _TRAIN_AFTER_GROWTH, _TRAIN_AT_LATEST = 5, 60, 0.2, 300
 _HARVESTED_AT_ONCE = 100
 _RECALL_ID = re.compile(r"q([0-9]{1,15})")
 
 
 class Learner:
-    """Every method may raise CortexError."""
+    """Its methods may raise CortexError."""
 
     def __init__(self, store: Workspace) -> None:
         self._store, self._settings = store, store.settings.policy
@@ -52,64 +53,73 @@ class Learner:
         return stands
 
     def tend(self, now: int) -> None:
-        """What is due, which mostly is nothing."""
-        store, mode = self._store, self._settings.mode
-        if store.folder is None:
-            return
-        self._harvest(now)
-        with store.reading():
-            rated, reviewed, trained = map(store.journal.counter, (RATED, _REVIEWED, _TRAINED))
-        if mode == "collect" or rated - reviewed < _REVIEW_EVERY:
-            return
-        with store.bookkeeping():
-            store.journal.set_counter(_REVIEWED, rated)
-            samples = self._samples()
-            if mode in gate.SERVING_MODES:
-                self._undo_regressions(samples, now)
-            candidate = self._examined(samples, now)
-            if candidate and mode == "gated" and not failed(candidate):
-                self._promote(candidate, now)
-        # One that only waits is not replaced, or none would ever have been in the shadow for long enough.
-        is_waiting = candidate is not None and failed(candidate) == ["cooldown"]
-        enough = min(max(_TRAIN_EVERY, _TRAIN_AFTER_GROWTH * trained), _TRAIN_AT_LATEST)
-        if rated - trained >= (_TRAIN_AT_LATEST if is_waiting or (candidate and not failed(candidate)) else enough):
-            self._train(samples, now)
+        """What is due, which mostly is nothing. It never raises: memory must not suffer for its learning."""
+        try:
+            if self._store.folder is not None:
+                self._harvest(now)
+                self._review(now)
+        except Exception as error:
+            cause = error if isinstance(error, CortexError) else f"internal error: {type(error).__name__}"
+            log.warning("the recall policy's learning is put off: %s", cause)
 
     def train(self, now: int) -> Policy:
-        with self._store.reading():
-            samples = self._samples()
-        if not (trained := self._train(samples, now)):
-            raise CortexError(
-                f"no family has {LEAST_SUPPORT} rated recalls yet; `cortexd policy status` shows how many"
-            )
+        if not (trained := self._train(self._samples(), now)):
+            raise CortexError(f"no family has {LEAST_SUPPORT} rated recalls yet; see `cortexd policy status`")
         return trained
 
     def report(self, now: int) -> Policy:
         """The candidate as it stands now; without one, the latest policy as it stood at its last change."""
+        if candidate := self._candidate(self._samples(), now):
+            return candidate
         with self._store.reading():
-            policies = self._store.policies.all()
-            if candidate := next((policy for policy in policies if policy.stage is Stage.SHADOW), None):
-                return self._with_report(candidate, self._samples(), now)
-        if not policies:
-            raise CortexError("no policy has been trained yet")
-        return policies[0]
+            if policies := self._store.policies.all():
+                return policies[0]
+        raise CortexError("no policy has been trained yet")
 
     def promote(self, now: int) -> Policy:
         if self._settings.mode not in gate.SERVING_MODES:
             raise CortexError(f"no policy serves while policy.mode is {self._settings.mode}; set it to gated or manual")
-        with self._store.bookkeeping():
-            if not (candidate := self._examined(self._samples(), now)):
-                raise CortexError("there is no candidate; `cortexd policy train` makes one")
-            if not failed(candidate):
-                return self._promote(candidate, now)
-        reasons = (check["says"] for check in (candidate.report or {})["checks"] if not check["passed"])
-        raise CortexError(f"{candidate.name} is not promoted: {'; '.join(reasons)}")
+        if not (candidate := self._examined(self._samples(), now)):
+            raise CortexError("there is no candidate; `cortexd policy train` makes one")
+        if failed(candidate):
+            reasons = (check["says"] for check in (candidate.report or {})["checks"] if not check["passed"])
+            raise CortexError(f"{candidate.name} is not promoted: {'; '.join(reasons)}")
+        return self._promote(candidate, now)
 
     def roll_back(self, now: int) -> Policy:
+        """The same ratings would only bring its like again, so the next promotion is by hand too."""
+        with self._store.reading():
+            promoted = [policy for policy in self._store.policies.all() if policy.stage is Stage.PROMOTED]
+        if not promoted:
+            raise CortexError("there is nothing to roll back: the heuristic serves")
+        self._count(_BY_HAND, 1)
+        return self._roll_back(
+            promoted[0], "it was rolled back by hand; the next waits for `cortexd policy promote`", now
+        )
+
+    def _review(self, now: int) -> None:
+        """The reckoning is done outside a transaction, since a recall keeps no proof while the store is busy."""
+        store, mode = self._store, self._settings.mode
+        with store.reading():
+            rated, reviewed, trained, by_hand = map(store.journal.counter, (RATED, _REVIEWED, _TRAINED, _BY_HAND))
+        if mode == "collect" or rated - reviewed < _REVIEW_EVERY:
+            return
+        self._count(_REVIEWED, rated)
+        samples = self._samples()
+        if mode in gate.SERVING_MODES:
+            self._undo_regressions(samples, now)
+        unmet = failed(candidate) if (candidate := self._examined(samples, now)) else None
+        if candidate and not unmet and mode == "gated" and not by_hand:
+            self._promote(candidate, now)
+        # One that only waits for turns, for its time or for a person is not replaced so soon.
+        is_waiting = unmet is not None and set(unmet) <= {"shadow", "cooldown"}
+        enough = min(max(_TRAIN_EVERY, _TRAIN_AFTER_GROWTH * trained), _TRAIN_AT_LATEST)
+        if rated - trained >= (_TRAIN_AT_LATEST if is_waiting else enough):
+            self._train(samples, now)
+
+    def _count(self, name: str, value: int) -> None:
         with self._store.bookkeeping():
-            if not (promoted := [policy for policy in self._store.policies.all() if policy.stage is Stage.PROMOTED]):
-                raise CortexError("there is nothing to roll back: the heuristic serves")
-            return self._roll_back(promoted[0], "it was rolled back by hand", now)
+            self._store.journal.set_counter(name, value)
 
     def _recall(self, name: str, verdict: str) -> int:
         if name == "last":
@@ -132,45 +142,56 @@ class Learner:
                     self.label(frame, label, Labeller.CONVERSATION)
 
     def _samples(self) -> list[Sample]:
-        return weigh(self._store.frames.after(0))
+        with self._store.reading():
+            return weigh(self._store.frames.after(0))
 
     def _train(self, samples: list[Sample], now: int) -> Policy | None:
-        """The fitting is done outside a transaction. None if no family has enough support."""
+        """None if no family has enough support."""
         store, snapshot = self._store, train(samples)
         with store.bookkeeping():
             store.journal.set_counter(_TRAINED, store.journal.counter(RATED))
-            if not snapshot.families:
-                return None
+        if not snapshot.families:
+            return None
+        with store.bookkeeping():
             new = Policy(0, Stage.SHADOW, self._line()[0].name, "", now, store.frames.last_number())
             store.policies.add(new, snapshot.to_bytes())
-            return self._examined(samples, now)
+        return self._examined(samples, now)
 
     def _line(self) -> list[gate.Loaded]:
-        """What serves, and what stands behind it."""
+        """What serves, and what stands behind it. Inside a transaction."""
         return [*gate.load(self._store.policies, Stage.PROMOTED), gate.Loaded()]
 
-    def _examined(self, samples: list[Sample], now: int) -> Policy | None:
-        for candidate in (policy for policy in self._store.policies.all() if policy.stage is Stage.SHADOW):
-            self._store.policies.update(examined := self._with_report(candidate, samples, now))
-            return examined
-        return None
-
-    def _with_report(self, candidate: Policy, samples: list[Sample], now: int) -> Policy:
-        policies, cooldown = self._store.policies, round(self._settings.cooldown_hours * times.HOUR)
-        changed_at = max(policy.changed_at for policy in policies.all())
-        cooling_for = min(changed_at + cooldown - now, cooldown) if changed_at else 0
-        snapshot = read_snapshot(policies.snapshot(candidate))
-        return candidate._replace(
-            report=checks.examine(snapshot, candidate.trained_on, self._line()[0], samples, cooling_for)
+    def _candidate(self, samples: list[Sample], now: int) -> Policy | None:
+        """With its report, against what serves now."""
+        with self._store.reading():
+            policies, active = self._store.policies.all(), self._line()[0]
+        if not (candidate := next((policy for policy in policies if policy.stage is Stage.SHADOW), None)):
+            return None
+        changed_at, cooldown = (
+            max(one.changed_at for one in policies),
+            round(self._settings.cooldown_hours * times.HOUR),
         )
+        cooling_for = min(changed_at + cooldown - now, cooldown) if changed_at else 0
+        snapshot = read_snapshot(self._store.policies.snapshot(candidate))
+        report = checks.examine(snapshot, candidate.trained_on, active, samples, cooling_for)
+        return candidate._replace(parent=active.name, report=report)
+
+    def _examined(self, samples: list[Sample], now: int) -> Policy | None:
+        if candidate := self._candidate(samples, now):
+            with self._store.bookkeeping():
+                self._store.policies.update(candidate, Stage.SHADOW)
+        return candidate
 
     def _promote(self, candidate: Policy, now: int) -> Policy:
+        promoted = self._change(candidate, Stage.PROMOTED, now)
+        self._count(_BY_HAND, 0)
         log.info("the recall policy %s of %s is promoted", candidate.name, self._store.path)
-        return self._change(candidate._replace(parent=self._line()[0].name), Stage.PROMOTED, now)
+        return promoted
 
     def _undo_regressions(self, samples: list[Sample], now: int) -> None:
         """The one behind it may have the same fault, and is judged on the same turns."""
-        policies, line = {policy.name: policy for policy in self._store.policies.all()}, self._line()
+        with self._store.reading():
+            policies, line = {policy.name: policy for policy in self._store.policies.all()}, self._line()
         for active, before in pairwise(line):
             live = [sample for sample in samples if sample.number > policies[active.name].changed_on]
             assert active.snapshot is not None
@@ -178,17 +199,18 @@ class Learner:
             faults = {name: replay.regression(active.snapshot, other, live) for name, other in others.items()}
             if not (worse_than := next(filter(faults.get, faults), None)):
                 return
+            log.info("the recall policy %s of %s is rolled back", active.name, self._store.path)
             self._roll_back(policies[active.name], f"it did worse than {worse_than}: {faults[worse_than]}", now)
 
     def _roll_back(self, policy: Policy, reason: str, now: int) -> Policy:
-        log.info("the recall policy %s of %s is rolled back: %s", policy.name, self._store.path, reason)
-        return self._change(
-            policy._replace(report=(policy.report or {}) | {"rollback": reason}), Stage.ROLLED_BACK, now
-        )
+        report = (policy.report or {}) | {"rollback": reason}
+        return self._change(policy._replace(report=report), Stage.ROLLED_BACK, now)
 
     def _change(self, policy: Policy, stage: Stage, now: int) -> Policy:
-        changed = policy._replace(stage=stage, changed_at=now, changed_on=self._store.frames.last_number())
-        self._store.policies.update(changed)
+        with self._store.bookkeeping():
+            changed = policy._replace(stage=stage, changed_at=now, changed_on=self._store.frames.last_number())
+            if not self._store.policies.update(changed, policy.stage):
+                raise CortexError(f"another process has just changed {policy.name}; see `cortexd policy status`")
         return changed
 
 

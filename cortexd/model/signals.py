@@ -46,6 +46,7 @@ class Act(StrEnum):
     CHANGE = "change"
     FILED = "filed"
     RECOLLECT = "recollect"
+    DISPUTE = "dispute"
     GENERAL = "general"
     ATTEMPT = "attempt"
     UNDECIDED = "undecided"

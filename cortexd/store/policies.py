@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cortexd import disk
+from cortexd.model.errors import StoreError
 from cortexd.text.digest import short_digest
 
 FOLDER = "policy"
@@ -60,20 +61,24 @@ class Policies:
         return [Policy(number, Stage(stage), *rest) for number, stage, *rest in rows]
 
     def add(self, policy: Policy, snapshot: bytes) -> Policy:
-        """It gets its number, and takes the last candidate's place. Raises OSError."""
+        """It gets its number, and takes the last candidate's place. Raises StoreError."""
         self._db.execute("update policy set stage = ? where stage = ?", (Stage.PASSED_OVER, Stage.SHADOW))
         policy = policy._replace(digest=short_digest(snapshot))
         added = self._db.execute("insert into policy values (null, ?, ?, ?, ?, ?, ?, ?, 'null')", policy[1:-1])
         policy = policy._replace(number=added.lastrowid or 0)
-        disk.replace(self.path(policy), snapshot, 0o600, durable=True)
+        try:
+            disk.replace(self.path(policy), snapshot, 0o600, durable=True)
+        except OSError as error:
+            raise StoreError(f"cannot write {self.path(policy)}: {error.strerror}") from None
         for stages in ((Stage.PROMOTED,), (Stage.PASSED_OVER, Stage.ROLLED_BACK)):
             self.drop([old for old in self.all() if old.stage in stages][_SPARE:])
         return policy
 
-    def update(self, policy: Policy) -> None:
+    def update(self, policy: Policy, was: Stage) -> bool:
+        """Returns whether it still stood at that stage."""
         query = "update policy set stage = ?, parent = ?, changed_at = ?, changed_on = ?, report = ? where number = ?"
         told = policy.stage, policy.parent, policy.changed_at, policy.changed_on, json.dumps(policy.report)
-        self._db.execute(query, (*told, policy.number))
+        return bool(self._db.execute(f"{query} and stage = ?", (*told, policy.number, was)).rowcount)
 
     def snapshot(self, policy: Policy) -> bytes | None:
         """None if it is missing, or is not what was trained."""

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -47,6 +48,12 @@ def fact(cortex):
         (FITS, ["> The health check for staging is written.", "Thanks."], "unclear"),
         (FITS, [USED, "No, not 8443. That was last year."], "harmful"),
         (FITS, [USED, "Nein, nicht über Caddy."], "harmful"),
+        (FITS, [USED, "That's the old port."], "harmful"),
+        (FITS, [USED, "Das stimmt nicht mehr."], "harmful"),
+        (FITS, [USED, "Staging runs on port 9000."], "harmful"),
+        (FITS, [USED, "Perfect, no problems with Caddy so far."], "unclear"),
+        (FITS, [USED, "Great. Don't forget to restart Caddy."], "unclear"),
+        (FITS, [USED, "Good. Thanks. The date in the invoice footer template is wrong."], "unclear"),
         (FITS, ["> Written.", "By the way, we no longer use Caddy."], "unclear"),
         (FITS_POORLY, ["> A test environment.", "As I told you, ours is on port 8443 behind Caddy."], "missed"),
         (FITS_POORLY, ["> A test environment.", "Thanks."], "unmissed"),
@@ -69,6 +76,12 @@ def test_it_is_settled_without_a_next_message_and_a_guest_has_no_say(cortex, mon
     monkeypatch.setattr(harvest, "SETTLED_AFTER", 0)
     cortex.ingest([])
     assert labels(cortex) == ["helpful"]
+
+
+def test_the_end_of_the_turn_before_may_arrive_late(cortex):
+    cortex.recall(FITS, session="s")
+    cortex.ingest(talk("> Hello.", timestamp=time.time() - 60) + talk(FITS, USED, "8443 is wrong."))
+    assert labels(cortex) == ["harmful"]
 
 
 def test_feedback(cortex, workspace):

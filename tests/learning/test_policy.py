@@ -43,7 +43,7 @@ def install(cortex, snapshot):
     """As if it had been promoted."""
     with (store := cortex._workspace()).bookkeeping():
         policy = store.policies.add(Policy(0, Stage.SHADOW, "heuristic", "", 1, 0), snapshot.to_bytes())
-        store.policies.update(policy._replace(stage=Stage.PROMOTED, changed_at=1))
+        store.policies.update(policy._replace(stage=Stage.PROMOTED, changed_at=1), Stage.SHADOW)
         return store.policies.path(policy)
 
 
@@ -83,7 +83,10 @@ def test_a_candidate_is_trained_shadowed_and_promoted_by_itself(workspace):
             False,
             True,
         )
-        with pytest.raises(CortexError, match="p1 is not promoted: on 0 rated turns since its training"):
+        for _ in range(40):
+            cortex.recall(FAINT)
+        cortex.ingest([])
+        with pytest.raises(CortexError, match="p1 is not promoted: on 0 rated turns of its families"):
             cortex.policy("promote")
         rate(cortex, 20)
         held, given, unknown = map(cortex.recall, (CALENDAR, CODING, "Tweet about staging."))
@@ -244,3 +247,26 @@ def test_harm_time_the_shadow_and_the_cooldown_can_fail(monkeypatch):
     assert failing(checks.examine(snapshot := train(rated[:700]), 699, Loaded(), rated, 0)) == ["harm"]
     monkeypatch.setattr(checks, "_BUDGET_MS", -1)
     assert {"time", "shadow", "cooldown"} < set(failing(checks.examine(snapshot, 890, Loaded(), rated, times.HOUR)))
+
+
+def test_after_a_rollback_by_hand_nothing_is_promoted_unasked(trained):
+    with opened(trained) as cortex:
+        cortex.policy("promote")
+        cortex.policy("rollback")
+        rate(cortex, 60)
+        assert (cortex.policy()["active"], failing(cortex.policy("report"))) == ("heuristic", [])
+        assert cortex.policy("promote")["stage"] == "promoted"
+
+
+def test_a_failure_of_learning_costs_no_memory(cortex, workspace, caplog):
+    cortex.remember("Staging runs on port 8443")
+    (workspace / ".cortexd/policy").touch()
+    rate(cortex, 35)
+    assert "cannot write" in caplog.text
+    assert cortex.policy()["rated_by"] == {"person": 70}
+
+
+def test_a_miss_beside_an_offer_is_no_sign_that_the_offer_was_wanted(cortex):
+    cortex.remember("Staging runs on port 8443")
+    cortex.feedback(cortex.recall(CODING).id, "missed")
+    assert cortex.policy()["families"] == {}
