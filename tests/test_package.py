@@ -22,4 +22,6 @@ def test_the_wheel_works_away_from_the_checkout(tmp_path):
     units = Path(run("-c", "from cortexd.disk import shipped; print(shipped('systemd'), end='')"))
     assert units.is_relative_to(tmp_path)
     assert len(list(units.rglob("cortexd.service"))) == 2
+    page = Path("cortexd/api/static")
+    assert {file.name for file in (tmp_path / "site" / page).iterdir()} == {f.name for f in (ROOT / page).iterdir()}
     assert "Datenbankmigration" in run("-m", "cortexd", "demo").partition("# Context Briefing")[2]

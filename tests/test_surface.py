@@ -238,7 +238,7 @@ def test_the_docs_name_every_setting_and_no_other():
 @pytest.mark.parametrize("page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda p: p.stem)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\(([\w/.-]*)#?([\w-]*)\)", page.read_text()):
-        text = (page.parent / target if target else page).read_text()
+        text = (page.parent / target if target else page).read_text(errors="replace")
         assert not anchor or anchor in [h.lower().replace(" ", "-") for h in re.findall(r"^#+ (.*)", text, re.M)]
 
 

@@ -1,6 +1,7 @@
 """What the page shows beyond the public routes, a page of entries at a time. These routes are internal."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, Literal, TypeVar
 
 from pydantic import Field
@@ -11,7 +12,10 @@ from cortexd.api.page import DATA_ROOT
 from cortexd.api.routes import Route
 from cortexd.asking import Asker
 from cortexd.cortex import face_of
+from cortexd.keeping.corrections import message_position
+from cortexd.learning import account
 from cortexd.model import times
+from cortexd.model.errors import MissingError
 from cortexd.model.hosts import Host
 from cortexd.model.items import MESSAGE, SHOWN, Item, Kind, Status
 from cortexd.views import lines
@@ -22,7 +26,7 @@ from cortexd.workspace import Workspace
 
 T = TypeVar("T")
 _CARDS, _ROWS, _LANES, _LOOSE = 12, 8, 20, 10
-_FILE = "file"
+_FILE, _GLIMPSE = "file", 200
 
 
 class Paged(requests.Request):
@@ -103,6 +107,21 @@ def _recalls(asker: Asker, given: Recalls) -> object:
         return _page(store.proofs.naming(given.id), given, _ROWS, told)
 
 
+def _policy(asker: Asker, given: requests.Request) -> object:
+    """With what the latest recalls found, since an id is too little to rate by."""
+    with (store := asker.own()).reading():
+        status = account.status(store)
+        named = (name for recall in status["recalls"] for name in recall["items"])
+        return status | {"texts": {name: _text(name, store)[:_GLIMPSE] for name in named}}
+
+
+def _text(name: str, store: Workspace) -> str:
+    with suppress(MissingError):
+        if (seq := message_position(store, name)) is not None:
+            return store.derived.event(seq).text
+    return item.text if (item := store.derived.item(name)) else ""
+
+
 def _briefing(asker: Asker, given: Reader) -> object:
     settings, reader = asker.roster.settings, given.reader or _usual_reader(asker)
     text = face_of(asker).brief(host="" if reader == _FILE else reader)
@@ -142,5 +161,6 @@ PAGE_ROUTES = (
     Route("GET", f"{DATA_ROOT}history", "", Paged, _history),
     Route("GET", f"{DATA_ROOT}quarantine", "", Paged, _quarantine),
     Route("GET", f"{DATA_ROOT}recalls", "", Recalls, _recalls),
+    Route("GET", f"{DATA_ROOT}policy", "", requests.Request, _policy),
     Route("GET", f"{DATA_ROOT}briefing", "", Reader, _briefing),
 )

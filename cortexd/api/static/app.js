@@ -46,10 +46,11 @@ async function draw() {
   }
   const picture = JSON.stringify(data);
   if (at !== here() || (at === shown.at && picture === shown.picture)) return;
-  keepingThePlace(() => main.replaceChildren(...[data.failure ? failure(data) : VIEWS[name].render(data, params)].flat()));
+  const parts = data.failure ? failure(data) : VIEWS[name].render(data, params);
+  keepingThePlace(() => main.replaceChildren(...parts.filter(Boolean)));
   if (shown.name && (shown.name !== name || shown.id !== params.id)) {
     scrollTo(0, 0);
-    (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
+    (main.querySelector("[type=search]") ?? main).focus({ preventScroll: true });
   }
   shown = { at, name, id: params.id, picture };
   document.title = `${main.querySelector("h1")?.textContent ?? ""} · cortexd`;

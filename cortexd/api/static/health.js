@@ -1,6 +1,6 @@
 import { ratings } from "./actions.js";
 import { chosen, get } from "./api.js";
-import { badge, code, counted, empty, h, link, meta, moment, number, section, words } from "./dom.js";
+import { badge, code, counted, empty, h, link, meta, moment, number, section, shorten, words } from "./dom.js";
 
 /** The checkup reads the whole store and runs the hosts' hooks, so it is done once for an agent, and on request. */
 const checkups = new Map();
@@ -14,7 +14,7 @@ function examine() {
 
 export async function load() {
   if (!checkups.has(chosen.agent)) examine();
-  const [status, policy] = await Promise.all([get("/v1/status"), get("/v1/policy")]);
+  const [status, policy] = await Promise.all([get("/v1/status"), get("data/policy")]);
   return { status, policy, checkup: checkups.get(chosen.agent) };
 }
 
@@ -23,16 +23,18 @@ export function render({ status, policy, checkup }) {
   return [
     h("h1", "Health"),
     meta(status.workspace, counted(status.messages, "message"), status.daemon.running ? `daemon ${status.daemon.pid}` : badge("no daemon", "P2")),
-    h("div.columns", h("div", left), section("Recall policy", 0, recallPolicy(policy))),
+    h("div.columns.even", h("div", left), section("Recall policy", 0, recallPolicy(policy))),
   ];
 }
+
+const withCode = (text) => text.split("`").map((part, n) => (n % 2 ? code(part) : part));
 
 function doctor({ is_running: isRunning, error, findings, passed }) {
   const again = h("div.actions", h("button", { onclick: examine, "data-key": "examine" }, "Check again"));
   if (isRunning || error) return [empty(error ?? "Checking…"), error && again];
-  const finding = ({ priority, problem, fix }) => h("li", h("div", badge(priority), " ", problem, meta(`Fix: ${fix}`)));
+  const finding = ({ priority, problem, fix }) => h("li", h("div", badge(priority), " ", problem, meta(h("span", "Fix: ", withCode(fix)))));
   const fine = (text) => h("li", h("div", badge("ok", "up"), " ", text));
-  return [h("ul.rows", findings.map(finding), passed.map(fine)), again];
+  return [h("ul.rows", findings.toSorted((a, b) => a.priority.localeCompare(b.priority)).map(finding), passed.map(fine)), again];
 }
 
 function sources({ sources: all, warnings }) {
@@ -66,13 +68,14 @@ function llm({ llm: model, embeddings }) {
   ];
 }
 
-function recallPolicy({ mode, active, candidate, frames, rated_by: raters, recalls, lineage }) {
+function recallPolicy({ mode, active, candidate, frames, rated_by: raters, recalls, texts, lineage }) {
   const rated = Object.values(raters).reduce((sum, count) => sum + count, 0);
   const unmet = lineage.find((one) => one.id === candidate)?.checks?.filter((check) => !check.passed) ?? [];
+  const told = (id) => h("div", link(id, texts[id] ? `${id}: ${shorten(texts[id], 90)}` : id));
   const recall = (one) =>
     h(
       "li",
-      h("div", one.offered ? "Offered " : "Held back ", one.items.map((id) => [link(id, id), " "]), meta(one.id, moment(one.date), one.family)),
+      h("div.whole", one.items.map(told), meta(badge(one.offered ? "offered" : "held back"), one.id, moment(one.date), words(one.family))),
       ratings(one),
     );
   return [

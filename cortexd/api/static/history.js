@@ -19,7 +19,7 @@ export function render(page) {
   const ticks = Array.from({ length: TICKS + 1 }, (_, n) => h("span", label.format(start + (span * n) / TICKS)));
   return [
     h("h1", "History"),
-    meta(`${day(start)} to ${day(start + span)}`, "A bar is a thread, in the colour of its mood, and hollow once it is closed.", "◆ is a decision."),
+    meta([...new Set([day(start), day(start + span)])].join(" to "), "A bar is a thread, in the colour of its mood, and hollow once it is closed.", "◆ is a decision."),
     h("div.timeline", h("div.axis", { "aria-hidden": "true" }, ticks), h("ul.plain", lanes.map((lane) => draw(lane, share)))),
     pager("threads", page),
   ];

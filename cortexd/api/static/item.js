@@ -3,14 +3,14 @@ import { get } from "./api.js";
 import { address, badge, day, empty, h, link, meta, moment, pager, section, shorten, words } from "./dom.js";
 
 const DETAILS = { thread: "Where it stands", decision: "Why", fact: "Subject", rule: "Sort", commitment: "As it was said" };
-const [WIDTH, HEIGHT, PICTURED, LISTED] = [440, 250, 8, 20];
+const [WIDTH, HEIGHT, PICTURED] = [440, 250, 8];
 
 export async function load({ id = "", recalls }) {
   const [item, recalled] = await Promise.all([get("/v1/why", { id }), get("data/recalls", { id, offset: recalls })]);
   return item.sources ? { item, recalled } : { failure: `${id} is no item or message.`, status: 404 };
 }
 
-export function render({ item, recalled }) {
+export function render({ item, recalled }, params) {
   const isMessage = item.kind === "message";
   const facts = isMessage
     ? [item.detector && `like ${item.detector}`]
@@ -20,7 +20,7 @@ export function render({ item, recalled }) {
     item.history.length > 0 && section("What happened to it", 0, h("ul.plain", item.history.map((one) => h("li", meta(moment(one.date), one.what))))),
   ];
   const right = [
-    !isMessage && section("Neighbours", item.links.length, neighbours(item)),
+    !isMessage && section("Neighbours", item.links.length, neighbours(item, Math.max(Number(params.neighbours) || 0, 0))),
     section(
       "What recall did with it",
       recalled.total,
@@ -37,7 +37,7 @@ export function render({ item, recalled }) {
     meta(...facts),
     actions(item),
     h("div.columns", h("div", left), h("div", right)),
-  ].filter(Boolean);
+  ];
 }
 
 function source({ id, type, date, who, file, text }, own) {
@@ -45,9 +45,9 @@ function source({ id, type, date, who, file, text }, own) {
   return h("li.source", meta(name, who, moment(date)), h("blockquote", text || "(The text is gone.)"));
 }
 
-function neighbours(item) {
+function neighbours(item, offset) {
   if (!item.links.length) return empty("Nothing is linked to it yet.");
-  const near = item.links.slice(0, PICTURED);
+  const near = item.links.slice(offset, offset + PICTURED);
   const [x, y] = [WIDTH / 2, HEIGHT / 2];
   const spots = near.map((one, n) => {
     const angle = (2 * Math.PI * (n + 0.5)) / Math.max(near.length, 3) - Math.PI / 2;
@@ -56,14 +56,15 @@ function neighbours(item) {
   const edge = ({ cx, cy, strength, type }) => h("line", { x1: x, y1: y, x2: cx, y2: cy, "stroke-width": 3 * strength, "data-type": type });
   const dot = (id, cx, cy) => [h("circle", { cx, cy, r: 20 }), h("text", { x: cx, y: cy + 4 }, shorten(id, 6))];
   const node = ({ id, text, cx, cy }) =>
-    h("svg:a", { href: address(id), tabindex: -1 }, h("title", text), dot(id, cx, cy), h("text.label", { x: cx, y: cy + (cy < y ? -26 : 34) }, shorten(text, 20)));
+    h("svg:a", { href: address(id), tabindex: -1 }, h("title", text), dot(id, cx, cy), h("text.label", { x: cx, y: cy + (cy < y ? -26 : 34) }, shorten(text, 15)));
   return [
     h("svg.graph", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, "aria-hidden": "true" }, spots.map(edge), spots.map(node), h("g.own", dot(item.id, x, y))),
-    h("ul.plain.links", item.links.slice(0, LISTED).map((one) => h("li", badge(one.type), " ", link(one.id, `${one.id}: ${shorten(one.text, 120)}`)))),
+    h("ul.plain.links", near.map((one) => h("li", badge(one.type), " ", link(one.id, `${one.id}: ${shorten(one.text, 120)}`)))),
+    pager("neighbours", { offset, size: PICTURED, items: near, total: item.links.length }),
   ];
 }
 
 function recall(one) {
   const told = `${one.was_given ? "Offered" : "Held back"} (${words(one.verdict)}): ${one.reason}`;
-  return h("li", h("div", told, meta(one.id, moment(one.date), one.policy)), ratings(one));
+  return h("li", h("div.whole", told, meta(one.id, moment(one.date), one.policy)), ratings(one));
 }

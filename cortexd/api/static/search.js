@@ -24,7 +24,7 @@ export function render(page, { q = "", kind = "" }) {
     h(
       "form.search",
       { role: "search", onsubmit: submit },
-      h("input", { type: "search", name: "q", value: q, autofocus: true, "aria-label": "Words", "data-key": "words" }),
+      h("input", { type: "search", name: "q", value: q, "aria-label": "Words", "data-key": "words" }),
       h("select", { name: "kind", "aria-label": "Kind", "data-key": "kind", onchange: (e) => e.target.form.requestSubmit() }, KINDS.map(option)),
       h("button.primary", { "data-key": "search" }, "Search"),
     ),
