@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from playwright.sync_api import expect
 
+from tests.processes import cortexd
 from tests.talk import append, script, text_of
 
 MARKUP = '<img src=x onerror="window.ran=1"><b>bold</b>'
@@ -151,3 +152,23 @@ def test_it_fits_a_phone_and_follows_the_dark_setting(api, link, visit):
     dark = page.evaluate(brightness)
     page.emulate_media(color_scheme="light")
     assert dark < 64 < 192 < page.evaluate(brightness)
+
+
+def test_health_counts_the_calls_to_a_model(model, daemons, chat, workspace, visit, monkeypatch):
+    monkeypatch.setenv("CORTEXD_LLM__ENABLED", "true")
+    monkeypatch.setenv("CORTEXD_LLM__BATCH_SIZE", "1")
+    daemons.start("--watch", chat)
+    page = visit(cortexd("ui", "--no-browser", "-w", workspace).stdout.strip())
+    go(page, "Health")
+    calls = page.get_by_role("row", name="calls").locator("td").last
+    expect(calls).to_have_text("0")
+    append(chat, "We decided to use Postgres for billing.", {"role": "assistant", "content": "I will set it up."})
+    expect(calls).not_to_have_text("0")
+
+
+def test_the_briefing_of_a_host_is_the_one_it_gets(api, page):
+    api("/v1/events", {"content": "Back to the invoice export."})
+    page.get_by_label("As given to").select_option("Claude Code")
+    given = api("/v1/briefing?host=claude-code")["text"]
+    expect(page.locator(".briefing pre")).to_have_text(given)
+    expect(page.locator(".briefing .meta")).to_contain_text(f"{len(given)} of ")
