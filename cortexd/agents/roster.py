@@ -15,7 +15,7 @@ from cortexd.agents.aliases import read_aliases
 from cortexd.agents.places import is_default, resolve, workspace_of
 from cortexd.detect.detector import Detector
 from cortexd.files import Files
-from cortexd.model.errors import StoreError
+from cortexd.model.errors import RefusedError, StoreError
 from cortexd.model.events import DEFAULT_AGENT, Batch, Cursor, Event, Tally
 from cortexd.model.times import MINUTE
 from cortexd.settings import Settings
@@ -126,7 +126,7 @@ class Roster:
         return workspace
 
     def commit(self, batch: Batch) -> Tally:
-        """Store a batch; after a StoreError the same batch can be given again.
+        """Store a batch; after a RefusedError the same batch can be given again.
 
         The cursor goes into the last transaction: if others came before it and the process dies, their
         events are read again and known.
@@ -143,17 +143,21 @@ class Roster:
             keeper = self.place(batch.keeper)
             shares[keeper if find_store(keeper, self.home) else self.default] = []
         stored, fed = 0, self._fed.setdefault(batch.cursor.name, {}) if batch.cursor else {}
+        faults: dict[Path, StoreError] = {}
         for number, (path, events) in enumerate(shares.items(), 1):
             try:
                 workspace = self.workspace(path)
                 fed |= {agent: workspace.store_id for agent, place in places.items() if place == path}
-                cursor = replace(batch.cursor, fed=fed) if batch.cursor and number == len(shares) else None
+                is_last = number == len(shares) and not faults
+                cursor = replace(batch.cursor, fed=fed) if batch.cursor and is_last else None
                 stored += workspace.commit(batch, events, cursor, enrich=self.may_enrich(path))
-            except StoreError:
+            except StoreError as error:
                 self._drop(path)
-                raise
-            if events:
-                self.changed[path] = None
+                faults[path] = error
+            else:
+                self.changed |= {path: None} if events else {}
+        for fault in faults.values():
+            raise RefusedError(str(fault), frozenset(a for a, place in places.items() if place in faults)) from fault
         return batch.tally(stored)
 
     def may_send(self, path: Path) -> bool:

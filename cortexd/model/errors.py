@@ -19,3 +19,11 @@ class MissingError(CortexError):
 
 class StoreError(CortexError):
     """The store cannot be opened or written. Nothing of the failed batch was stored."""
+
+
+class RefusedError(StoreError):
+    """Some agents' stores took nothing of a batch. The other agents' events are stored, and the cursor is not."""
+
+    def __init__(self, cause: str, agents: frozenset[str]) -> None:
+        super().__init__(cause)
+        self.agents = agents
