@@ -31,6 +31,25 @@ def make_private(folder: Path) -> None:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 
+def stamp(path: str | Path) -> tuple[int, int, int] | None:
+    """Changes when the file does. None if there is none."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def sync(folder: Path) -> None:
+    """Have the names in a folder outlast a power cut, where the file system can do that."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
 def read_object(path: Path) -> dict[str, Any]:
     """One of cortexd's own small JSON files; empty if it is missing or damaged."""
     try:
@@ -65,6 +84,8 @@ def replace(
                 os.fsync(file.fileno())
         if is_wanted := only_if():
             temporary.replace(path)
+            if durable:
+                sync(path.parent)
         return is_wanted
     finally:
         temporary.unlink(missing_ok=True)

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from cortexd.agents import presence
 from cortexd.agents.roster import Roster
 from cortexd.agents.status import read_status
 from cortexd.agents.usage import add_usage
@@ -15,9 +16,11 @@ from cortexd.hosts import chain, openclaw
 from cortexd.hosts.plan import installed_hosts
 from cortexd.learning import account
 from cortexd.model import times
-from cortexd.model.errors import StoreError
+from cortexd.model.errors import DamagedError, StoreError
 from cortexd.model.hosts import Host
 from cortexd.notebook import audit
+from cortexd.store import copies, location
+from cortexd.store.backups import NO_BACKUP, Backups
 from cortexd.turn.guard import WEEK
 from cortexd.workspace import Workspace
 
@@ -51,8 +54,10 @@ class Checkup:
         try:
             self._store_and_daemon()
             self._workspace()
+        except DamagedError as error:
+            self._find("store", "P0", error.finding, "`cortexd backup restore` sets it aside and recovers memory")
         except StoreError as error:
-            self._find("store", "P0", str(error), "restore it from a backup, or move it away to start from the sources")
+            self._find("store", "P0", str(error), "mend that; `cortexd backup list` shows what can be restored")
         self._hosts()
         router = self._settings.router
         if router.enabled and not any(router.models.model_dump().values()):
@@ -68,8 +73,17 @@ class Checkup:
     def _store_and_daemon(self) -> None:
         status = read_status(self._roster, self._roster.default)
         if status["store"]:
-            self._roster.workspace(self._roster.default).verify()
+            copies.check(Path(status["store"], location.DATABASE))
             self.passed.append(f"the store in {status['store']} is sound")
+            for folder in location.set_aside(Path(status["store"])):
+                problem = f"a damaged store was set aside in {folder}"
+                self._find("store", "P2", problem, "check the disk, and delete that folder once nothing is missing")
+        if backups := Backups(self._roster.home, self._roster.default).all():
+            self.passed.append(f"the newest backup is of {backups[0].day}")
+        for warning in filter(lambda warning: NO_BACKUP in warning, status["warnings"]):
+            self._find("backup", "P1", warning, "make room under the home, or mend its file modes")
+        if notice := presence.other_release(self._roster.home):
+            self._find("daemon", "P1", notice.removesuffix("; restart it"), "restart it")
         if status["daemon"]["running"]:
             self.passed.append("the daemon is running")
         else:

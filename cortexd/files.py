@@ -39,8 +39,8 @@ class Files:
         with self._store.reading():
             return self._state(as_of or self._store.derived.overview().last_event_at or times.now(), warnings)
 
-    def render(self, as_of: int | None, warnings: Sequence[str] = ()) -> tuple[State, list[str]]:
-        """Write the files from committed state. Returns that state and what stood in the way."""
+    def render(self, as_of: int | None, warnings: Sequence[str] = ()) -> tuple[State, list[str], dict[str, object]]:
+        """Write the files from committed state. Returns that state, what stood in the way, and the files' stamps."""
         with self._writer() as writer:
             assert self._folder is not None
             # Entries that the plugin wrote since our first start would otherwise be overwritten.
@@ -57,7 +57,7 @@ class Files:
             obstacles = writer.write(files, imported=self._store.journal.has_imports())
             with self._store.reading():
                 kept.refresh(state, self._settings, lambda key: self._hosted(Host.OPENCLAW, key, state.as_of, warnings))
-            return state, obstacles
+            return state, obstacles, writer.stamps
 
     def pinned(self, session: str, model: str = "") -> str | None:
         """The briefing that an OpenClaw session is being given, if it has one."""
@@ -121,8 +121,9 @@ class Files:
         return self._folder is not None and Writer(self._path, self._folder).has_written(name)
 
     def discard(self) -> None:
-        """Delete the store and the files that were made from it."""
-        assert self._folder is not None
+        """Delete the store, its backups and the files that were made from it."""
+        assert self._folder and self._store.backups
+        self._store.backups.discard()
         with self._writer() as writer:
             writer.remove_others(set())
             shutil.rmtree(self._folder)

@@ -10,12 +10,14 @@ from typing import TypeVar
 from cortexd.detect.detector import Detector
 from cortexd.formats import cortex_plugin
 from cortexd.memory.memory import Memory
-from cortexd.model import times
-from cortexd.model.errors import StoreError
+from cortexd.model import pulse, times
+from cortexd.model.errors import DamagedError, StoreError
 from cortexd.model.events import COUNTED, LOSS_OF_CONTEXT, Batch, Cursor, Event, EventType
+from cortexd.model.items import MESSAGE
 from cortexd.settings import Settings
-from cortexd.store import location, note_files
+from cortexd.store import copies, location, note_files
 from cortexd.store.backlog import Backlog
+from cortexd.store.backups import Backup, Backups, Occasion
 from cortexd.store.database import Database
 from cortexd.store.derived import CHECKPOINT, Derived
 from cortexd.store.erasure import Erasure
@@ -24,6 +26,7 @@ from cortexd.store.grafting import graft
 from cortexd.store.index import Index
 from cortexd.store.policies import Policies
 from cortexd.store.proofs import Proofs
+from cortexd.store.tombstones import Graves, Tombstone
 from cortexd.store.vectors import Vectors
 from cortexd.views import documents
 
@@ -32,16 +35,21 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 MERGED = "merged"
 """The counter that closes a store for good."""
+AGING_STEP = 1000
 _REBUILD_STEP = 2000
 
 
 class Workspace:
     def __init__(
-        self, path: Path, home: Path, settings: Settings, detector: Callable[[], Detector], *, create: bool
+        self,
+        path: Path,
+        folder: Path | None,
+        backups: Backups | None,
+        settings: Settings,
+        detector: Callable[[], Detector],
     ) -> None:
-        """Without `create`, a workspace that has no store is only looked at, through one in memory."""
-        self.path, self.settings, self.detector = path, settings, detector
-        self.folder = location.find_store(path, home) or (location.make_store_folder(path, home) if create else None)
+        """With no `folder` the store is an empty one in memory. With no `backups` it is itself a copy of one."""
+        self.path, self.folder, self.backups, self.settings, self.detector = path, folder, backups, settings, detector
         self._memory: Memory | None = None
         self._version = -1
         self._open()
@@ -84,11 +92,8 @@ class Workspace:
     def absorb(self, other: "Workspace") -> int:
         """Take in another store's journal, and close that store for good. Returns how many messages are new."""
         with other.bookkeeping(), self.writing() as memory:
-            before, seq = memory.overview.messages, graft(other._database.connection, self._database.connection)
-            while events := self.journal.after(seq, _REBUILD_STEP):
-                for seq, event in events:
-                    memory.apply(seq, event)
-                self.derived.save(memory)
+            before, seq = memory.overview.messages, graft(other.connection, self.connection)
+            self._derive(memory, seq)
             other.journal.set_counter(MERGED, 1)
             return memory.overview.messages - before
 
@@ -98,11 +103,44 @@ class Workspace:
         self.index.clear()
         self.journal.set_counter("derivations", self.journal.counter("derivations") + 1)
         memory = Memory(self.derived, self.derived.overview(), self.detector(), self.settings)
-        while events := self.journal.after(seq, _REBUILD_STEP):
-            for seq, event in events:
-                memory.apply(seq, event)
-            self.derived.save(memory)
+        self._derive(memory, seq)
         return memory
+
+    def take_up(self, head: int, tombstones: list[Tombstone]) -> None:
+        """For a restored backup: derive what has been added after `head`, and forget again what it still holds."""
+        with self.reading():
+            owed = [tombstone for tombstone in tombstones if not self.graves.bears(tombstone)]
+        if not owed:
+            with self.writing() as memory:
+                self._derive(memory, head)
+            return
+        with self.writing(keep_cache=False):
+            for tombstone in owed:
+                # Its items may have outlived their messages by then, and would else be made from them again.
+                while aged := [entry for entry in self.next_to_age() if entry[0] <= tombstone.aged_upto]:
+                    self.age_out(aged)
+                self.frames.drop(tombstone.items, self.graves.do_again(tombstone))
+                self.policies.drop(self.policies.all() if tombstone.everything else [])
+            self.vectors.drop(None)
+            self.derive_afresh()
+            self.journal.set_counter("forgets", self.journal.counter("forgets") + len(owed))
+        self.sweep()
+
+    def next_to_age(self) -> list[tuple[int, Event]]:
+        return self.journal.after(self.journal.counter("checkpoint"), AGING_STEP)
+
+    def age_out(self, events: list[tuple[int, Event]]) -> None:
+        """Inside `writing(keep_cache=False)`: move the checkpoint past the first of `next_to_age`, and erase them."""
+        memory = Memory(self.checkpoint, self.checkpoint.overview(), self.detector(), self.settings)
+        for seq, event in events:
+            memory.apply(seq, event)
+        self.checkpoint.save(memory)
+        upto = events[-1][0] if events else self.journal.counter("checkpoint")
+        self.journal.set_counter("checkpoint", upto)
+        self.erasure.age_out(upto)
+        self.index.drop_messages(upto)
+        self.vectors.drop(f"{MESSAGE}{seq}" for seq, _ in events)
+        pulse.beat()
 
     def read_notes(self) -> bool:
         """Take in what has changed in the agent's own notes. Returns whether anything has."""
@@ -188,35 +226,45 @@ class Workspace:
                 self.derived.save(memory)
             self.index.catch_up(detector.tokenizer)
         self._memory, self._version = memory if keep_cache else None, version
+        if self.restore_if_deleted():
+            raise StoreError(f"the store of {self.path} was replaced just now; try again")
+
+    @property
+    def identity(self) -> tuple[str, int]:
+        """The path and the inode of the file that is open."""
+        return str(self._database.path), self._database.inode
 
     def is_outdated(self) -> bool:
         """Whether another file has taken the place of the one that is open."""
         return self._database.is_unlinked() and bool(self.folder and (self.folder / location.DATABASE).exists())
 
-    def verify(self) -> None:
-        self._database.verify()
+    def back_up(self, occasion: Occasion) -> Backup:
+        assert self.folder and self.backups
+        return self.backups.make(self.folder / location.DATABASE, occasion, times.day(times.now(), self.settings.zone))
+
+    def work_on_a_copy(self) -> None:
+        """From here on nothing reaches the store."""
+        self._database.work_on_a_copy()
+        self._attach()
 
     def close(self) -> None:
         self._database.close()
 
-    def restore_if_deleted(self) -> None:
+    def restore_if_deleted(self) -> bool:
+        """Go on in the file that is now at the store's place. Returns whether that is another store."""
         if self.folder is None or not self._database.is_unlinked():
-            return
+            return False
         with suppress(StoreError), self.reading():
             if self.journal.counter(MERGED):
-                return
-        target = self.folder / location.DATABASE
-        try:
-            if not target.exists():
-                log.warning("%s was deleted while in use and is restored; stop cortexd first to start afresh", target)
-                location.prepare(self.folder)
-                for leftover in ("-wal", "-shm"):
-                    Path(f"{target}{leftover}").unlink(missing_ok=True)
-                self._database.copy_to(target)
-        except OSError as error:
-            raise StoreError(f"cannot restore {target}: {error.strerror}") from error
-        self._database.close()
+                return False
+        with copies.translated(self.folder):
+            location.prepare(self.folder)
+        if self._database.put_back():
+            log.warning("%s was deleted while in use and is restored", self._database.path)
+        old, before = self._database, self.store_id
         self._open()
+        old.close()
+        return self.store_id != before
 
     def import_plugin_files(self) -> None:
         events = []
@@ -229,9 +277,26 @@ class Workspace:
         if events:
             self.commit(Batch("import", ""), events)
 
+    def _derive(self, memory: Memory, seq: int) -> None:
+        while events := self.journal.after(seq, _REBUILD_STEP):
+            for seq, event in events:
+                memory.apply(seq, event)
+            self.derived.save(memory)
+            pulse.beat()
+
+    def _before_migration(self, found: int) -> None:
+        if self.backups and found:
+            self.back_up(Occasion.UPGRADE)
+        elif self.backups and self.folder and self.backups.all():
+            raise DamagedError(self.folder / location.DATABASE, "it is empty")
+
     def _open(self) -> None:
-        self._database = Database(self.folder and self.folder / location.DATABASE)
-        connection = self._database.connection
+        self._database = Database(self.folder and self.folder / location.DATABASE, self._before_migration)
+        self._attach()
+
+    def _attach(self) -> None:
+        connection = self.connection = self._database.connection
+        self.graves = Graves(connection)
         self.derived, self.checkpoint = Derived(connection), Derived(connection, CHECKPOINT)
         self.journal, self.backlog, self.erasure = self.derived.journal, Backlog(connection), Erasure(connection)
         self.index, self.vectors, self.proofs = Index(connection), Vectors(connection), Proofs(connection)

@@ -10,7 +10,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from cortexd import disk
+from cortexd import disk, release
 from cortexd.model.events import Tally
 from cortexd.settings import Settings
 from cortexd.text.digest import short_digest
@@ -59,8 +59,8 @@ def briefing_warnings(sources: list[dict[str, Any]]) -> list[str]:
     )
 
 
-def announce(home: Path, url: str | None, token: str | None) -> None:
-    contact = {"url": url, "token": token, "pid": os.getpid()}
+def announce(home: Path, url: str | None, token: str | None, build: str) -> None:
+    contact = {"url": url, "token": token, "pid": os.getpid(), "version": release.VERSION, "build": build}
     disk.replace(home / "daemon.json", json.dumps(contact).encode(), 0o600)
     (home / "outage-told").unlink(missing_ok=True)
 
@@ -68,6 +68,14 @@ def announce(home: Path, url: str | None, token: str | None) -> None:
 def contact(home: Path) -> dict[str, Any]:
     """`url`, `token` and `pid` of the running daemon; empty if there is none."""
     return disk.read_object(home / "daemon.json") if is_running(home) else {}
+
+
+def other_release(home: Path) -> str:
+    """What to say if the running daemon is not this cortexd, as after an upgrade."""
+    running = contact(home)
+    if not running or (running.get("version"), running.get("build")) == (release.VERSION, release.build()):
+        return ""
+    return f"the daemon (pid {running.get('pid')}) runs another version of cortexd than this command; restart it"
 
 
 def lasting_token(home: Path) -> str:

@@ -1,46 +1,33 @@
 """All the agents of one home: hands each its events, and keeps its files current."""
 
 import logging
+import os
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-from cortexd import disk
 from cortexd.agents import projects
 from cortexd.agents.aliases import read_aliases
+from cortexd.agents.freshness import Freshness
 from cortexd.agents.places import is_default, resolve, workspace_of
+from cortexd.agents.stores import Stores
 from cortexd.detect.detector import Detector
 from cortexd.files import Files
 from cortexd.model.errors import RefusedError, StoreError
 from cortexd.model.events import DEFAULT_AGENT, Batch, Cursor, Event, Tally
-from cortexd.model.times import MINUTE
+from cortexd.recovery import Recovery
 from cortexd.settings import Settings
-from cortexd.store import note_files
+from cortexd.store.backups import Backups
 from cortexd.store.location import find_store
-from cortexd.views import compact
-from cortexd.views.daily_notes import note_paths
-from cortexd.views.documents import FOLDER
-from cortexd.views.guides import guide_paths
 from cortexd.views.state import HOT_FOR
 from cortexd.workspace import Workspace
 
 log = logging.getLogger(__name__)
-
-_OPEN_AT_ONCE = 16
-# Every time zone's full hour falls on one of these steps.
-_REFRESH_STEP = 15 * MINUTE
-_RETRY_AFTER = 2000
-
-
-@dataclass(slots=True)
-class _Rendered:
-    good_until: int
-    fingerprint: list[object]
-    obstacles: list[str]
 
 
 class Roster:
@@ -53,8 +40,7 @@ class Roster:
         self.changed: dict[Path, None] = {}
         """Workspaces whose files are behind their stores."""
         self._detector = detector
-        self._open: dict[Path, Workspace] = {}
-        self._rendered: dict[Path, _Rendered] = {}
+        self._stores, self._freshness = Stores(home, self.recovery), Freshness()
         self._fed: dict[str, dict[str, int]] = {}
 
     def __enter__(self) -> Self:
@@ -66,8 +52,7 @@ class Roster:
         self.close()
 
     def close(self) -> None:
-        while self._open:
-            self._open.popitem()[1].close()
+        self._stores.close()
 
     def detector(self) -> Detector:
         self._detector = self._detector or Detector(self.settings.patterns)
@@ -79,14 +64,15 @@ class Roster:
         self.changed |= dict.fromkeys(self.known().values())
 
     def known(self) -> dict[str, Path]:
-        """The agents that have a store."""
-        places = {DEFAULT_AGENT: self.default}
-        with suppress(OSError):
-            places |= {folder.name: folder for folder in sorted((self.home / "agents").iterdir())}
+        """The agents that have a store, or a backup of one that has vanished."""
+        places, ours = {DEFAULT_AGENT: self.default}, self.home / "agents"
+        for folder in (ours, Backups(self.home, ours).folder):
+            with suppress(OSError):
+                places |= {name: ours / name for name in sorted(os.listdir(folder))}
         places |= {name: self.place(name) for name in self.settings.agents}
         aliases = read_aliases(self.home)
         found = {name: path for name, path in places.items() if name not in aliases.agents}
-        names = {path: name for name, path in found.items() if find_store(path, self.home)}
+        names = {path: name for name, path in found.items() if self.has_store(path)}
         return {aliases.labels.get(name, name): path for path, name in names.items()}
 
     def stores(self) -> dict[str, str]:
@@ -103,6 +89,9 @@ class Roster:
         is_included = not is_project or not chosen.include or projects.matches(cwd, chosen.include)
         return is_included and not projects.matches(cwd, chosen.exclude)
 
+    def has_store(self, path: Path) -> bool:
+        return bool(find_store(path, self.home) or Backups(self.home, path).all())
+
     def has_shared(self) -> bool:
         return find_store(self.shared, self.home) is not None
 
@@ -111,19 +100,28 @@ class Roster:
         return self.default if is_default(agent) else workspace_of(agent, self.home, self.settings)
 
     def workspace(self, path: Path, *, create: bool = True) -> Workspace:
-        workspace = self._open.pop(path, None)
-        if workspace and (workspace.folder is None or (not create and workspace.is_outdated())):
-            workspace.close()
-            workspace = None
-        if workspace is None:
-            if create and path.is_relative_to(self.home):
-                with suppress(OSError):  # opening the store then names the cause
-                    disk.make_private(self.home)
-            workspace = Workspace(path, self.home, self.settings, self.detector, create=create)
-        self._open[path] = workspace
-        if len(self._open) > _OPEN_AT_ONCE:
-            self._drop(next(iter(self._open)))
-        return workspace
+        return self._stores.get(path, create=create)
+
+    def recovery(self, path: Path) -> Recovery:
+        return Recovery(path, self.home, self.settings, self.detector)
+
+    def mend(self, path: Path) -> bool:
+        """Recover a store if it is damaged. Returns whether that was done."""
+        self._stores.drop(path)
+        self.changed |= {} if path == self.shared else {path: None}
+        with suppress(StoreError):
+            return self._stores.mend(path)
+        return False
+
+    @property
+    def has_replaced_store(self) -> bool:
+        """If so, no cursor is saved until the sources have been stopped and `start_reading` is called."""
+        return self._stores.replaced is not None
+
+    def start_reading(self) -> dict[str, Cursor]:
+        cursors = self.cursors()
+        self._stores.replaced = None
+        return cursors
 
     def commit(self, batch: Batch) -> Tally:
         """Store a batch; after a RefusedError the same batch can be given again.
@@ -147,15 +145,19 @@ class Roster:
         for number, (path, events) in enumerate(shares.items(), 1):
             try:
                 workspace = self.workspace(path)
+                if batch.cursor and self.has_replaced_store:
+                    break
                 fed |= {agent: workspace.store_id for agent, place in places.items() if place == path}
                 is_last = number == len(shares) and not faults
                 cursor = replace(batch.cursor, fed=fed) if batch.cursor and is_last else None
                 stored += workspace.commit(batch, events, cursor, enrich=self.may_enrich(path))
-            except StoreError as error:
-                self._drop(path)
-                faults[path] = error
+            except Exception as error:
+                faults[path] = self._stores.failed(path, error)
+                faults[path].__cause__ = error if faults[path] is not error else error.__cause__
             else:
                 self.changed |= {path: None} if events else {}
+        if batch.cursor and self.has_replaced_store:
+            raise StoreError(f"the store of {self._stores.replaced} has been replaced, so reading must start again")
         for fault in faults.values():
             raise RefusedError(str(fault), frozenset(a for a, place in places.items() if place in faults)) from fault
         return batch.tally(stored)
@@ -176,8 +178,9 @@ class Roster:
                 with workspace.reading():
                     found += workspace.journal.cursors()
                 stores[path] = workspace.store_id
-            except StoreError as error:
-                log.warning("%s", error)
+            except Exception as error:
+                log.warning("%s", self._stores.failed(path, error))
+                self._stores.expect(path, 0)  # so that the cursors are looked at again once it opens
                 stores[path] = None
         latest = {cursor.name: cursor for cursor in sorted(found, key=lambda cursor: cursor.turn)}
         for name, cursor in latest.items():
@@ -188,67 +191,32 @@ class Roster:
         return latest
 
     def render(self, as_of: int | None, warnings: Sequence[str] = ()) -> None:
-        """Write the files of every changed workspace. An obstacle is logged once, until it goes away."""
+        """Write the files of every changed workspace. A fault in one is an obstacle, and does not stop the others."""
         while self.changed:
-            path = next(iter(self.changed))
+            path, started = next(iter(self.changed)), time.thread_time()
             del self.changed[path]
-            now = as_of or 0
-            good_until = now + _REFRESH_STEP - now % _REFRESH_STEP
-            inputs = self._inputs(path, now)  # first, so that a change during the rendering is noticed
+            rendering = self._freshness.begin(path, as_of or 0, self.settings)
             try:
                 if path.parent == self.home / "agents" and path.name in read_aliases(self.home).agents:
-                    self._rendered.pop(path, None)  # it has been merged into another
-                    self._drop(path)
+                    self._freshness.rendered.pop(path, None)  # it has been merged into another
+                    self._stores.drop(path)
                     continue
                 workspace = self.workspace(path)
                 with workspace.in_passing():
                     workspace.read_notes()
-                state, obstacles = Files(workspace).render(as_of, warnings)
+                state, rendering.obstacles, rendering.outputs = Files(workspace).render(as_of, warnings)
                 if state.snapshot_is_hot:
-                    good_until = min(good_until, state.overview.snapshot_at + HOT_FOR)
-            except StoreError as error:
-                self._drop(path)
-                obstacles = [str(error)]
-            before = self._rendered.get(path)
-            for obstacle in obstacles:
-                if before is None or obstacle not in before.obstacles:
-                    log.warning("%s", obstacle)
-            good_until = now + _RETRY_AFTER if obstacles else good_until
-            self._rendered[path] = _Rendered(good_until, inputs + self._outputs(path), obstacles)
+                    rendering.good_until = min(rendering.good_until, state.overview.snapshot_at + HOT_FOR)
+                rendering.database = workspace.identity
+            except Exception as error:
+                rendering.obstacles = [str(self._stores.failed(path, error))]
+            self._freshness.finish(path, rendering, time.thread_time() - started)
 
     def mark_stale(self, now: int) -> None:
-        """Find the files that time has outdated or that something else has touched, without opening a store."""
-        for path, rendered in self._rendered.items():
-            in_date = 0 < rendered.good_until - now <= _REFRESH_STEP
-            if not in_date or rendered.fingerprint != self._inputs(path, now) + self._outputs(path):
-                self.changed[path] = None
+        self.changed |= dict.fromkeys(self._freshness.stale(now, self.settings))
 
     def in_use(self) -> list[str]:
-        return [str(path) for path in self._rendered]
+        return list(map(str, self._freshness.rendered))
 
     def obstacles(self) -> list[str]:
-        return [obstacle for rendered in self._rendered.values() for obstacle in rendered.obstacles]
-
-    def _inputs(self, path: Path, now: int) -> list[object]:
-        files = [*note_paths(path, now, self.settings.zone), *(path / name for name in self.settings.packet.files)]
-        files += compact.sources(path) if self.settings.compact.enabled else []
-        files += [file for _, file in guide_paths(path)] if self.settings.notebook.enabled else []
-        return [*map(_stamp, files), note_files.stamps(path) if self.settings.notes.enabled else None]
-
-    def _outputs(self, path: Path) -> list[object]:
-        files = [path / self.settings.boot_context.path, *[path / compact.NAME] * self.settings.compact.enabled]
-        with suppress(OSError):
-            files += sorted((path / FOLDER).iterdir())
-        return list(map(_stamp, files))
-
-    def _drop(self, path: Path) -> None:
-        if workspace := self._open.pop(path, None):
-            workspace.close()
-
-
-def _stamp(path: Path) -> object:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_ino, status.st_size, status.st_mtime_ns
+        return self._freshness.obstacles()

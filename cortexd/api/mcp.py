@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Iterable
 from functools import wraps
-from importlib.metadata import version
 from typing import Any, Literal, ParamSpec
 
 from mcp.server.mcpserver import MCPServer
@@ -15,6 +14,7 @@ from cortexd.asking import Asker
 from cortexd.cortex import face_of
 from cortexd.model.errors import CortexError
 from cortexd.model.events import ASSISTANT
+from cortexd.release import VERSION
 from cortexd.text.phrases import shorten
 from cortexd.views.escape import markdown
 
@@ -25,7 +25,7 @@ _OPEN, _CLOSE = "<cortexd-memory>", "</cortexd-memory>"
 
 
 def make_server(asker: Asker) -> MCPServer:
-    server = MCPServer("cortexd", instructions=_INSTRUCTIONS, version=version("cortexd"), log_level="WARNING")
+    server = MCPServer("cortexd", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING")
     cortex, lock = face_of(asker, ASSISTANT), threading.Lock()
 
     def tool(*, writes: bool = False) -> Callable[[Callable[P, str]], Callable[P, str]]:

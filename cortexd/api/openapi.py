@@ -1,10 +1,10 @@
 """The OpenAPI document, made from the routes' own request models."""
 
-from importlib.metadata import version
 from typing import Any
 
 from cortexd.api import requests
 from cortexd.api.routes import ROUTES
+from cortexd.release import VERSION
 
 _REFUSALS = {
     "400": "Bad input",
@@ -49,7 +49,7 @@ def document() -> dict[str, Any]:
     error = {"application/json": {"schema": {"type": "object", "required": ["error"], "properties": {"error": _TEXT}}}}
     return {
         "openapi": "3.1.0",
-        "info": {"title": "cortexd", "version": version("cortexd")},
+        "info": {"title": "cortexd", "version": VERSION},
         "security": [{"token": []}],
         "paths": paths,
         "components": {

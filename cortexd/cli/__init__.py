@@ -9,8 +9,9 @@ from typing import Annotated
 
 import typer
 
-from cortexd.cli import agents, ask, correct, demo, hosts, keep, notebook, policy, read, run, turn, ui
+from cortexd.cli import agents, ask, backup, correct, demo, hosts, keep, notebook, policy, read, run, turn, ui
 from cortexd.model.errors import CortexError
+from cortexd.release import VERSION
 from cortexd.text.redact import redact
 from cortexd.views.escape import terminal
 
@@ -56,15 +57,14 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(agents.app, name="agents")
+app.add_typer(backup.app, name="backup")
 app.add_typer(notebook.app, name="notebook")
 app.add_typer(policy.app, name="policy")
 
 
 def _print_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print(f"cortexd {version('cortexd')}")
+        print(f"cortexd {VERSION}")
         raise typer.Exit
 
 

@@ -17,6 +17,7 @@ from cortexd.cli.options import (
     print_lines,
     print_text,
 )
+from cortexd.model.errors import CortexError
 from cortexd.views.escape import terminal
 
 
@@ -64,14 +65,45 @@ def snapshot(workspace: Workspace = None, agent: Agent = None, config: Config = 
         print_text(cortex.snapshot(), as_json)
 
 
-def rebuild(workspace: Workspace = None, agent: Agent = None, config: Config = None, as_json: Json = False) -> None:
+def rebuild(
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")] = False,
+    workspace: Workspace = None,
+    agent: Agent = None,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
     """Derive all items again from the stored messages, with today's patterns."""
+    if dry_run:
+        from cortexd.keeping.preview import preview_rebuild
+
+        with open_roster(workspace, agent, config) as roster:
+            if not roster.has_store(roster.default):
+                raise CortexError(f"there is no memory in {roster.default} yet")
+            found = preview_rebuild(roster.recovery(roster.default))
+        if as_json:
+            print_json(found)
+        else:
+            print_lines(_describe_changes(found))
+        return
     with open_cortex(workspace, agent, config) as cortex:
         messages = cortex.rebuild()
     if as_json:
         print_json({"messages": messages})
     else:
         print(f"Rebuilt from {counted(messages, 'message')}.")
+
+
+def _describe_changes(found: dict[str, Any]) -> list[str]:
+    lines = []
+    for sign, change in (("+", "added"), ("-", "removed"), ("~", "changed")):
+        for item in found[change]:
+            lines.append(f"{sign} [{item['id']}] {item['kind']}: {item['text']}")
+            lines += [
+                f"    {name}: {old or 'none'} -> {item[name] or 'none'}" for name, old in item.get("was", {}).items()
+            ]
+    added, removed, changed = (len(found[change]) for change in ("added", "removed", "changed"))
+    counts = f"add {counted(added, 'item')}, remove {removed:,} and change {changed:,}"
+    return [*lines, f"A rebuild from {counted(found['messages'], 'message')} would {counts}."]
 
 
 def _describe(found: dict[str, Any]) -> list[str]:

@@ -1,6 +1,7 @@
 """The flags that commands share, and what they select."""
 
 import json
+import logging
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,6 +14,8 @@ from cortexd.views.escape import terminal
 if TYPE_CHECKING:
     from cortexd.agents.roster import Roster
     from cortexd.cortex import Cortex
+
+log = logging.getLogger(__name__)
 
 Workspace = Annotated[
     Path | None, typer.Option("--workspace", "-w", metavar="DIR", help="The default agent's workspace.")
@@ -36,6 +39,7 @@ def open_cortex(workspace: Path | None, agent: str | None, config: Path | None) 
     from cortexd.settings import load_settings
 
     settings = load_settings(config)
+    _look_for_an_old_daemon()
     path = choose_workspace(disk.home(), settings, workspace, agent)
     if agent and not is_default(agent) and agent not in settings.agents and not path.exists():
         raise CortexError(f"there is no agent {agent!r}; `cortexd agents` lists them")
@@ -56,9 +60,18 @@ def open_roster(
     from cortexd.settings import load_settings
 
     settings = load_settings(config, flags)
+    _look_for_an_old_daemon()
     return Roster(
         disk.home(), settings, choose_workspace(disk.home(), settings, workspace, agent, in_project=in_project)
     )
+
+
+def _look_for_an_old_daemon() -> None:
+    from cortexd import disk
+    from cortexd.agents.presence import other_release
+
+    if notice := other_release(disk.home()):
+        log.warning("%s", notice)
 
 
 def confirm(question: str) -> bool:

@@ -71,7 +71,7 @@ def replay(
         inputs = [found for target in files for found in find_inputs(target)]
         tally, failures, done, sessions = Tally(), [], 0, set()
         roster.detector()
-        shelf, size = Shelf(REPLAY, roster.cursors(), settings.zone), sum(source.size for source in inputs)
+        shelf, size = Shelf(REPLAY, roster.start_reading(), settings.zone), sum(source.size for source in inputs)
         with _progress("Reading", size >= _LONG_INPUT_BYTES) as advance:
             for source in inputs:
                 try:

@@ -1,4 +1,4 @@
-"""What the daemon does besides listening: the models, as the settings say, learning and upkeep."""
+"""What the daemon does besides listening: the models, as the settings say, learning, backups and upkeep."""
 
 import asyncio
 import logging
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from cortexd.agents.roster import Roster
+from cortexd.daemon.archivist import Archivist
 from cortexd.keeping.upkeep import keep_up
 from cortexd.learning.background import Student
 from cortexd.model.errors import StoreError
@@ -40,6 +41,7 @@ class Background:
         await self.stop()
         roster, makers = self._roster, dict[str, Callable[[], Worker]]()
         makers["learning"] = lambda: Student(roster, self._work)
+        makers["backups"] = lambda: Archivist(roster, self._work)
         # A daemon that calls no model loads no HTTP client.
         if roster.settings.enabled and roster.settings.llm.enabled:
             from cortexd.llm.enricher import Enricher
@@ -83,6 +85,8 @@ class Background:
         while True:
             for path in (*(await self._work(self._roster.known)).values(), self._roster.shared):
                 try:
+                    if path == self._roster.shared and self._roster.has_store(path):
+                        await self._work(partial(self._roster.workspace, path))  # which brings it back, if need be
                     while await self._work(partial(keep_up, self._roster, path)):
                         pass
                 except Exception as error:

@@ -12,17 +12,18 @@ import signal
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, contextmanager, nullcontext, suppress
+from contextlib import AsyncExitStack, ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 
-from cortexd import disk
+from cortexd import disk, release
 from cortexd.agents import presence
 from cortexd.agents.aliases import read_aliases
 from cortexd.agents.roster import Roster
-from cortexd.daemon import systemd
+from cortexd.daemon import systemd, watchdog
 from cortexd.daemon.background import Background
 from cortexd.detect.detector import Detector
 from cortexd.model import times
@@ -44,7 +45,9 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 Source = WatchSource | NatsSource | GatewaySource
 _TICK_SECONDS = 0.5
-_STALE_CHECK_SECONDS = 2
+_STALE_CHECK_SECONDS, _LATEST_STALE_CHECK = 2, 30
+_STALE_CHECK_SHARE = 1 / 1000
+"""Of one core: the more agents there are, the less often all their files are looked at."""
 _RENDER_SHARE = 0.1
 """Of the worker's time, while there is a backlog: changes in between are written together."""
 
@@ -52,7 +55,7 @@ _RENDER_SHARE = 0.1
 class Daemon:
     def __init__(self, home: Path, workspace: Path, load: Callable[[], Settings]) -> None:
         """`load` gives the settings, at the start and on each SIGHUP."""
-        self._home, self._load = home, load
+        self._home, self._load, self._build = home, load, release.build()
         self._roster = Roster(home, load(), workspace)
         self._worker = ThreadPoolExecutor(1, "pipeline")
         self._sources: list[Source] = []
@@ -62,8 +65,9 @@ class Daemon:
         self._settings_error = ""
         self._url: str | None = None
         self._contacts: dict[str, str] = presence.last_report(home).get("hosts", {})
-        self._has_started = False
+        self._has_started = self._wants_reload = False
         self._listed: object = None
+        self._next_check = 0.0
         self._catching_up: set[asyncio.Task[None]] = set()
         self._background = Background(self._roster, self.work, self._dirty.set)
         self._notebooks = Schedule(self._roster)
@@ -108,21 +112,30 @@ class Daemon:
     async def run(self) -> None:
         """Returns after SIGTERM or SIGINT, with all that was read stored and rendered."""
         loop = asyncio.get_running_loop()
-        loop.add_signal_handler(signal.SIGHUP, self._interrupted.set)
+        loop.add_signal_handler(signal.SIGHUP, self._ask_to_reload)
         for number in (signal.SIGTERM, signal.SIGINT):
             loop.add_signal_handler(number, self._stop)
-        with _only_daemon(self._home), self._roster as roster, self._worker:
+        with _only_daemon(self._home), self._roster as roster, self._worker, ExitStack() as stack:
+            stack.callback(asyncio.create_task(watchdog.ping(lambda: self.work(bool))).cancel)
             roster.detector()
             self._apply_turn_rules(roster.settings)
             self._report_lost_stores()
-            store = roster.workspace(roster.default).folder
-            assert store is not None
-            with _only_daemon(store) if os.access(store, os.W_OK) else nullcontext():
-                try:
-                    roster.changed |= dict.fromkeys(roster.known().values())
-                    await self._serve()
-                finally:
-                    presence.withdraw(self._home)
+            if (store := await self.work(self._default_store)) and os.access(store, os.W_OK):
+                stack.enter_context(_only_daemon(store))
+            stack.callback(presence.withdraw, self._home)
+            roster.changed |= dict.fromkeys(roster.known().values())
+            await self._serve()
+
+    def _default_store(self) -> Path | None:
+        """Its fault ends the daemon only if there is no other agent to serve."""
+        roster = self._roster
+        try:
+            return roster.workspace(roster.default).folder
+        except StoreError:
+            if not set(roster.known().values()) - {roster.default}:
+                raise
+        roster.changed[roster.default] = None
+        return find_store(roster.default, self._home)
 
     async def _serve(self) -> None:
         finished = asyncio.Event()
@@ -136,7 +149,7 @@ class Daemon:
             self._dirty.set()
 
     async def _run_sources(self) -> None:
-        """Until the daemon stops, or a reload changes what is to be read."""
+        """Until the daemon stops, a reload changes what is to be read, or a store is replaced."""
         settings, stop = self._roster.settings, asyncio.Event()
         self._sources = await self._make_sources(settings)
         # HTTP starts after the sources and stops before them, so that a hook can always have them catch up.
@@ -151,8 +164,11 @@ class Daemon:
             while not self._stopping.is_set() and _inputs(settings) == _inputs(self._roster.settings):
                 await self._interrupted.wait()
                 self._interrupted.clear()
-                if not self._stopping.is_set():
+                if self._wants_reload and not self._stopping.is_set():
+                    self._wants_reload = False
                     await self._reload()
+                if self._roster.has_replaced_store:
+                    return
 
     async def _listen(self, stack: AsyncExitStack) -> None:
         address, last_url = self._roster.settings.http.address, presence.last_report(self._home).get("url") or ""
@@ -169,13 +185,13 @@ class Daemon:
                 self._settings_error = str(error)
                 log.error("%s", error)
         self._has_started = True
-        presence.announce(self._home, self._url, self._url and token)
+        presence.announce(self._home, self._url, self._url and token, self._build)
 
     async def _make_sources(self, settings: Settings) -> list[Source]:
+        cursors, since = await self.work(self._roster.start_reading), settings.watched_since
         if not settings.enabled:
             log.warning("the setting enabled is false, so nothing is read")
             return []
-        cursors, since = await self.cursors(), settings.watched_since
         shelf = Shelf(WATCH, cursors, settings.zone, since)
         sources: list[Source] = [WatchSource(path, shelf, self) for path in dict.fromkeys(settings.watch.paths)]
         identity = f"{self._home} {self._roster.default}"
@@ -210,33 +226,30 @@ class Daemon:
         self._dirty.set()
 
     async def _keep_house(self, finished: asyncio.Event) -> None:
-        """Render what has changed, at once when at rest and together under load; report; ping."""
-        ping_seconds = systemd.watchdog_seconds()
-        checked = pinged = 0.0
+        """Render what has changed, at once when at rest and together under load; and report."""
         while True:
             last_round = finished.is_set()
             self._dirty.clear()
-            check = time.monotonic() - checked > _STALE_CHECK_SECONDS
-            checked = time.monotonic() if check else checked
-            cost, changed = await self.work(lambda check=check: self._tidy(self._health(), check))  # type: ignore[misc]
+            cost, changed = await self.work(partial(self._tidy, self._health()))
             self._background.notice(changed)
             if last_round:
                 return
-            if ping_seconds and time.monotonic() - pinged > ping_seconds / 2:
-                systemd.notify("WATCHDOG=1")
-                pinged = time.monotonic()
+            if self._roster.has_replaced_store:
+                self._interrupted.set()
             has_backlog = any(source.health.lag for source in self._sources)
             await pause(finished, min(cost / _RENDER_SHARE, _TICK_SECONDS) if has_backlog else cost)
-            await pause(self._dirty, min(_TICK_SECONDS, (ping_seconds or 1) / 2))
+            await pause(self._dirty, _TICK_SECONDS)
 
-    def _tidy(self, sources: list[dict[str, Any]], check: bool) -> tuple[float, list[Path]]:
+    def _tidy(self, sources: list[dict[str, Any]]) -> tuple[float, list[Path]]:
         """Returns the processor time that this took, and the workspaces that this or another process has changed."""
         started, roster, now = time.thread_time(), self._roster, times.now()
+        if time.monotonic() >= self._next_check:
+            roster.mark_stale(now)
+            gap = (time.thread_time() - started) / _STALE_CHECK_SHARE
+            self._next_check = time.monotonic() + min(max(gap, _STALE_CHECK_SECONDS), _LATEST_STALE_CHECK)
         if (warnings := presence.briefing_warnings(sources)) != self._warnings:
             self._warnings = warnings
-            roster.changed |= dict.fromkeys(roster.known().values())
-        if check:
-            roster.mark_stale(now)
+            roster.changed |= dict.fromkeys(map(Path, roster.in_use()))
         changed = list(roster.changed)
         roster.render(now, warnings)
         self._notebooks.tend(changed, now, is_last=self._stopping.is_set())
@@ -247,7 +260,9 @@ class Daemon:
         return [s.health.to_json() for s in self._sources if not isinstance(s, GatewaySource) or s.is_needed]
 
     def _publish(self, sources: list[dict[str, Any]]) -> None:
+        workers = self._background.report()
         warnings = [self._settings_error, *self._roster.obstacles(), *self._notebooks.warnings()]
+        warnings += workers.pop("backups", {}).get("faults", [])
         latest = {
             "pid": os.getpid(),
             "url": self._url,
@@ -255,7 +270,7 @@ class Daemon:
             "hosts": self._contacts,
             "stores": self._roster.in_use(),
             "sources": sources,
-            **self._background.report(),
+            **workers,
             "warnings": list(dict.fromkeys(filter(None, warnings))),
         }
         with suppress(OSError, StoreError):
@@ -277,8 +292,15 @@ class Daemon:
 
     def _report_lost_stores(self) -> None:
         for path in presence.last_report(self._home).get("stores", []):
-            if not find_store(Path(path), self._home) and Path(path).name not in read_aliases(self._home).agents:
-                log.warning("the store of %s has vanished; its memory starts again from what the sources hold", path)
+            if not self._roster.has_store(Path(path)) and Path(path).name not in read_aliases(self._home).agents:
+                log.warning(
+                    "the store of %s has vanished with no backup; its memory starts again from the sources",
+                    path,
+                )
+
+    def _ask_to_reload(self) -> None:
+        self._wants_reload = True
+        self._interrupted.set()
 
     def _stop(self) -> None:
         systemd.notify("STOPPING=1")

@@ -33,7 +33,7 @@ def check(host: Host, folder: Path, home: Path, settings: Settings, *, is_new: b
     try:
         is_gateway = host is Host.OPENCLAW
         wiring = list(
-            _gateway(folder, home, again) if is_gateway else _tool(coding.TOOLS[host], folder, settings, again)
+            _gateway(folder, home, again) if is_gateway else _tool(coding.TOOLS[host], folder, home, settings, again)
         )
     except CortexError as error:
         wiring = [Link(str(error), f"mend that file, then run {again}")]
@@ -60,7 +60,7 @@ def check(host: Host, folder: Path, home: Path, settings: Settings, *, is_new: b
             yield Link(f"{host} has not asked the daemon yet", steps.get(host, "start a new session"), "P2")
 
 
-def _tool(tool: coding.Tool, folder: Path, own: Settings, again: str) -> Iterator[Link]:
+def _tool(tool: coding.Tool, folder: Path, home: Path, own: Settings, again: str) -> Iterator[Link]:
     settings = Document(folder / tool.settings)
     commands = {event: coding.registered(settings, event) for event in tool.hooks(own.tool_rules)}
     programs = {shlex.split(command)[0] for found in commands.values() for command in found}
@@ -68,6 +68,10 @@ def _tool(tool: coding.Tool, folder: Path, own: Settings, again: str) -> Iterato
         yield Link(f"{settings.path} has no cortexd hook for {', '.join(missing)}", again)
     elif gone := [program for program in programs if not os.access(program, os.X_OK)]:
         yield Link(f"{tool.host}'s hook runs {gone[0]}, which is not there", again)
+    elif stale := {one for found in commands.values() for one in found} - {
+        shlex.join(coding.hook_command(tool.host, home))
+    }:
+        yield Link(f"{tool.host}'s hook is stale: it runs `{min(stale)}`, which is not this cortexd's", again)
     elif settings.get("disableAllHooks"):
         yield Link(f"{settings.path} turns all hooks off", "remove disableAllHooks from it")
     else:

@@ -5,6 +5,7 @@ sentences are cut from the journal, everything derived is made again without the
 """
 
 from collections.abc import Iterator
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,12 +16,13 @@ from cortexd.memory.edits import copy_of
 from cortexd.memory.memory import Memory
 from cortexd.memory.screening import words_of
 from cortexd.model import times
-from cortexd.model.errors import CortexError
+from cortexd.model.errors import CortexError, StoreError
 from cortexd.model.events import ASSISTANT, Event, EventType
 from cortexd.model.items import MESSAGE, SHOWN, Item, Kind, Status
-from cortexd.store import note_files
+from cortexd.store import location, note_files
 from cortexd.store.erasure import GAP, Span, joined, without
 from cortexd.store.index import Filter
+from cortexd.store.tombstones import Tombstone, blanks, name_of, save_tombstones
 from cortexd.text.decode import decode
 from cortexd.workspace import Workspace
 
@@ -59,6 +61,7 @@ class Plan:
     note_files: set[str] = field(default_factory=set)
     held: set[int] = field(default_factory=set)
     """The positions in quarantine. No item speaks for a note among them."""
+    copies: list[str] = field(default_factory=list)
 
     def is_about(self, text: str) -> bool:
         return any(test(text) for test in self.tests)
@@ -70,6 +73,7 @@ class Plan:
             "passages": [{"id": name, "text": text} for name, text in self._passages()],
             "out_of_reach": [
                 *_OUT_OF_REACH,
+                *self.copies,
                 *(f"your own {name}" for name in sorted({*self.note_files, *self.headings})),
             ],
         }
@@ -104,7 +108,7 @@ class Forgetting:
             plan, erasure = self._make_plan(), workspace.erasure
             if not (plan.items or plan.cuts or plan.wipes or plan.scrubs or plan.senders or plan.sources):
                 return plan
-            beside = self._made_beside_the_cuts()
+            beside, tombstone = self._made_beside_the_cuts(), self._tombstone(now)
             for seq, data in plan.scrubs.items():
                 erasure.set_data(seq, data)
             for seq, (text, spans) in plan.cuts.items():
@@ -114,7 +118,10 @@ class Forgetting:
             erasure.drop_senders(plan.senders)
             workspace.derived.attempts.drop_checks(plan.sources)
             for item in workspace.checkpoint.everything():
-                erasure.change_checkpoint(item, None if item.id in plan.items else self._scrubbed(item))
+                left = None if item.id in plan.items else self._scrubbed(item)
+                erasure.change_checkpoint(item, left)
+                if left and left != item:
+                    tombstone.aged_items[item.id] = list(blanks(item.to_json(), left.to_json()))
             erasure.hush_checkpoint()
             if target.session or target.everything:
                 erasure.drop_session(target.session or None)
@@ -128,12 +135,37 @@ class Forgetting:
             self._undo_side_effects(beside, workspace.derive_afresh())
             workspace.mark_erased()
             workspace.journal.set_counter("forgets", workspace.journal.counter("forgets") + 1)
+            workspace.graves.mark(tombstone)
+            assert workspace.backups is not None
+            # Where the home cannot be written there are no backups either.
+            with nullcontext() if workspace.backups.all() else suppress(StoreError):
+                save_tombstones(workspace.backups, [tombstone])
         self._scrub_replaced_files()
         return plan
+
+    def _tombstone(self, now: int) -> Tombstone:
+        """Before anything is changed."""
+        plan, target, graves, journal = self._plan, self._target, self._workspace.graves, self._workspace.journal
+        passages = dict(plan.cuts)
+        passages |= {seq: (event.text, []) for seq, event in plan.wipes.items()}
+        names = {"sender": plan.senders, "source": plan.sources, "session": [target.session] * bool(target.session)}
+        return Tombstone(
+            now,
+            passages=[graves.passage(seq, text, spans) for seq, (text, spans) in passages.items()],
+            scrubs={
+                graves.key(seq): list(blanks(journal.as_stored(seq).data, data, "$.data"))
+                for seq, data in plan.scrubs.items()
+            },
+            names=[name_of(sort, name) for sort, found in names.items() for name in found],
+            everything=target.everything,
+            items=list(plan.items),
+            aged_upto=journal.counter("checkpoint"),
+        )
 
     def _make_plan(self) -> Plan:
         workspace, target = self._workspace, self._target
         plan = Plan(held=set(workspace.derived.attempts.held(everything=True)))
+        plan.copies = list(_copies(workspace))
         self._plan, items = plan, workspace.derived.everything()
         if target.everything or target.session:
             self._wipe(workspace.erasure.positions(target.session or None))
@@ -313,3 +345,9 @@ class Forgetting:
                 disk.replace(path, "\n".join(GAP if self._plan.is_about(line) else line for line in lines).encode())
         except OSError as error:
             raise CortexError(f"forgotten, but the copies in {error.filename} stay: {error.strerror}") from None
+
+
+def _copies(workspace: Workspace) -> Iterator[str]:
+    if workspace.backups and workspace.backups.all():
+        yield f"the backups in {workspace.backups.folder}, though restoring one does not bring it back"
+    yield from (f"the damaged store in {folder}" for folder in location.set_aside(workspace.folder))

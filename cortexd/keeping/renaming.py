@@ -1,6 +1,7 @@
 """Renames memories and merges them. Either way the old name goes on working, so no source needs to know."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock
@@ -12,7 +13,10 @@ from cortexd.agents.roster import Roster
 from cortexd.files import Files
 from cortexd.model.errors import CortexError, MissingError
 from cortexd.model.events import DEFAULT_AGENT
+from cortexd.store.backups import Occasion
 from cortexd.store.location import find_store
+from cortexd.store.tombstones import read_tombstones, save_tombstones
+from cortexd.workspace import Workspace
 
 
 def rename(roster: Roster, old: str, new: str) -> None:
@@ -49,6 +53,7 @@ def merge(roster: Roster, name: str, into: str) -> int:
             if source.journal.counter("checkpoint"):
                 raise CortexError(f"messages of {name} have aged out, so it can only be merged into; swap the two")
         moved = target.absorb(source)
+        _hand_over_backups(source, target)
         agents = {alias: heir if old == agent else old for alias, old in aliases.agents.items()} | {agent: heir}
         save_aliases(
             roster.home, Aliases(agents, {one: label for one, label in aliases.labels.items() if one != agent})
@@ -57,6 +62,18 @@ def merge(roster: Roster, name: str, into: str) -> int:
         Files(source).discard()
         roster.changed[target.path] = None
         return moved
+
+
+def _hand_over_backups(source: Workspace, target: Workspace) -> None:
+    """The source's backups are about to go, and what it has forgotten must stay so in the target's earlier ones."""
+    assert source.backups and target.backups
+    if tombstones := [replace(one, items=[]) for one in read_tombstones(source.backups)]:
+        save_tombstones(target.backups, tombstones)
+        with target.bookkeeping():
+            for tombstone in tombstones:
+                target.graves.mark(tombstone)
+    if source.backups.all():
+        target.back_up(Occasion.MERGED)
 
 
 def _existing(roster: Roster, name: str) -> str:

@@ -20,7 +20,7 @@ def keep_up(roster: Roster, path: Path) -> bool:
         if workspace.needs_sweep():
             workspace.sweep()
         return False
-    if settings.retention.days and age_out(workspace, settings, roster.detector(), times.now()):
+    if settings.retention.days and age_out(workspace, settings, times.now()):
         return True
     if workspace.needs_sweep():
         files = Files(workspace)

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from cortexd.agents.due import Due
 from cortexd.agents.roster import Roster
 from cortexd.detect.detector import Detector
 from cortexd.files import Files
@@ -36,22 +37,17 @@ _NUMBER = re.compile(r"\w*\d\w*")
 class Reworder:
     def __init__(self, roster: Roster, work: Work, on_change: Callable[[], None] = lambda: None) -> None:
         self._roster, self._work, self._on_change = roster, work, on_change
-        self._due: dict[Path, None] = {}
-        self._wake = asyncio.Event()
+        self._due = Due()
 
     def notice(self, workspaces: Iterable[Path]) -> None:
-        self._due |= dict.fromkeys(workspaces)
-        if self._due:
-            self._wake.set()
+        self._due.add(workspaces)
 
     def report(self) -> dict[str, Any]:
         return {}
 
     async def run(self) -> None:
-        while await self._wake.wait():
-            self._wake.clear()
-            due, self._due = self._due, {}
-            if any([await self.reword(path) for path in due]):
+        while True:
+            if any([await self.reword(path) for path in await self._due.take()]):
                 self._on_change()
                 await asyncio.sleep(_PAUSE_SECONDS)
 

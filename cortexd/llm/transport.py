@@ -8,7 +8,6 @@ import urllib.request
 from collections.abc import Callable
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from importlib.metadata import version
 from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
@@ -17,6 +16,7 @@ import aiohttp
 
 from cortexd.llm.failure import Blame, CallError
 from cortexd.llm.key import find_key
+from cortexd.release import VERSION
 from cortexd.settings.schema import Service
 from cortexd.text.phrases import shorten
 from cortexd.text.redact import REDACTED, redact
@@ -81,7 +81,7 @@ class Transport:
         url, timeout = _address(self._settings.endpoint, route), self._settings.timeout_ms
         headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {self._key}"} if self._key else {})
         self._session = self._session or aiohttp.ClientSession(
-            headers={"User-Agent": f"cortexd/{version('cortexd')}"}, cookie_jar=aiohttp.DummyCookieJar()
+            headers={"User-Agent": f"cortexd/{VERSION}"}, cookie_jar=aiohttp.DummyCookieJar()
         )
         try:
             async with self._session.post(

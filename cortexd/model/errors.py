@@ -27,3 +27,9 @@ class RefusedError(StoreError):
     def __init__(self, cause: str, agents: frozenset[str]) -> None:
         super().__init__(cause)
         self.agents = agents
+
+
+class DamagedError(StoreError):
+    def __init__(self, path: object, cause: str) -> None:
+        self.finding = f"{path} is damaged: {cause}"
+        super().__init__(f"{self.finding}; `cortexd backup restore` sets it aside and recovers memory")

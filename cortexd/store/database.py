@@ -2,44 +2,51 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 
 from filelock import FileLock
 
 from cortexd.model.errors import StoreError
+from cortexd.store import copies
 from cortexd.store.schema import APPLICATION_ID, MIGRATIONS
 
-_BUSY_SECONDS = 30
 _IMPATIENT_MS = 15
+_WAL_BYTES = 16 * 1024 * 1024
 
 
 class Database:
-    def __init__(self, path: Path | None) -> None:
-        """With no path the store is in memory. One that cannot be written is opened for reading."""
+    def __init__(self, path: Path | None, before_migration: Callable[[int], None] = lambda _: None) -> None:
+        """With no path the store is in memory. One that cannot be written is opened for reading.
+
+        `before_migration` gets the file's format, which is 0 if it is empty, and may raise to keep it as it is.
+        """
         self.path, self._is_a_copy = path, False
-        with self._translated():
+        with copies.translated(path), door(path):
             self.connection = self._connect()
             try:
-                self._migrate()
+                self._migrate(before_migration)
                 self.connection.execute("pragma synchronous = full")
                 self.connection.execute("pragma cache_size = -8000")
+                self.connection.execute(f"pragma journal_size_limit = {_WAL_BYTES}")
+                self.inode = path.stat().st_ino if path else 0
             except BaseException:
                 self.connection.close()
                 raise
-            self._inode = path.stat().st_ino if path else 0
 
     @contextmanager
     def transaction(self, *, write: bool, dispensable: bool = False) -> Iterator[None]:
         """Raises StoreError, after rolling everything back. What is `dispensable` need not outlast a crash."""
         if write and self._is_a_copy and not dispensable:
             raise StoreError(f"{self.path} cannot be written")
-        with self._translated():
+        with copies.translated(self.path):
             if write:
                 self.connection.execute(f"pragma synchronous = {'normal' if dispensable else 'full'}")
             self.connection.execute("begin immediate" if write else "begin")
             try:
+                if write and self.connection.execute("pragma user_version").fetchone()[0] > len(MIGRATIONS):
+                    raise StoreError(f"a newer cortexd has upgraded {self.path}; restart with that one")
                 yield
                 self.connection.commit()
             finally:
@@ -52,7 +59,7 @@ class Database:
         try:
             yield
         finally:
-            self.connection.execute(f"pragma busy_timeout = {_BUSY_SECONDS * 1000}")
+            self.connection.execute(f"pragma busy_timeout = {copies.BUSY_SECONDS * 1000}")
 
     def is_read_only(self) -> bool:
         """Whether not even a dispensable write could be made."""
@@ -61,87 +68,69 @@ class Database:
     def is_unlinked(self) -> bool:
         """Whether the file was deleted or replaced, so that further writes would go nowhere."""
         try:
-            return self.path is not None and self.path.stat().st_ino != self._inode
+            return self.path is not None and self.path.stat().st_ino != self.inode
         except OSError:
             return True
 
-    def verify(self) -> None:
-        """Reads every page. Raises StoreError."""
-        with self._translated():
-            if (verdict := self.connection.execute("pragma quick_check(1)").fetchone()[0]) != "ok":
-                raise StoreError(f"{self.path} is damaged: {verdict.splitlines()[-1]}")
-
     def rewrite(self) -> None:
         """Leave no deleted byte in the file or its WAL. Raises StoreError."""
-        with self._translated():
+        with copies.translated(self.path):
             self.connection.execute("vacuum")
             if self.connection.execute("pragma wal_checkpoint(truncate)").fetchone()[0]:
                 raise StoreError(f"another process is reading {self.path}, so erased text is still in its WAL")
 
-    def copy_to(self, path: Path) -> None:
-        with self._translated():
-            path.touch(mode=0o600)
-            with closing(sqlite3.connect(path)) as copy:
+    def put_back(self) -> bool:
+        """Write the file again from the open connection, unless there is one. Returns whether there was none."""
+        assert self.path is not None
+        with copies.translated(self.path), door(self.path):
+            if self.path.exists():
+                return False
+            copies.remove(unfinished := self.path.with_name("unfinished"))
+            unfinished.touch(mode=0o600)
+            with closing(sqlite3.connect(unfinished)) as copy:
                 self.connection.backup(copy)
+            copies.remove(self.path)
+            unfinished.replace(self.path)
+            return True
+
+    def work_on_a_copy(self) -> None:
+        """From here on, writes go to a temporary file that has no name."""
+        with copies.translated(self.path), closing(self.connection) as original:
+            self.connection = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+            original.backup(self.connection)
+        self.path, self._is_a_copy = None, False
 
     def close(self) -> None:
         self.connection.close()
 
     def _connect(self) -> sqlite3.Connection:
-        target = ":memory:"
-        if self.path is not None:
-            if not self.path.exists():
-                self.path.touch(mode=0o600)
-            target = self.path.as_uri()
-            if not os.access(self.path.parent, os.W_OK) and not Path(f"{self.path}-wal").exists():
-                target += "?immutable=1"  # SQLite could not make the files that it reads a WAL store through
-        return sqlite3.connect(target, timeout=_BUSY_SECONDS, isolation_level=None, uri=True, check_same_thread=False)
-
-    def _migrate(self) -> None:
-        if self._format() == len(MIGRATIONS):
-            return
         if self.path is None:
-            self._apply_migrations()
+            return sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+        if not self.path.exists():
+            self.path.touch(mode=0o600)
+        return copies.connect(self.path, write=True)
+
+    def _migrate(self, before_migration: Callable[[int], None]) -> None:
+        path, found = self.path, copies.format_of(self.connection, self.path)
+        if found == len(MIGRATIONS):
             return
-        if not _is_writable(self.path):
-            self._migrate_a_copy()
-            return
-        # Switching to WAL does not wait for other connections, as transactions do.
-        with FileLock(self.path.with_name("migrate.lock"), timeout=_BUSY_SECONDS):
+        if path and not _is_writable(path):
+            # An older store that cannot be written can still be read.
+            self.work_on_a_copy()
+            self.path, self._is_a_copy = path, True
+        elif path:
+            before_migration(found)
             self.connection.execute("pragma journal_mode = wal")
-            self._apply_migrations()
-
-    def _migrate_a_copy(self) -> None:
-        """An older store that cannot be written can still be read."""
-        with closing(self.connection) as original:
-            self.connection = sqlite3.connect("", isolation_level=None, check_same_thread=False)
-            original.backup(self.connection)
-        self._apply_migrations()
-        self._is_a_copy = True
-
-    def _apply_migrations(self) -> None:
-        for number in range(self._format(), len(MIGRATIONS)):
+        for number in range(found, len(MIGRATIONS)):
             record = f"pragma user_version = {number + 1}; pragma application_id = {APPLICATION_ID};"
             self.connection.executescript(f"begin immediate; {MIGRATIONS[number]} {record} commit;")
 
-    def _format(self) -> int:
-        version, application, tables = self.connection.execute(
-            "select *, (select count(*) from sqlite_schema) from pragma_user_version, pragma_application_id"
-        ).fetchone()
-        if tables and application != APPLICATION_ID:
-            raise StoreError(f"{self.path} is not a cortexd store; move it away")
-        if version > len(MIGRATIONS):
-            raise StoreError(f"{self.path} was written by a newer cortexd (format {version}); upgrade to use it")
-        return int(version)
 
-    @contextmanager
-    def _translated(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.Error, OSError) as error:
-            damaged = getattr(error, "sqlite_errorname", "") in ("SQLITE_CORRUPT", "SQLITE_NOTADB")
-            advice = "; move it away to start again from the sources" if damaged else ""
-            raise StoreError(f"{self.path}: {getattr(error, 'strerror', None) or error}{advice}") from error
+def door(path: Path | None) -> AbstractContextManager[object]:
+    """Held to open, migrate or replace the file: a connection to one file must never meet the WAL of another."""
+    if path is None or not os.access(path.parent, os.W_OK):
+        return nullcontext()
+    return FileLock(path.with_name("migrate.lock"), timeout=copies.BUSY_SECONDS)
 
 
 def _is_writable(path: Path) -> bool:

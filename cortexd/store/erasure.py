@@ -21,6 +21,11 @@ def without(text: str, spans: Iterable[Span]) -> str:
     return text
 
 
+def is_telling(text: str) -> bool:
+    """Whether the same words with no time can be taken for the same message."""
+    return text.count(" ") >= _TELLING_WORDS - 1
+
+
 def joined(spans: Iterable[Span]) -> list[Span]:
     """In order, with those that overlap made one."""
     found: list[Span] = []
@@ -113,6 +118,5 @@ class Erasure:
 
     def _record(self, seq: int, text: str, spans: list[Span], now: int) -> None:
         """With no spans, all of it went."""
-        is_telling = text.count(" ") >= _TELLING_WORDS - 1
         query = "insert into erasure select seq, gist, moment, ?, ?, ? from journal where seq = ?"
-        self._db.execute(query, (is_telling, now, json.dumps(spans), seq))
+        self._db.execute(query, (is_telling(text), now, json.dumps(spans), seq))

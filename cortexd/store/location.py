@@ -8,6 +8,8 @@ from cortexd.model.errors import StoreError
 from cortexd.text.digest import short_digest
 
 DATABASE = "cortex.db"
+SET_ASIDE = "damaged-"
+"""With a number, a folder beside the database that holds an earlier one."""
 
 
 def find_store(workspace: Path, home: Path) -> Path | None:
@@ -19,8 +21,9 @@ def make_store_folder(workspace: Path, home: Path) -> Path:
     if os.path.exists(workspace) and not workspace.is_dir():
         raise StoreError(f"the workspace {workspace} is not a folder")
     inside, outside = _places(workspace, home)
-    if os.path.isdir(inside) and not os.access(inside, os.X_OK):
-        raise StoreError(f"{inside} belongs to another user")
+    for folder in (workspace, inside):  # either may hide a store
+        if os.path.isdir(folder) and not os.access(folder, os.X_OK):
+            raise StoreError(f"{folder} belongs to another user")
     causes = []
     for folder in (inside, outside):
         try:
@@ -32,6 +35,10 @@ def make_store_folder(workspace: Path, home: Path) -> Path:
         else:
             return folder
     raise StoreError(f"cannot make a store: {'; '.join(causes)}")
+
+
+def set_aside(folder: Path | None) -> list[Path]:
+    return sorted(folder.glob(f"{SET_ASIDE}*")) if folder else []
 
 
 def prepare(folder: Path) -> None:

@@ -21,6 +21,8 @@ class Writer:
         self._workspace = workspace
         self._ledger = store_folder / "written.txt"
         self._attic = store_folder / "replaced"
+        self.stamps: dict[str, object] = {}
+        """Of each file at the moment when it was known to be right."""
 
     def write(self, files: dict[str, str], *, imported: bool) -> list[str]:
         """Bring `files` up to date, and return what stood in the way. The caller holds the render lock."""
@@ -62,8 +64,11 @@ class Writer:
         path = disk.absolute(self._workspace / name)  # a link that the user made stays a link
         if path.exists() and not path.is_file():
             return False
-        existing = path.read_bytes() if path.exists() else b""
-        if existing == data and path.exists():
+        stamp = disk.stamp(path)
+        existing = path.read_bytes() if stamp else b""
+        if stamp:
+            self.stamps[str(path)] = stamp
+        if existing == data and stamp:
             return True
         made = self._made()
         if existing.strip(b"\0 \r\n") and not _is_ours(decode(existing)):
@@ -71,6 +76,7 @@ class Writer:
                 return False
             disk.replace(self._attic / path.name, redact(decode(existing)).encode())
         disk.replace(path, data)
+        self.stamps[str(path)] = disk.stamp(path)
         if name not in made:
             disk.replace(self._ledger, "\n".join([*made, name]).encode())
         return True

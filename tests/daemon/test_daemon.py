@@ -7,9 +7,12 @@ import time
 
 import pytest
 
+from cortexd.agents.roster import Roster
 from cortexd.disk import shipped
+from cortexd.settings import Settings
+from cortexd.views.writer import Writer
 from tests.processes import AS_MORTAL, cortexd, cortexd_json, eventually, program
-from tests.talk import append, files_of, stored, text_of
+from tests.talk import NOW, append, files_of, stored, text_of
 
 
 @pytest.fixture
@@ -66,6 +69,22 @@ def test_the_timer_refreshes_and_repairs_the_files(daemons, workspace, chat):
     eventually(lambda: all((workspace / name).exists() for name in names))
 
 
+def test_a_file_that_goes_right_after_its_writing_is_missed(workspace, home, monkeypatch):
+    def write_and_lose(*arguments, **options):
+        obstacles = write(*arguments, **options)
+        shutil.rmtree(workspace / "memory")
+        return obstacles
+
+    write = Writer.write
+    with Roster(home, Settings(), workspace) as roster:
+        for is_lost in (False, True):
+            monkeypatch.setattr(Writer, "write", write_and_lose if is_lost else write)
+            roster.changed[workspace] = None
+            roster.render(NOW)
+            roster.mark_stale(NOW)
+            assert bool(roster.changed) == is_lost
+
+
 def test_a_read_only_workspace_warns_once_and_is_tried_again(daemons, workspace, chat):
     workspace.mkdir(mode=0o555)
     daemon = daemons.start("--watch", chat, prefix=AS_MORTAL)
@@ -93,9 +112,10 @@ def test_a_store_that_turns_read_only_pauses_ingest_until_it_is_writable(daemons
     assert stored(workspace) == ["We decided on Redis.", "Two."]
 
 
-def test_a_vanished_store_is_reported_and_filled_from_the_sources(daemons, workspace, chat):
+def test_a_vanished_store_with_no_backup_is_reported_and_filled_from_the_sources(daemons, workspace, chat, home):
     append(chat, "One.")
     daemons.start("--watch", chat).stop()
+    shutil.rmtree(home / "backups", ignore_errors=True)
     shutil.rmtree(workspace)
     assert "has vanished" in daemons.start("--watch", chat).log()
     eventually(lambda: stored(workspace), ["One."])

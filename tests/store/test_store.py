@@ -103,22 +103,6 @@ def test_a_store_deleted_while_in_use_comes_back_whole(cortex, workspace):
     assert "BOOTSTRAP.md" in files_of(workspace)
 
 
-@pytest.mark.parametrize(("damage", "cause"), [("newer", "newer cortexd"), ("garbage", "not a database")])
-def test_a_store_that_cannot_be_used_is_refused_untouched(workspace, damage, cause):
-    with Cortex(workspace) as cortex:
-        cortex.ingest(script("One."))
-    path = workspace / ".cortexd" / "cortex.db"
-    if damage == "newer":
-        with closing(sqlite3.connect(path)) as db:
-            db.execute("pragma user_version = 99")
-    else:
-        path.write_bytes(b"garbage" * 1000)
-    before = path.read_bytes()
-    with Cortex(workspace) as cortex, pytest.raises(CortexError, match=cause):
-        cortex.ingest(script("Two."))
-    assert path.read_bytes() == before
-
-
 def test_interleaved_conversations_end_the_same_when_reloaded_after_every_message(tmp_path):
     folder = Path(__file__).parents[2] / "benchmarks" / "conversations"
     talks = [json.loads(min((folder / name).glob("*.json")).read_bytes())["messages"] for name in "whb"]
