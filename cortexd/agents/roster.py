@@ -157,7 +157,8 @@ class Roster:
             else:
                 self.changed |= {path: None} if events else {}
         for fault in faults.values():
-            raise RefusedError(str(fault), frozenset(a for a, place in places.items() if place in faults)) from fault
+            refused = frozenset(agent for agent, place in places.items() if place in faults)
+            raise RefusedError(str(fault), refused, stored) from fault
         return batch.tally(stored)
 
     def may_send(self, path: Path) -> bool:

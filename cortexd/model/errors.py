@@ -24,6 +24,8 @@ class StoreError(CortexError):
 class RefusedError(StoreError):
     """Some agents' stores took nothing of a batch. The other agents' events are stored, and the cursor is not."""
 
-    def __init__(self, cause: str, agents: frozenset[str]) -> None:
+    def __init__(self, cause: str, agents: frozenset[str], stored: int = 0) -> None:
         super().__init__(cause)
         self.agents = agents
+        self.stored = stored
+        """How many of the other agents' messages were new."""
