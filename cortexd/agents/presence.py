@@ -32,6 +32,8 @@ class Health:
     tally: Tally = field(default_factory=Tally)
     last_error: str = ""
     note: str = ""
+    paused_for: list[str] = field(default_factory=list)
+    """If it is paused for some agents and goes on for others: the former."""
     listened_since: int = 0
     """When a daemon of this home first listened to it. What it held then is old history."""
 
@@ -39,7 +41,8 @@ class Health:
         counts = {key: getattr(self.tally, key) for key in ("messages", "duplicates", "skipped", "rejected")}
         unit = "bytes" if self.kind == "watch" else "messages"
         head = {"name": self.name, "kind": self.kind, "state": self.state, "lag": self.lag, "lag_unit": unit}
-        return head | counts | {"last_error": self.last_error or None, "note": self.note or None}
+        told = {"last_error": self.last_error or None, "note": self.note or None, "paused_for": self.paused_for}
+        return head | counts | told
 
 
 def briefing_warnings(sources: list[dict[str, Any]]) -> list[str]:
@@ -54,7 +57,7 @@ def briefing_warnings(sources: list[dict[str, Any]]) -> list[str]:
         {
             f"{names[source['kind']]} {states[source['state']]}; recent conversation may be missing"
             for source in sources
-            if source["state"] in states
+            if source["state"] in states and not source.get("paused_for")
         }
     )
 
