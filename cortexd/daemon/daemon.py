@@ -178,9 +178,8 @@ class Daemon:
         cursors, since = await self.cursors(), settings.watched_since
         shelf = Shelf(WATCH, cursors, settings.zone, since)
         sources: list[Source] = [WatchSource(path, shelf, self) for path in dict.fromkeys(settings.watch.paths)]
-        identity = f"{self._home} {self._roster.default}"
         for subject in dict.fromkeys(settings.nats.subjects) if settings.nats.url.get_secret_value() else ():
-            sources.append(NatsSource(subject, settings.nats, identity, settings.zone, self))
+            sources.append(NatsSource(subject, settings, self._home, self._roster.default, self))
         if settings.watch.paths:
             sources.append(GatewaySource(settings.watch.paths, cursors, since, settings.zone, self))
         if not sources and not settings.http.enabled:

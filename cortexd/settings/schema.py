@@ -223,6 +223,7 @@ class Nats(Section):
     url: SecretStr = SecretStr("")
     subjects: Strings = Field(["cortex.events.>", "openclaw.events.>"], min_length=1)
     stream: str = Field("cortex-events", pattern=r"^[\w-]+$")
+    replicas: int = Field(1, ge=1, le=5)
     durable: str = Field("cortexd", pattern=r"^[\w-]+$")
     token: SecretStr = SecretStr("")
     user: str = ""

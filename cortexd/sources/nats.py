@@ -1,62 +1,68 @@
-"""Reads one NATS subject: through a durable pull consumer, or live where nothing stores it.
+"""Reads one NATS subject: from the stream that holds it, or live where none does.
 
-The server would hand unacknowledged messages out again only after a delay, behind newer ones, and a
-conversation out of order means something else. So the cursor in the store says where to go on, and a
-consumer that stands anywhere else is made anew at that place.
+The cursor in the store says where to go on, not the server. After any fault, and when a store that refused
+takes events again, reading starts anew from there.
 """
 
 import asyncio
 import logging
+import secrets
 import time
 import uuid
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from dataclasses import asdict
-from datetime import tzinfo
+from pathlib import Path
+from typing import Any
 
 from nats.aio.client import Client
-from nats.aio.msg import Msg
 from nats.errors import ConnectionClosedError
-from nats.js import JetStreamContext
-from nats.js.api import AckPolicy, ConsumerConfig, DeliverPolicy, RetentionPolicy, StreamInfo
-from nats.js.errors import NotFoundError
+from nats.js.api import RetentionPolicy, StreamInfo
 
+from cortexd import disk
 from cortexd.agents.presence import Health
 from cortexd.formats.context import Context
 from cortexd.formats.framing import Framer
 from cortexd.formats.reader import Reader
 from cortexd.model import times
-from cortexd.model.events import Batch, Cursor
-from cortexd.settings.schema import Nats
+from cortexd.model.events import Batch, Cursor, Problem
+from cortexd.settings import Settings
 from cortexd.sources import nats_link
-from cortexd.sources.sink import Sink, deliver, pause, report
+from cortexd.sources.arrears import Arrears
+from cortexd.sources.nats_consumer import (
+    BATCH_BYTES,
+    BATCH_MESSAGES,
+    PROBE_SECONDS,
+    WAIT_SECONDS,
+    Consumer,
+    Delivery,
+    LostPlaceError,
+)
+from cortexd.sources.sink import Sink, pause, report
 from cortexd.text.digest import short_digest
 from cortexd.text.redact import redact_json
 
 log = logging.getLogger(__name__)
 
-_BATCH_MESSAGES = 250
-_WAIT_SECONDS = 0.5
-_PROBE_SECONDS = 2
 _RETRY_SECONDS = (0.2, 0.5, 1, 2)
 _BEHIND_MESSAGES = 500
-_CORE = "live"
-"""Stands for the consumer's name where there is no stream."""
 _POSITIONS_PER_MESSAGE = 1 << 20
+_LIVE_MESSAGES, _LIVE_BYTES = 50_000, 32 * 1024 * 1024
+"""What a core subscription may hold before it drops messages."""
 
 
 class NatsSource:
-    def __init__(self, subject: str, settings: Nats, identity: str, zone: tzinfo, sink: Sink) -> None:
-        """`identity` keeps this daemon's consumers apart from those of another on the same server."""
-        self._subject, self._settings, self._zone, self._sink = subject, settings, zone, sink
-        self._durable = f"{settings.durable}-{short_digest(identity, subject)}"
-        self.health = Health(f"{nats_link.address(settings)} {subject}", "nats")
+    def __init__(self, subject: str, settings: Settings, home: Path, workspace: Path, sink: Sink) -> None:
+        self._subject, self._settings, self._zone, self._sink = subject, settings.nats, settings.zone, sink
+        self._home, self._paths = home, f"{home} {workspace}"
+        self.health = Health(f"{nats_link.address(settings.nats)} {subject}", "nats")
         self._failures = 0
+        self._live_arrears: Arrears | None = None
 
     async def run(self, stop: asyncio.Event) -> None:
         """Read until `stop` is set, connecting again for as long as it takes."""
         while not stop.is_set():
             try:
-                client = await nats_link.connect(self._settings)
+                client = await nats_link.connect(self._settings, self._dropped)
                 try:
                     while not stop.is_set():
                         await self._read(client, stop)
@@ -64,150 +70,153 @@ class NatsSource:
                 finally:
                     await nats_link.close(client)
             except nats_link.FAULTS as error:
+                self.health.paused_for = []
                 report(self.health, "down", nats_link.describe(error))
-                await pause(stop, _RETRY_SECONDS[min(self._failures, len(_RETRY_SECONDS) - 1)])
-                self._failures += 1
+                await self._back_off(stop)
 
     async def _read(self, client: Client, stop: asyncio.Event) -> None:
         try:
             stream = await nats_link.find_stream(client, self._subject, self._settings)
         except nats_link.NoStreamError as reason:
             await self._listen(client, str(reason), stop)
-        else:
+            return
+        try:
             await self._consume(client, stream, stop)
+        except LostPlaceError as error:
+            log.warning("%s: %s; setting up again", self.health.name, error)
+            await self._back_off(stop)
 
     async def _consume(self, client: Client, stream: StreamInfo, stop: asyncio.Event) -> None:
-        """Returns when the consumer has to be set up again."""
-        name, jetstream = str(stream.config.name), client.jetstream()
-        # Sequences start again in a stream that was made anew, so its time of creation is part of the place.
-        source, reading = f"nats:{name}:{self._subject}", str(stream.created)
+        """Returns when the stream has to be read from the cursor again."""
+        name = str(stream.config.name)
+        source = f"nats:{name}:{self._subject}"
         cursor = (await self._sink.cursors()).get(source) or Cursor(source, 0, {})
-        saved = cursor.state if cursor.state.get("reading") == reading and not cursor.is_void else {}
+        reading, saved = await _resume(client, stream, cursor)
         sequence, turn = saved.get("sequence", 0), cursor.turn
         reader = Reader(self._zone, "nats", context=Context(**saved.get("context", {})))
-        # Deleting a consumer can delete messages, unless the stream keeps them for their own sake.
-        movable = stream.config.retention == RetentionPolicy.LIMITS
-        delivered = await self._place_consumer(jetstream, name, sequence, movable)
-        subscription = await jetstream.pull_subscribe_bind(durable=self._durable, stream=name)
-        self._connected("")
-        probed = time.monotonic()
-        try:
+        arrears = Arrears(self._sink, self.health, cursor.fed)
+        async with aclosing(await Consumer.open(client, stream, self._subject, sequence, self._names())) as consumer:
+            replicas = stream.config.num_replicas or 1
+            is_short = replicas < self._settings.replicas and name == self._settings.stream
+            self._connected(f"the stream has fewer replicas than nats.replicas: {replicas}" if is_short else "")
             while not stop.is_set():
-                messages = await _fetch(subscription)
-                if not messages:
-                    if client.is_closed:
-                        raise ConnectionClosedError
-                    if time.monotonic() - probed > _PROBE_SECONDS:
-                        # A deleted consumer, or one that lost a delivery, looks just like an idle one.
-                        info, probed = await jetstream.consumer_info(name, self._durable), time.monotonic()
-                        self._set_lag(info.num_pending or 0)
-                        if movable and info.num_ack_pending and not subscription.pending_msgs:
-                            return
-                    continue
-                numbers = [message.metadata.sequence for message in messages]
-                if movable and (numbers[-1].consumer - delivered != len(messages) or numbers[0].stream <= sequence):
+                deliveries = [] if arrears.is_full else await consumer.fetch()
+                if new := [delivery for delivery in deliveries if delivery.sequence > sequence]:
+                    batch = await self._decode(reader, name, new, Batch(source, reading, rereadable=False))
+                    sequence, turn = new[-1].sequence, turn + 1
+                    place = {"reading": reading, "sequence": sequence, "stored_at": new[-1].stored_at}
+                    batch.cursor = Cursor(source, turn, place | {"context": redact_json(asdict(reader.context))})
+                    if not await arrears.deliver(batch, stop):
+                        return
+                if not arrears:
+                    await consumer.acknowledge(deliveries)
+                self._set_lag(consumer.pending, arrears)
+                # Not during a backlog: a store that comes and goes would keep the others from ever reaching its end.
+                if (consumer.pending <= _BEHIND_MESSAGES or arrears.is_full) and await arrears.retry():
                     return
-                delivered, sequence, turn = numbers[-1].consumer, numbers[-1].stream, turn + 1
-                batch = Batch(source, reading, rereadable=False)
-                await self._decode(reader, name, [(m, n.stream) for m, n in zip(messages, numbers, strict=True)], batch)
-                state = {
-                    "reading": reading,
-                    "sequence": sequence,
-                    "context": redact_json(asdict(reader.context)),
-                }
-                batch.cursor = Cursor(source, turn, state)
-                if not await self._store(batch, stop):
-                    return
-                for message in messages:
-                    await message.ack()
-                self._set_lag(messages[-1].metadata.num_pending)
-        except NotFoundError:
-            log.warning("%s: the stream or the consumer is gone; setting up again", self.health.name)
-        finally:
-            with suppress(*nats_link.FAULTS):
-                await subscription.unsubscribe()
-
-    async def _place_consumer(self, jetstream: JetStreamContext, stream: str, sequence: int, movable: bool) -> int:
-        """Have the durable deliver what follows `sequence`. Returns how many deliveries it has made."""
-        with suppress(NotFoundError):
-            info = await jetstream.consumer_info(stream, self._durable)
-            assert info.delivered is not None
-            if not movable or (
-                info.delivered.stream_seq == sequence and not info.num_ack_pending and not info.num_waiting
-            ):
-                return int(info.delivered.consumer_seq)
-            await jetstream.delete_consumer(stream, self._durable)
-        config = ConsumerConfig(durable_name=self._durable, filter_subject=self._subject, ack_policy=AckPolicy.EXPLICIT)
-        if sequence and movable:
-            config.deliver_policy, config.opt_start_seq = DeliverPolicy.BY_START_SEQUENCE, sequence + 1
-        await jetstream.add_consumer(stream, config)
-        return 0
+                if arrears.is_full:
+                    await pause(stop, WAIT_SECONDS)
 
     async def _listen(self, client: Client, reason: str, stop: asyncio.Event) -> None:
         """Take live messages until a stream appears."""
-        subscription = await client.subscribe(self._subject)
+        subscription = await client.subscribe(
+            self._subject, pending_msgs_limit=_LIVE_MESSAGES, pending_bytes_limit=_LIVE_BYTES
+        )
         await client.flush()
         self._connected(f"{reason}; using a core subscription, which misses what is sent while cortexd is not running")
         # A feed of its own: if a stream appears and holds the same messages, they count once.
         reader, reading, count = Reader(self._zone, "nats-core"), uuid.uuid4().hex, 0
+        # What it keeps cannot be had again, so it outlasts a connection.
+        arrears = self._live_arrears = self._live_arrears or Arrears(self._sink, self.health, keeps_all=True)
         probed, leaving = time.monotonic(), False
         while not leaving or subscription.pending_msgs:
-            messages = []
+            deliveries: list[Delivery] = []
+            size = 0
             with suppress(TimeoutError):
-                messages.append(await subscription.next_msg(_WAIT_SECONDS))
-                while subscription.pending_msgs and len(messages) < _BATCH_MESSAGES:
-                    messages.append(await subscription.next_msg())
-            if messages:
+                while not arrears.is_full and len(deliveries) < BATCH_MESSAGES and size < BATCH_BYTES:
+                    message = await subscription.next_msg(WAIT_SECONDS)
+                    count, size = count + 1, size + len(message.data)
+                    deliveries.append(Delivery(message.subject, message.data, count))
+                    if not subscription.pending_msgs:
+                        break
+            if deliveries:
                 batch = Batch(f"nats-core:{self._subject}", reading, rereadable=False)
-                await self._decode(reader, _CORE, [(message, count := count + 1) for message in messages], batch)
-                if not await self._store(batch, stop):
+                if not await arrears.deliver(await self._decode(reader, "live", deliveries, batch), stop):
                     break
-                self._set_lag(subscription.pending_msgs)
+            await arrears.retry()
+            self._set_lag(subscription.pending_msgs, arrears)
+            if arrears.is_full:
+                await pause(stop, WAIT_SECONDS)
+                if stop.is_set():
+                    break
             if client.is_closed and not subscription.pending_msgs:
                 raise ConnectionClosedError
-            if not leaving and time.monotonic() - probed > _PROBE_SECONDS and not client.is_closed:
+            if not leaving and not arrears and time.monotonic() - probed > PROBE_SECONDS and not client.is_closed:
                 probed = time.monotonic()
                 with suppress(nats_link.NoStreamError):
                     leaving = bool(await nats_link.find_stream(client, self._subject, self._settings))
             leaving = leaving or stop.is_set()
         await subscription.unsubscribe()
 
-    async def _decode(self, reader: Reader, stream: str, messages: list[tuple[Msg, int]], batch: Batch) -> None:
-        def decode() -> None:
+    async def _decode(self, reader: Reader, stream: str, deliveries: list[Delivery], batch: Batch) -> Batch:
+        def decode() -> Batch:
             now = times.now()
-            for message, number in messages:
-                own = message.subject.startswith(nats_link.OWN_PREFIX)
-                reader.agent = message.subject.split(".")[2] if own else ""
-                reader.context.position = number * _POSITIONS_PER_MESSAGE
-                known = len(batch.events)
-                for record in Framer().feed(message.data, final=True):
-                    reader.read(record, f"{message.subject} ({stream} #{number})", batch, now)
-                for event in batch.events[known:] if stream != _CORE else ():
-                    event.written = times.from_datetime(message.metadata.timestamp)
+            for subject, body, sequence, stored_at, _ in deliveries:
+                reader.agent = subject.split(".")[2] if subject.startswith(nats_link.OWN_PREFIX) else ""
+                reader.context.position = sequence * _POSITIONS_PER_MESSAGE
+                place, known = f"{subject} ({stream} #{sequence})", len(batch.events)
+                try:
+                    records = Framer().feed(body, final=True)
+                    if not records:
+                        batch.rejected.append(Problem(place, "the message holds no record"))
+                    for record in records:
+                        reader.read(record, place, batch, now)
+                except Exception as error:  # it would fail the same way on every delivery, ahead of all the others
+                    batch.rejected.append(Problem(place, f"the message cannot be read ({type(error).__name__})"))
+                for event in batch.events[known:]:
+                    event.written = stored_at
+            return batch
 
-        await self._sink.work(decode)
+        return await self._sink.work(decode)
 
-    async def _store(self, batch: Batch, stop: asyncio.Event) -> bool:
-        while not await deliver(self._sink, batch, self.health):
-            await pause(stop, 1)
-            if stop.is_set():
-                return False
-        return True
+    def _names(self) -> tuple[str, str]:
+        """How this daemon's consumers begin: now, and before homes had an id."""
+        path = self._home / "nats-id"
+        if not path.exists():
+            disk.replace(path, secrets.token_hex(8).encode(), durable=True)
+        ours = short_digest(path.read_bytes().hex(), self._paths, self._subject)
+        former = short_digest(self._paths, self._subject)
+        return f"{self._settings.durable}-{ours}", f"{self._settings.durable}-{former}"
+
+    async def _back_off(self, stop: asyncio.Event) -> None:
+        await pause(stop, _RETRY_SECONDS[min(self._failures, len(_RETRY_SECONDS) - 1)])
+        self._failures += 1
 
     def _connected(self, note: str) -> None:
         if (self.health.state, self.health.note) != ("up", note):
             log.log(logging.WARNING if note else logging.INFO, "%s: %s", self.health.name, note or "connected")
-        self.health.state, self.health.note, self._failures = "up", note, 0
+        self.health.state, self.health.note = "up", note
 
-    def _set_lag(self, lag: int) -> None:
-        self.health.lag, self.health.state = lag, "behind" if lag > _BEHIND_MESSAGES else "up"
+    def _dropped(self) -> None:
+        report(self.health, self.health.state, "messages came faster than they could be stored, and some are lost")
+
+    def _set_lag(self, lag: int, arrears: Arrears) -> None:
+        self.health.lag, self._failures = lag, 0
+        self.health.state = "paused" if arrears else "behind" if lag > _BEHIND_MESSAGES else "up"
 
 
-async def _fetch(subscription: JetStreamContext.PullSubscription) -> list[Msg]:
-    """Wait for one message, and only then ask for more: a large fetch can sit on a lone message."""
-    messages: list[Msg] = []
-    with suppress(TimeoutError):
-        messages += await subscription.fetch(1, timeout=_WAIT_SECONDS)
-        if pending := messages[0].metadata.num_pending:
-            messages += await subscription.fetch(min(pending, _BATCH_MESSAGES), timeout=0.1)
-    return messages
+async def _resume(client: Client, stream: StreamInfo, cursor: Cursor) -> tuple[str, dict[str, Any]]:
+    """The reading that goes on, and the cursor's state if it holds.
+
+    Sequences start again in a stream that was made anew, so a reading is named after its stream's time of creation.
+    """
+    saved, reading = cursor.state, str(stream.created)
+    if saved.get("reading") != reading:
+        # A server can report another time for the same stream. Its last message read then still has its time.
+        name, stored_at = str(stream.config.name), saved.get("stored_at")
+        if not stored_at or stored_at != await nats_link.stored_at(client, name, saved["sequence"]):
+            return reading, {}
+    was_restored = stream.state.last_seq < saved["sequence"]
+    # Such a cursor, on such a stream, may be ahead of messages that were waiting to be delivered again.
+    is_unsure = "stored_at" not in saved and stream.config.retention != RetentionPolicy.LIMITS
+    return saved["reading"], {} if cursor.is_void or was_restored or is_unsure else saved

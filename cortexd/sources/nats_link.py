@@ -1,15 +1,20 @@
 """Connects to NATS, and finds or makes the stream behind a subject."""
 
 import asyncio
+import json
 import ssl
+from collections.abc import Callable
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 from nats.aio.client import Client
+from nats.aio.msg import Msg
 from nats.errors import Error as NatsError
+from nats.errors import SlowConsumerError
 from nats.js.api import StreamConfig, StreamInfo
-from nats.js.errors import NotFoundError, ServiceUnavailableError
+from nats.js.errors import APIError, NotFoundError, ServiceUnavailableError
 
 from cortexd.model.errors import CortexError
 from cortexd.settings.schema import Nats
@@ -18,12 +23,34 @@ from cortexd.text.redact import redact
 OWN_PREFIX = "cortex.events."
 FAULTS = (NatsError, OSError, CortexError)
 _CONNECT_SECONDS = 8
+_ANSWER_SECONDS = 5
+_NOT_ENABLED = (10039, 10076)
+_EPOCH = datetime.fromtimestamp(0, UTC)
 # The stream holds messages as they were sent, secrets included, so it should not hold them for ever.
 _KEEP_SECONDS = 90 * 24 * 3600
 
 
 class NoStreamError(CortexError):
     """Nothing stores this subject, so only live messages can be had."""
+
+
+class _Client(Client):
+    """The library stops reading for good at a subject or a header that it cannot decode, and the server allows both."""
+
+    @property
+    def has_jetstream(self) -> bool:
+        return bool(self._server_info.get("jetstream"))
+
+    def _build_message(
+        self, sid: int, subject: bytes, reply: bytes, data: bytes, headers: dict[str, str] | None
+    ) -> Msg:
+        return Msg(self, subject.decode(errors="replace"), reply.decode(errors="replace"), data, headers, _sid=sid)
+
+    async def _process_headers(self, headers: bytes) -> dict[str, str] | None:
+        try:
+            return await super()._process_headers(headers) if headers else None
+        except (ValueError, IndexError):
+            return None
 
 
 def servers(settings: Nats) -> list[str]:
@@ -39,16 +66,23 @@ def address(settings: Nats) -> str:
 
 
 def describe(error: BaseException) -> str:
+    if isinstance(error, APIError):
+        return redact(f"JetStream: {error.description or 'no answer'}")
     return redact(str(error).removeprefix("nats: ") or type(error).__name__)
 
 
-async def connect(settings: Nats) -> Client:
-    """One attempt. The client is not left to reconnect: a source must find its place again each time."""
-    client = Client()
+async def connect(settings: Nats, dropped: Callable[[], None] = lambda: None) -> Client:
+    """One attempt. The client is not left to reconnect: a source must find its place again each time.
+
+    `dropped` is called for each message that a full subscription loses.
+    """
+    client = _Client()
     causes: list[Exception] = []
 
     async def note(error: Exception) -> None:
         causes[:] = [error]
+        if isinstance(error, SlowConsumerError):
+            dropped()
 
     try:
         async with asyncio.timeout(_CONNECT_SECONDS):
@@ -77,22 +111,47 @@ async def close(client: Client) -> None:
 
 
 async def find_stream(client: Client, subject: str, settings: Nats) -> StreamInfo:
-    """Raises NoStreamError. A stream is made for our own subjects only."""
+    """Raises NoStreamError, but never for a passing fault. A stream is made for our own subjects only."""
     jetstream = client.jetstream()
     try:
-        return await jetstream.stream_info(await jetstream.find_stream_name_by_subject(subject))
+        name = await jetstream.find_stream_name_by_subject(subject)
     except ServiceUnavailableError as error:
-        if error.err_code not in (
-            None,
-            10039,
-            10076,
-        ):  # no answer, or "not enabled"; else it is a passing fault
-            raise
-        raise NoStreamError("JetStream is off") from None
+        # Nobody answers where JetStream is off, but also while a cluster has no leader.
+        is_expected = settings.replicas > 1 or (isinstance(client, _Client) and client.has_jetstream)
+        if error.err_code in _NOT_ENABLED or (error.err_code is None and not is_expected):
+            raise NoStreamError("JetStream is off") from None
+        raise
     except NotFoundError:
         if not subject.startswith(OWN_PREFIX):
             raise NoStreamError("no stream holds this subject yet") from None
-    return await jetstream.add_stream(StreamConfig(settings.stream, subjects=[f"{OWN_PREFIX}>"], max_age=_KEEP_SECONDS))
+        config = StreamConfig(settings.stream, subjects=[f"{OWN_PREFIX}>"], max_age=_KEEP_SECONDS)
+        return await jetstream.add_stream(config, num_replicas=settings.replicas)
+    return await jetstream.stream_info(name)
+
+
+async def consumer_names(client: Client, stream: str) -> list[str]:
+    names: list[str] = []
+    while True:
+        page = await _ask(client, f"CONSUMER.NAMES.{stream}", {"offset": len(names)})
+        names += page["consumers"] or []
+        if not page["consumers"] or len(names) >= page["total"]:
+            return names
+
+
+async def stored_at(client: Client, stream: str, sequence: int) -> int | None:
+    """When the stream took a message; None if it does not hold it."""
+    try:
+        found = await _ask(client, f"STREAM.MSG.GET.{stream}", {"seq": sequence})
+    except NotFoundError:
+        return None
+    return (datetime.fromisoformat(found["message"]["time"]) - _EPOCH) // timedelta(milliseconds=1)
+
+
+async def _ask(client: Client, question: str, request: dict[str, int]) -> Any:
+    message = await client.request(f"$JS.API.{question}", json.dumps(request).encode(), _ANSWER_SECONDS)
+    if "error" in (answer := json.loads(message.data)):
+        APIError.from_error(answer["error"])
+    return answer
 
 
 def _credentials(settings: Nats) -> dict[str, Any]:

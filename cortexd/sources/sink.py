@@ -34,18 +34,26 @@ class Sink(Protocol):
 
 async def deliver(sink: Sink, batch: Batch, health: Health) -> bool:
     """Commit a batch and account for it. False if the store refused it: the caller must try again."""
-    batch.live_from = max(health.listened_since, times.now() - _CAUGHT_UP_ON)
     try:
-        tally = await sink.commit(batch)
+        await store(sink, batch, health)
     except StoreError as error:
         report(health, "paused", str(error))
         return False
+    return True
+
+
+async def store(sink: Sink, batch: Batch, health: Health) -> None:
+    """As `deliver`, but raises StoreError."""
+    batch.live_from = max(health.listened_since, times.now() - _CAUGHT_UP_ON)
+    account(batch, await sink.commit(batch), health)
+
+
+def account(batch: Batch, tally: Tally, health: Health) -> None:
     health.tally.add(tally)
     for problem in tally.problems[:_LOGGED_PER_BATCH]:
         log.warning("%s", problem)
     if problems := batch.rejected or batch.warnings:
         health.last_error = str(problems[-1])
-    return True
 
 
 def report(health: Health, state: str, error: str) -> None:
