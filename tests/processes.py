@@ -86,14 +86,17 @@ class Daemons:
 
 class NatsServer:
     def __init__(self, folder):
-        self._program, self._folder, self._process = program("nats-server", "nats-server"), folder, None
+        self._program, self.folder, self._process = program("nats-server", "nats-server"), folder, None
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             self.port = probe.getsockname()[1]
-        self.url = f"nats://127.0.0.1:{self.port}"
+
+    @property
+    def url(self):
+        return f"nats://127.0.0.1:{self.port}"
 
     def start(self, *options, jetstream=True):
-        storage = ["-js", "-sd", self._folder] if jetstream else []
+        storage = ["-js", "-sd", self.folder] if jetstream else []
         command = [self._program, "-a", "127.0.0.1", "-p", self.port, *storage, *options]
         self._process = subprocess.Popen(list(map(str, command)), stderr=subprocess.DEVNULL)
         eventually(self._is_listening)
@@ -102,6 +105,11 @@ class NatsServer:
     def stop(self):
         if self._process:
             self._process.terminate()
+            self._process.wait()
+
+    def kill(self):
+        if self._process:
+            self._process.kill()
             self._process.wait()
 
     def _is_listening(self):

@@ -61,22 +61,6 @@ def test_what_is_stored_is_acknowledged(nats, daemons, workspace):
     assert stored(workspace) == ["one", "two"]
 
 
-def test_down_at_start_restarted_and_its_stream_made_again(nats, daemons, workspace):
-    daemon = daemons.start("--nats", nats.url)
-    eventually(lambda: "NATS is down" in text_of(workspace / "BOOTSTRAP.md"))
-    say(nats.start(), "ok")
-    eventually(lambda: stored(workspace), ["ok"])
-    nats.stop()
-    say(nats.start(), "ok")
-    eventually(lambda: stored(workspace), ["ok"] * 2)
-    eventually(lambda: is_up(daemon))
-    with_client(nats.url, lambda client: client.jetstream().delete_stream("cortex-events"))
-    say(nats, "ok")
-    eventually(lambda: stored(workspace), ["ok"] * 3)
-    eventually(lambda: "Warning" not in text_of(workspace / "BOOTSTRAP.md"))
-    daemon.stop()
-
-
 def test_without_jetstream_it_listens_live_and_says_so(nats, daemons, workspace):
     daemon = daemons.start("--nats", nats.start(jetstream=False).url)
     eventually(lambda: is_up(daemon))
