@@ -159,7 +159,8 @@ class Roster:
         if batch.cursor and self.has_replaced_store:
             raise StoreError(f"the store of {self._stores.replaced} has been replaced, so reading must start again")
         for fault in faults.values():
-            raise RefusedError(str(fault), frozenset(a for a, place in places.items() if place in faults)) from fault
+            refused = frozenset(agent for agent, place in places.items() if place in faults)
+            raise RefusedError(str(fault), refused, stored) from fault
         return batch.tally(stored)
 
     def may_send(self, path: Path) -> bool:
