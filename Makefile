@@ -34,6 +34,11 @@ weights: .venv/.train
 llama: .venv/.llama
 	$(BIN)/python benchmarks/llama.py
 
+.PHONY: fuzz
+FUZZ_SECONDS ?= 60
+fuzz: .venv/.fuzz
+	$(BIN)/python -m fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
 e2e: .venv/.test .e2e/.hosts
 	$(BIN)/pytest tests/e2e
 
@@ -50,6 +55,6 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
 
-.venv/.test .venv/.lint .venv/.llama .venv/.train: .venv/.%: pyproject.toml | $(BIN)/pip
+.venv/.test .venv/.lint .venv/.llama .venv/.train .venv/.fuzz: .venv/.%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable ".[$*]"
 	@touch $@ .venv/.run

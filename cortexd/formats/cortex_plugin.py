@@ -27,7 +27,7 @@ def read_plugin_file(name: str, data: bytes, now: int) -> list[Event]:
     for entry in document[name]:
         if isinstance(entry, dict) and isinstance(entry.get("title") or entry.get("what"), str):
             at = next(filter(None, (parse_timestamp(entry.get(key), UTC) for key in _TIME_FIELDS)), now)
-            found = {"list": name, "entry": _encodable(entry), "mood": document.get("session_mood")}
+            found = _storable({"list": name, "entry": entry, "mood": document.get("session_mood")})
             identity = f"{name}:{entry.get('id') or len(events)}"
             events.append(Event(EventType.IMPORT, id=identity, at=min(at, now), feed="import", data=found))
     return events
@@ -37,5 +37,6 @@ def is_plugin_document(document: Any, name: str) -> bool:
     return isinstance(document, dict) and isinstance(document.get(name), list) and "generator" not in document
 
 
-def _encodable(entry: dict[str, Any]) -> Any:
-    return json.loads(json.dumps(entry, ensure_ascii=False).encode("utf-8", "replace"))
+def _storable(data: dict[str, Any]) -> Any:
+    """Without half characters, NaN and infinity, which Python takes for JSON and SQLite does not."""
+    return json.loads(json.dumps(data, ensure_ascii=False).encode("utf-8", "replace"), parse_constant=lambda _: None)

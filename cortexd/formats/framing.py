@@ -1,8 +1,9 @@
 """Cuts a growing stream of bytes into JSON records, and knows where to resume.
 
 One rule covers JSON lines, arrays and pretty-printed objects: between records, white space, commas
-and an array's brackets mean nothing. A record may span lines only if its first line looks laid out
-that way, so a line that was cut short never swallows the next one. An unfinished record is held back.
+and an array's brackets mean nothing. A record that starts a line may go on in the next only if it
+looks laid out that way, so a line that was cut short never holds up the next one. An unfinished record
+is held back. Where the reads end makes no difference to the records.
 """
 
 import codecs
@@ -11,7 +12,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from cortexd.text.decode import UNDECODED, mend, sniff_encoding
+from cortexd.text.decode import SAME_LENGTH, UNDECODED, mend, sniff_encoding
 
 MAX_RECORD_BYTES = 16 * 1024 * 1024
 TOO_LARGE = "the record is larger than 16 MiB"
@@ -22,6 +23,8 @@ _BETWEEN = re.compile(r"(?:[\s,\]\ufeff\x00\x1a\x1e]++|\[(?=\s*+[{\]]))*+")
 _LAID_OUT = re.compile(r"\{[ \t\r]*\n|\[\s*\Z|\{[^\n]*(?:,[ \t\r]*\n|[\[{][ \t\r]*\n(?![^ \t]))")
 _FIRST_KEY = re.compile(r'\{ ?"\w{1,40}"')
 _LAST_WORD = re.compile(r"[\w\\.+\[-]{0,12}\s*\Z")
+_NUMBER_GOES_ON = re.compile(r"(?:\.|[eE][+-]?)?\Z")
+_NO_PUNCTUATION = re.compile(r"[^\n ,\[]")
 _INVALID = "the line is not valid JSON"
 _LINE_END = r"[\n\r]"
 _OVERLAP = 256  # kept while skipping, in case the way out straddles two reads
@@ -35,6 +38,8 @@ class Place:
     encoding: str = ""
     skip_to: str = ""
     """Inside a refused record: a regex that finds its end."""
+    lead: str = "\n"
+    """The punctuation just before `offset`, which tells a line from an array's element."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,19 +75,19 @@ class Framer:
         if not place.encoding and len(self._held) < 4 and not final:
             return []
         place.encoding = place.encoding or sniff_encoding(self._held)
-        errors = "surrogateescape" if place.encoding == "utf-8" else "surrogatepass"
-        try:
-            text = codecs.getincrementaldecoder(place.encoding)(errors).decode(self._held)
-        except UnicodeDecodeError:
-            place.offset, self._held = self.read_offset, b""
-            return [Record(place.line, fault=f"the file is not valid {place.encoding}")]
+        is_plain = place.encoding == "utf-8"
+        decoder = codecs.getincrementaldecoder(place.encoding)("surrogateescape" if is_plain else SAME_LENGTH)
+        text = place.lead + decoder.decode(self._held)
         records, used = self._cut(text, final)
-        size = len(text[:used].encode(place.encoding, errors))
+        size = len(
+            text[len(place.lead) : used].encode(place.encoding, "surrogateescape" if is_plain else "surrogatepass")
+        )
         place.offset, self._held = place.offset + size, self._held[size:]
+        place.lead = _NO_PUNCTUATION.sub("_", text[max(used - 2, 0) : used])
         return records
 
     def _cut(self, text: str, final: bool) -> tuple[list[Record], int]:
-        place, records, at = self.place, [], 0
+        place, records, at = self.place, [], len(self.place.lead)
         while at < len(text):
             start = at
             if place.skip_to:
@@ -109,8 +114,7 @@ class Framer:
 
     def _record(self, text: str, at: int, final: bool) -> tuple[Record, int]:
         # A line is decoded by itself where it can be: an error takes time by its distance from the start.
-        is_line = text[at - 1 : at] == "\n" or not at
-        line_end = text.find("\n", at) + 1 if is_line else 0
+        line_end = text.find("\n", at) + 1 if text[at - 1] == "\n" else 0
         if line_end - at > MAX_RECORD_BYTES:
             return self._refuse(text, at, TOO_LARGE)
         alone = line_end and not (
@@ -126,6 +130,8 @@ class Framer:
         except ValueError:
             return self._refuse(text, at, "the record holds a number too long to read")
         if text[at] != "{" and text[end : end + 1] not in (",", "]"):
+            if not final and _NUMBER_GOES_ON.match(text, end):
+                raise _UnfinishedError
             return self._refuse(text, at, "the line is not a JSON object")
         raw = text[at:end]
         if not raw.isascii() and self.place.encoding == "utf-8" and UNDECODED.search(raw):
@@ -137,7 +143,7 @@ class Framer:
     def _fault(self, text: str, at: int, error: json.JSONDecodeError, final: bool) -> str:
         # The decoder points at the start of a string or a word that the text ends in.
         ran_out = error.msg.startswith("Unterminated") or _LAST_WORD.match(text, error.pos)
-        if not ran_out or (text.find("\n", at) >= 0 and not _LAID_OUT.match(text, at)):
+        if not ran_out:
             return _INVALID
         if len(text) - at > MAX_RECORD_BYTES:
             return TOO_LARGE

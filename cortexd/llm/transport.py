@@ -18,8 +18,9 @@ import aiohttp
 from cortexd.llm.failure import Blame, CallError
 from cortexd.llm.key import find_key
 from cortexd.settings.schema import Service
+from cortexd.text.clean import clean_text
 from cortexd.text.phrases import shorten
-from cortexd.text.redact import REDACTED, redact
+from cortexd.text.redact import REDACTED
 
 _LONGEST_WAIT = 3600
 _SHORTEST_SECRET = 8
@@ -183,7 +184,7 @@ def _without_prompt(error: Any) -> str:
 def _without_echo(told: str, request: dict[str, Any]) -> str:
     """A server's words, up to where they repeat what it was sent: they go to the log and to every agent's status."""
     sent = " ".join(re.findall(r"\w+", json.dumps(request.get("messages", request.get("input")), ensure_ascii=False)))
-    told = shorten(redact(told), 240)
+    told = shorten(clean_text(told), 240)
     words = list(re.finditer(r"\w+", told))
     for index in range(len(words) - 3):
         if " ".join(word[0] for word in words[index : index + 4]) in sent:

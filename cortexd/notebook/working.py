@@ -7,7 +7,7 @@ from cortexd.notebook.pending import Pending
 from cortexd.notebook.procedures import Procedure
 from cortexd.store.derived import Derived
 from cortexd.views import lines
-from cortexd.views.escape import markdown
+from cortexd.views.escape import list_entry, markdown
 from cortexd.views.state import DORMANT_AFTER, GIVEN_UP_AFTER, State, Thread, deadline
 
 NAME = "memory/active-context.md"
@@ -48,7 +48,7 @@ def render_working(
         "Waiting for": list(map(awaited, active(Kind.WAIT, Status.OPEN, 2 * DORMANT_AFTER))),
         "Decisions still pending": [f"- [{one.id}] {markdown(one.text)} ({day(one.at, zone)})" for one in pending],
         "Decided this week": [lines.decision_entry(item, zone) for item in active(Kind.DECISION, Status.OPEN, _WEEK)],
-        "Scheduled jobs": [f"- {markdown(job.id)}: {markdown(job.name)}" for job in jobs],
+        "Scheduled jobs": [list_entry(f"{job.id}: {job.name}") for job in jobs],
         "Procedures that recur and have no runbook": [f"- [{one.id}] {markdown(one.told)}" for one in procedures],
         "Finished this week": [lines.item_line(item, zone) for item in finished],
     }

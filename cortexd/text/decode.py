@@ -4,6 +4,8 @@ import codecs
 import re
 
 UNDECODED = re.compile("[\udc80-\udcff]")
+SAME_LENGTH = "cortexd-same-length"
+"""A way to decode UTF-16 and UTF-32 that never fails, and after which the text encodes to as many bytes again."""
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
     (codecs.BOM_UTF32_BE, "utf-32-be"),
@@ -20,6 +22,17 @@ def sniff_encoding(head: bytes) -> str:
     zeros = tuple(byte == 0 for byte in head[:4])
     unmarked = {(False, True, False, True): "utf-16-le", (True, False, True, False): "utf-16-be"}
     return unmarked.get(zeros, "utf-8")  # type: ignore[arg-type]
+
+
+def _pass_or_replace(error: UnicodeError) -> tuple[str | bytes, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    try:
+        return codecs.lookup_error("surrogatepass")(error)
+    except UnicodeDecodeError:
+        return "\ufffd", error.end
+
+
+codecs.register_error(SAME_LENGTH, _pass_or_replace)
 
 
 def mend(text: str) -> str:

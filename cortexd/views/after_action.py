@@ -11,7 +11,7 @@ from cortexd.model.events import ASSISTANT, USER, Event
 from cortexd.model.signals import Act, Sentence
 from cortexd.model.times import DAY
 from cortexd.text.phrases import shorten
-from cortexd.views.escape import markdown, xml
+from cortexd.views.escape import list_entry, xml
 from cortexd.views.runs import Run
 
 NAME = "memory/AFTER_ACTION.md"
@@ -80,7 +80,7 @@ def review_lines(review: Review) -> list[str]:
     more = len(review.tools) - _TOOLS_NAMED
     tools = [tool.told for tool in review.tools[:_TOOLS_NAMED]] + [f"{more} more"] * (more > 0)
     told = [*review.points, *(f"Corrected: {text}" for text in review.corrections), f"Tools: {', '.join(tools)}"]
-    return [f"- {markdown(line)}" for line in told]
+    return list(map(list_entry, told))
 
 
 def _review(run: Run, detector: Detector) -> Review:

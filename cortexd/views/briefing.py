@@ -12,7 +12,7 @@ from cortexd.model.items import PRIORITIES, Item, Status
 from cortexd.model.times import DAY, HOUR, day, from_datetime, to_datetime
 from cortexd.text.phrases import shorten
 from cortexd.views import lines
-from cortexd.views.escape import markdown
+from cortexd.views.escape import list_entry, markdown
 from cortexd.views.state import GIVEN_UP_AFTER, PREVIOUS_SESSION, State, deadline
 
 _HANDOFF, _PREVIOUS = "Handoff", "Last messages of the previous session"
@@ -117,8 +117,8 @@ def _hindsight(state: State) -> list[Entry]:
         for use in state.hindsight.failing
     )
     return [
-        *(Entry("Corrections during the last run", f"- {markdown(text)}", 60) for text in state.hindsight.corrections),
-        *(Entry("Tools that keep failing", f"- {markdown(text)}", 58) for text in failing),
+        *(Entry("Corrections during the last run", list_entry(text), 60) for text in state.hindsight.corrections),
+        *(Entry("Tools that keep failing", list_entry(text), 58) for text in failing),
     ]
 
 
@@ -188,14 +188,12 @@ def _narrative(state: State) -> list[Entry]:
 
 
 def _guides(state: State) -> list[Entry]:
-    told = (f"- {markdown(guide.path)}: {markdown(guide.told)}" for guide in state.guides)
+    told = (list_entry(f"{guide.path}: {guide.told}") for guide in state.guides)
     return [Entry("Runbooks and skills for this work", line, 48) for line in told]
 
 
 def _checklist(state: State) -> list[Entry]:
-    return [
-        Entry("Checklist", f"- {markdown(line)}", 68 - number / 1000) for number, line in enumerate(state.checklist)
-    ]
+    return [Entry("Checklist", list_entry(line), 68 - number / 1000) for number, line in enumerate(state.checklist)]
 
 
 def _files(state: State) -> list[Entry]:

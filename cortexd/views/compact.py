@@ -12,7 +12,7 @@ from cortexd.text.clean import clean_text
 from cortexd.text.phrases import shorten
 from cortexd.text.prose import FENCE
 from cortexd.views.briefing import Entry, fit
-from cortexd.views.escape import markdown
+from cortexd.views.escape import list_entry
 from cortexd.views.state import State
 
 NAME, TITLE, MOST_CHARS = "BRIEFING.md", "Briefing", 1999
@@ -45,7 +45,7 @@ def render_compact(state: State, workspace: Path) -> str:
         "To do": [box for path in _todo_files(workspace) for box in _open_boxes(path)],
     }
     entries = [
-        Entry(heading, f"- {markdown(shorten(text, _LINE_CHARS))}", -number)
+        Entry(heading, list_entry(shorten(text, _LINE_CHARS)), -number)
         for heading, texts in sections.items()
         for number, text in enumerate(list(dict.fromkeys(texts))[:_EACH])
     ]

@@ -11,7 +11,7 @@ from cortexd.model.items import Item
 from cortexd.model.times import day, to_datetime
 from cortexd.text.phrases import head_and_tail, shorten
 from cortexd.text.prose import FENCE
-from cortexd.views.escape import markdown
+from cortexd.views.escape import list_entry, markdown, terminal
 from cortexd.views.state import Thread
 
 BEGIN = "<!-- cortexd:begin (generated; edits are overwritten) -->"
@@ -57,10 +57,9 @@ def thread_entry(thread: Thread, zone: tzinfo, shown: Iterable[Item] = (), said:
     item = item._replace(next_step="") if any(words and words in item.next_step for words in said) else item
     lines = [item_line(item, zone, "" if item.mood == "neutral" else item.mood)]
     from_the_same_messages = (other for other in shown if other.sources[0] in item.sources)
-    if text := summary(
-        item, (*filter(None, said), *(other.text for other in (*thread.waits, *from_the_same_messages)))
-    ):
-        lines.append(f"  - {markdown(text)}")
+    others = (other.text for other in (*thread.waits, *from_the_same_messages))
+    if text := terminal(summary(item, (*filter(None, said), *others))):
+        lines.append(f"  {list_entry(text)}")
     lines += [f"  - Waiting for: {_text(wait.text)}" for wait in thread.waits]
     return "\n".join(lines)
 

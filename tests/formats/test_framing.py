@@ -91,3 +91,24 @@ def test_any_junk_leaves_its_neighbours_whole(junk):
 @pytest.mark.parametrize("text", ['[{"n": 1},{"n": oops},{"n": 3}]', '{"n": 1}\r{"n": oops}\r{"n": 3}'])
 def test_a_bad_record_on_a_line_that_never_ends_blocks_nothing(text):
     assert [record.value for record in Framer().feed(text.encode())] == [{"n": 1}, None, {"n": 3}]
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ('[{"n": 1}, {"n": oops}, {"n": 3}]', [{"n": 1}, None, {"n": 3}]),
+        ('[{"n":\n 1}, {"n": 2\n}]', [{"n": 1}, {"n": 2}]),
+        ('[{"n": 1}, 2.5e3, {"n": 3}]', [{"n": 1}, 2500, {"n": 3}]),
+    ],
+)
+def test_where_a_read_ends_costs_no_element_of_an_array(text, values):
+    for cut in range(len(text)):
+        first = Framer()
+        records = first.feed(text[:cut].encode())
+        records += Framer(replace(first.place)).feed(text[first.place.offset :].encode(), final=True)
+        assert [record.value for record in records] == values
+
+
+def test_a_damaged_character_in_utf_32_costs_only_itself():
+    data = '{"n": 1}\n{"n": "?"}\n{"n": 3}\n'.encode("utf-32-le").replace(b"?\0\0\0", b"\xff" * 4)
+    assert frame(b"\xff\xfe\0\0" + data) == [(1, {"n": 1}), (2, {"n": "\ufffd"}), (3, {"n": 3})]
