@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 HOSTS := openclaw@2026.9.6 @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
+FUZZ_SECONDS ?= 60
 
-.PHONY: demo test lint bench quality simulation weights llama e2e
+.PHONY: demo test lint bench quality simulation weights llama soak fuzz e2e
 
 demo: .venv/.run
 	$(BIN)/cortexd demo
@@ -34,8 +35,9 @@ weights: .venv/.train
 llama: .venv/.llama
 	$(BIN)/python benchmarks/llama.py
 
-.PHONY: fuzz
-FUZZ_SECONDS ?= 60
+soak: .venv/.test
+	SOAK=1 $(BIN)/pytest --numprocesses=2 tests/faults
+
 fuzz: .venv/.fuzz
 	$(BIN)/python -m fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 

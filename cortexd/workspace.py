@@ -37,6 +37,7 @@ MERGED = "merged"
 """The counter that closes a store for good."""
 AGING_STEP = 1000
 _REBUILD_STEP = 2000
+_CLOCK_SLACK = 10 * times.MINUTE
 
 
 class Workspace:
@@ -69,6 +70,7 @@ class Workspace:
         """
         with self.writing() as memory:
             stored, live = 0, defaultdict(list)
+            self._mark_present(events, memory.overview.last_event_at)
             for seq, event in self.journal.append(batch, events):
                 memory.apply(seq, event)
                 stored += event.type in COUNTED
@@ -276,6 +278,14 @@ class Workspace:
             events += cortex_plugin.read_plugin_file(name, data, times.now())
         if events:
             self.commit(Batch("import", ""), events)
+
+    def _mark_present(self, events: list[Event], latest: int) -> None:
+        """The journal keeps the mark, so that a rebuild does not depend on the clock."""
+        latest, now = max(latest, self.journal.counter("ahead")), times.now()
+        if latest > now + _CLOCK_SLACK:
+            self.journal.set_counter("ahead", latest)
+            for event in events:
+                event.is_present = abs(event.at - now) < _CLOCK_SLACK
 
     def _derive(self, memory: Memory, seq: int) -> None:
         while events := self.journal.after(seq, _REBUILD_STEP):

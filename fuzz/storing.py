@@ -40,7 +40,7 @@ def checked_store() -> Iterator[Workspace]:
     """What is put into it must render well formed, and the same after `rebuild`."""
     with (
         TemporaryDirectory() as folder,
-        closing(Workspace(Path(folder), Path(folder, "home"), SETTINGS, detector, create=False)) as store,
+        closing(Workspace(Path(folder), None, None, SETTINGS, detector)) as store,
     ):
         yield store
         files = _render(store)

@@ -136,7 +136,16 @@ def first_listened(home: Path, source: str, now: int) -> int:
 
 
 def save_report(home: Path, report: dict[str, Any]) -> None:
-    disk.replace(home / "status.json", json.dumps(report).encode(), 0o600)
+    path, data = home / "status.json", json.dumps(report).encode()
+    try:
+        disk.replace(path, data, 0o600)
+    except OSError:
+        # A full disk is when `status` matters most, and the block that the file already has is all the room there is.
+        with path.open("r+b", buffering=0) as file:
+            size = file.seek(0, os.SEEK_END)
+            if size + file.write(b" " * (len(data) - size)) < len(data):
+                raise
+            os.pwrite(file.fileno(), data.ljust(size), 0)
 
 
 def last_report(home: Path) -> dict[str, Any]:

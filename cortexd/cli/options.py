@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 Workspace = Annotated[
-    Path | None, typer.Option("--workspace", "-w", metavar="DIR", help="The default agent's workspace.")
+    Path | None, typer.Option("--workspace", "-w", metavar="DIR", readable=False, help="The default agent's workspace.")
 ]
 Agent = Annotated[
     str | None, typer.Option("--agent", metavar="NAME", help="Use this agent in place of the default one.")

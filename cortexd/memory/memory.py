@@ -50,6 +50,8 @@ class Memory:
         self._last_prompt: Turn | None = None
 
     def apply(self, seq: int, event: Event) -> None:
+        if event.is_present:
+            self._set_back(event)
         if attempt := screening.screen(event, self._detector.scanner) or self._as_a_reply(event):
             self.notes.archive.record(seq, attempt)
             event = event.without(attempt.held)
@@ -73,6 +75,14 @@ class Memory:
             self._mark_snapshot(self._turn(seq, event))
         if event.type in _ACTIVITY and event.at >= self.overview.last_event_at:
             self.overview.last_event_at, self.overview.feed = event.at, event.feed
+
+    def _set_back(self, event: Event) -> None:
+        """Or all that follows would count as history, until the time that a wrong clock once showed."""
+        overview, dialogue = self.overview, self._dialogue(event.session)
+        overview.last_event_at = min(overview.last_event_at, event.at)
+        overview.last_message_at = min(overview.last_message_at, event.at)
+        overview.snapshot_at = min(overview.snapshot_at, event.at)
+        dialogue.last_at = min(dialogue.last_at, event.at)
 
     def _message(self, seq: int, event: Event) -> None:
         overview, dialogue = self.overview, self._dialogue(event.session)

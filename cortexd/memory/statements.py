@@ -105,7 +105,7 @@ def _create(turn: Turn, kind: Kind, made_by: str, **fields: object) -> None:
         facts.replace_older(turn, item, announced=turn.does(Act.CHANGE, Act.REVERSE))
     for other in turn.notes.sharing(kind, item.terms, item.audience, 8):
         if other.id != item.id and other.status is Status.OPEN and is_at_odds(lexicon, item, other):
-            old, new = sorted((other, item), key=lambda one: one.created)
+            old, new = sorted((other, item), key=lambda one: 0 if turn.event.is_present else one.created)
             if old.by_agent or not new.by_agent:
                 turn.notes.put(old._replace(status=Status.SUPERSEDED, superseded_by=new.id))
             if old is item:

@@ -84,11 +84,12 @@ class Turn:
         if self.seq not in sources:
             first, *rest = sorted((*sources, self.seq))
             sources = (first, *rest[-_SOURCES_KEPT - 1 :])
-        return self.notes.put(item._replace(updated=max(item.updated, self.event.at), sources=sources, **fields))
+        updated = self.event.at if self.event.is_present else max(item.updated, self.event.at)
+        return self.notes.put(item._replace(updated=updated, sources=sources, **fields))
 
     def is_older_than(self, item: Item) -> bool:
         """Whether this is old history arriving late. A session's own order outranks its clock."""
-        return max(self.event.at, self.dialogue.last_at) < item.updated
+        return max(self.event.at, self.dialogue.last_at) < item.updated and not self.event.is_present
 
 
 def impact(*sentences: Sentence) -> str:

@@ -80,6 +80,8 @@ class Event:
     """For such an agent, the folder in which its session began."""
     is_quarantined: bool = False
     """Whether this is only a stand-in, without the event's words."""
+    is_present: bool = False
+    """It happened just now, though the store holds later times: the clock has been set back."""
 
     def without(self, held: Spans | None) -> "Event":
         """As it is shown while that much of it is in quarantine."""

@@ -19,7 +19,7 @@ from cortexd.text.digest import digest
 SAME_TURN_WITHIN = 2 * MINUTE
 _LOOKED_THROUGH = 20_000
 _BLANK = Event()
-_CONTEXT = ("id", "host_id", "stated_at", "narration", "chat", "channel", "room", "cwd", "owner", "data")
+_CONTEXT = ("id", "host_id", "stated_at", "narration", "chat", "channel", "room", "cwd", "owner", "data", "is_present")
 _STORED = "seq, type, at, session, role, sender, text, feed, context"
 _COLUMNS = f"{_STORED}, (select held from attempt where position = seq and released is null and type != 'erased')"
 _encode = json.JSONEncoder(separators=(",", ":")).encode

@@ -23,7 +23,7 @@ def make_store_folder(workspace: Path, home: Path) -> Path:
     inside, outside = _places(workspace, home)
     for folder in (workspace, inside):  # either may hide a store
         if os.path.isdir(folder) and not os.access(folder, os.X_OK):
-            raise StoreError(f"{folder} belongs to another user")
+            raise StoreError(f"{folder} cannot be entered: its mode forbids it, or it belongs to another user")
     causes = []
     for folder in (inside, outside):
         try:

@@ -14,41 +14,16 @@ import pytest
 
 from cortexd import Cortex
 from cortexd.text.digest import short_digest
+from tests.faults.feeding import STREAM, ask, bare, make_stream, send
 from tests.faults.outcome import assert_whole, sized, talk, texts
 from tests.processes import AS_MORTAL, cortexd_json, eventually
-from tests.sources.wire import publish, with_client
+from tests.sources.wire import publish
 from tests.talk import at, stored, text_of, write
-
-STREAM = "cortex-events"
 
 
 @pytest.fixture(autouse=True)
 def one_subject(home, monkeypatch):
     monkeypatch.setenv("CORTEXD_NATS__SUBJECTS", '["cortex.events.>"]')
-
-
-def ask(nats, method, *arguments, **options):
-    return with_client(nats.url, lambda client: getattr(client.jetstream(), method)(*arguments, **options))
-
-
-def make_stream(nats, retention="limits"):
-    ask(nats, "add_stream", name=STREAM, subjects=["cortex.events.>"], retention=retention)
-
-
-def send(nats, events):
-    """Returns once the stream has them."""
-
-    async def job(client):
-        jetstream = client.jetstream(timeout=60)
-        for event in events:
-            await jetstream.publish(f"cortex.events.{event.get('agent', 'main')}", json.dumps(event).encode())
-
-    with_client(nats.url, job)
-
-
-def bare(events):
-    """Without id and time, only its place in the stream tells an event from a repeat."""
-    return [{key: value for key, value in event.items() if key not in ("id", "timestamp")} for event in events]
 
 
 def mixed(*feeds, seed=1):
