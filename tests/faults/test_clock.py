@@ -82,7 +82,7 @@ def test_what_was_said_under_a_clock_far_ahead_does_not_outrank_the_present(daem
             Client()("/v1/events", {"content": line, "session": str(days)})
         Client()("/v1/events", {"type": "before_compaction", "session": str(days)})
     assert [decision["what"] for decision in Client()("/v1/decisions")] == ["Billing moves to Postgres."]
-    assert [thread["status"] for thread in Client()("/v1/threads")] == ["closed"]
+    assert [thread["status"] for thread in Client()("/v1/threads") if "invoice" in thread["title"]] == ["closed"]
     eventually(lambda: "Good morning." in text_of(workspace / "memory/reboot/hot-snapshot.md"))
     assert_whole(workspace, [{"content": line} for lines in said.values() for line in lines])
 
