@@ -17,7 +17,7 @@ lint: .venv/.lint .venv/.test
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-bench: .venv/.run
+bench: .venv/.bench
 	$(BIN)/python benchmarks/speed.py
 
 quality: .venv/.run
@@ -57,6 +57,6 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
 
-.venv/.test .venv/.lint .venv/.llama .venv/.train .venv/.fuzz: .venv/.%: pyproject.toml | $(BIN)/pip
+.venv/.test .venv/.lint .venv/.llama .venv/.train .venv/.bench .venv/.fuzz: .venv/.%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable ".[$*]"
 	@touch $@ .venv/.run

@@ -1,10 +1,11 @@
 """Times search, recall and the notebook on a large store, through the library."""
 
 import json
-import statistics
 import time
 from collections.abc import Callable
 from pathlib import Path
+
+from processes import spread
 
 from cortexd import Cortex
 
@@ -27,8 +28,7 @@ def latency(ask: Callable[[str], object], asked: list[str]) -> str:
         started = time.perf_counter()
         ask(prompt)
         taken.append((time.perf_counter() - started) * 1000)
-    taken = taken[_WARM_UP:]
-    return f"median {statistics.median(taken):.0f} ms, p95 {statistics.quantiles(taken, n=20)[-1]:.0f} ms"
+    return spread(taken[_WARM_UP:])
 
 
 def rows(workspace: Path, workload: Path) -> str:

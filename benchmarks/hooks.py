@@ -1,6 +1,5 @@
 """Times `cortexd hook` as a host runs it once installed: a whole process for each event."""
 
-import compileall
 import json
 import subprocess
 import sys
@@ -23,8 +22,6 @@ def settings(project: Path, workspace: Path) -> str:
 
 def rows(project: Path, workload: Path) -> str:
     command = hook_command(Host.CLAUDE_CODE, disk.home())
-    # As pip does on installing. An editable install may have no bytecode, and would compile at each call.
-    compileall.compile_dir(Path(disk.__file__).parent, quiet=1)
 
     def call(event: str, **fields: str) -> None:
         given = json.dumps({"hook_event_name": event, "cwd": str(project), "session_id": "timed", **fields})

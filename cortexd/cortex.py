@@ -110,12 +110,15 @@ class Cortex:
         pinned = files.pinned(session) if host == Host.OPENCLAW else None
         return files.brief_for(Host(host), session, moment, warnings) if pinned is None else pinned
 
-    def threads(self, *, history: bool = False, as_of: datetime | str | None = None) -> list[dict[str, Any]]:
+    def threads(
+        self, *, history: bool = False, as_of: datetime | str | None = None, limit: int | None = None
+    ) -> list[dict[str, Any]]:
         """Open threads and those closed of late, shaped as in threads.json; with `history`, all there were."""
         workspace, moment = self._workspace(), self._moment(as_of)
         closed_since = 0 if history else moment - self._settings.thread_tracker.prune_days * times.DAY
         with workspace.reading():
-            return [documents.thread_json(t) for t in listed_threads(workspace.derived, moment, closed_since, _ALL)]
+            found = listed_threads(workspace.derived, moment, closed_since, _ALL if limit is None else max(limit, 0))
+        return list(map(documents.thread_json, found))
 
     def decisions(self, *, history: bool = False) -> list[dict[str, Any]]:
         """Decisions in force, oldest first and shaped as in decisions.json; with `history`, replaced ones too."""

@@ -67,7 +67,7 @@ METHODS = {
     "__init__": "workspace config",
     "ingest": "records",
     "brief": "as_of host session compact",
-    "threads": "history as_of",
+    "threads": "history as_of limit",
     "decisions": "history",
     "commitments": "history as_of",
     "rules": "history",

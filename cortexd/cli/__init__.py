@@ -88,6 +88,12 @@ class _Handler(logging.Handler):
             return  # a closed log must not stop the daemon
 
 
+def _keep_only(asked: list[str]) -> None:
+    """Typer would work out the options of fifty commands in order to run one."""
+    if named := [one for one in app.registered_commands if one.callback and one.callback.__name__ in asked]:
+        app.registered_commands, app.registered_groups = named, []
+
+
 def main() -> None:
     # Ingest makes many short-lived objects and no cycles; collecting as often as by default costs a tenth.
     gc.set_threshold(50_000, 20, 100)
@@ -96,6 +102,7 @@ def main() -> None:
     logging.getLogger("nats").disabled = True
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    _keep_only(sys.argv[1:2])
     try:
         app(prog_name="cortexd")
     except Exception as error:
@@ -106,3 +113,5 @@ def main() -> None:
         known = isinstance(error, CortexError | OSError)
         log.error("%s", error if known else f"{type(error).__name__}: {error} (a bug; CORTEXD_DEBUG=1 shows where)")
         sys.exit(1)
+    finally:
+        gc.freeze()  # so that the exit does not walk through every module

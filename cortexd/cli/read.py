@@ -13,6 +13,7 @@ from cortexd.model.signals import Signal
 from cortexd.views.escape import terminal
 
 History = Annotated[bool, typer.Option("--all", help="Include the whole history.")]
+_THREADS_SHOWN = 200
 
 
 def brief(
@@ -58,9 +59,13 @@ def threads(
     as_json: Json = False,
 ) -> None:
     """List open threads, and those closed of late."""
+    most = None if history or as_json else _THREADS_SHOWN
     with open_cortex(workspace, agent, config) as cortex:
-        found = cortex.threads(history=history, as_of=as_of)
-    _list(found, as_json, "threads", "{status:<6} {priority:<8} {last_activity:.10}  {title}", "summary", "waiting_for")
+        found = cortex.threads(history=history, as_of=as_of, limit=most and most + 1)
+    layout = "{status:<6} {priority:<8} {last_activity:.10}  {title}"
+    _list(found[:most], as_json, "threads", layout, "summary", "waiting_for")
+    if most and found[most:]:
+        print(f"These are the first {most}; --all lists every one.")
 
 
 def decisions(

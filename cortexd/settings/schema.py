@@ -35,6 +35,11 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
+def _section(kind: type[Section]) -> Any:
+    """Its defaults, made without a validator of its own: building thirty of those slows every command."""
+    return Field(default_factory=kind.model_construct)
+
+
 class CustomPatterns(Section):
     mode: Literal["extend", "override"] = "extend"
     decision: Strings = []
@@ -45,7 +50,7 @@ class CustomPatterns(Section):
 
 class Patterns(Section):
     language: Strings = ["both"]
-    custom: CustomPatterns = Field(default_factory=CustomPatterns)
+    custom: CustomPatterns = _section(CustomPatterns)
     directory: Path | None = None
 
 
@@ -174,8 +179,8 @@ class Intent(Section):
 
 class Router(Section):
     enabled: bool = False
-    models: Models = Field(default_factory=Models)
-    prices: Prices = Field(default_factory=Prices)
+    models: Models = _section(Models)
+    prices: Prices = _section(Prices)
     intents: dict[str, Intent] = {}
 
 
@@ -242,31 +247,31 @@ class Settings(Section):
     enabled: bool = True
     workspace: Path | None = None
     timezone: str = ""
-    patterns: Patterns = Field(default_factory=Patterns)
-    thread_tracker: ThreadTracker = Field(default_factory=ThreadTracker)
-    decision_tracker: DecisionTracker = Field(default_factory=DecisionTracker)
-    boot_context: BootContext = Field(default_factory=BootContext)
-    pre_compaction: PreCompaction = Field(default_factory=PreCompaction)
-    narrative: Narrative = Field(default_factory=Narrative)
-    llm: Llm = Field(default_factory=Llm)
-    embeddings: Embeddings = Field(default_factory=Embeddings)
-    notes: Notes = Field(default_factory=Notes)
-    notebook: Notebook = Field(default_factory=Notebook)
-    compact: Compact = Field(default_factory=Compact)
-    packet: Packet = Field(default_factory=Packet)
-    recall: Recall = Field(default_factory=Recall)
-    policy: Policy = Field(default_factory=Policy)
-    graph: Graph = Field(default_factory=Graph)
-    retention: Retention = Field(default_factory=Retention)
-    guard: Guard = Field(default_factory=Guard)
-    router: Router = Field(default_factory=Router)
-    tool_rules: ToolRules = Field(default_factory=ToolRules)
-    after_action: AfterAction = Field(default_factory=AfterAction)
-    watch: Watch = Field(default_factory=Watch)
-    projects: Projects = Field(default_factory=Projects)
-    hosts: Hosts = Field(default_factory=Hosts)
-    http: Http = Field(default_factory=Http)
-    nats: Nats = Field(default_factory=Nats)
+    patterns: Patterns = _section(Patterns)
+    thread_tracker: ThreadTracker = _section(ThreadTracker)
+    decision_tracker: DecisionTracker = _section(DecisionTracker)
+    boot_context: BootContext = _section(BootContext)
+    pre_compaction: PreCompaction = _section(PreCompaction)
+    narrative: Narrative = _section(Narrative)
+    llm: Llm = _section(Llm)
+    embeddings: Embeddings = _section(Embeddings)
+    notes: Notes = _section(Notes)
+    notebook: Notebook = _section(Notebook)
+    compact: Compact = _section(Compact)
+    packet: Packet = _section(Packet)
+    recall: Recall = _section(Recall)
+    policy: Policy = _section(Policy)
+    graph: Graph = _section(Graph)
+    retention: Retention = _section(Retention)
+    guard: Guard = _section(Guard)
+    router: Router = _section(Router)
+    tool_rules: ToolRules = _section(ToolRules)
+    after_action: AfterAction = _section(AfterAction)
+    watch: Watch = _section(Watch)
+    projects: Projects = _section(Projects)
+    hosts: Hosts = _section(Hosts)
+    http: Http = _section(Http)
+    nats: Nats = _section(Nats)
     agents: dict[str, Agent] = {}
 
     @field_validator("timezone")
