@@ -61,7 +61,9 @@ FLAGS = {
     "guard": f"{SELECT} --json --source --report --as-of",
     "route": f"{SELECT} --json --session --report --price",
     "snapshot": f"{SELECT} --json",
-    "rebuild": f"{SELECT} --json",
+    "rebuild": f"{SELECT} --json --dry-run",
+    "backup": "",
+    **{f"backup {name}": f"{SELECT} --json --global" for name in ("create", "list", "restore")},
 }
 METHODS = {
     "__init__": "workspace config",

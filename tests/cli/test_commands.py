@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 
 from tests.processes import COMMAND, cortexd, cortexd_json
-from tests.talk import append, at, files_of, jsonl, script, stored
+from tests.talk import append, at, files_of, jsonl, script, stored, write
 
 TALK = script("Back to the invoice export.", "We decided to stream the rows.", "Waiting for Dana.")
 

@@ -219,6 +219,18 @@ def test_doctor_names_each_broken_link(user, home, manager, daemons):
     assert (problems(code=0), settings.read_text().count("cortexd hook")) == ({}, 4)
 
 
+def test_doctor_names_a_hook_that_runs_another_cortexd(user, manager, tmp_path):
+    cortexd("install", "claude-code", "--no-service", stdin="")
+    assert not any("stale" in problem for problem in problems())
+    settings, other = user / ".claude/settings.json", tmp_path / "cortexd"
+    other.symlink_to(sys.executable)
+    command = read(settings)["hooks"]["PreCompact"][0]["hooks"][0]["command"]
+    settings.write_text(settings.read_text().replace(shlex.split(command)[0], str(other)))
+    assert any("stale" in problem and str(other) in problem for problem in problems())
+    cortexd("install", "claude-code", "--no-service", stdin="")
+    assert not any("stale" in problem for problem in problems())
+
+
 def test_the_service_files(tmp_path):
     (odd := tmp_path / "my 100% $tools").mkdir()
     (odd / "cortexd").symlink_to(sys.executable)
