@@ -9,42 +9,33 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cached_property, lru_cache, partial
-from typing import Generic, TypeVar
+from itertools import chain
+from typing import Generic, NamedTuple, TypeVar
 
 import regex
 
+from cortexd.detect.expression import CUE_END, CUE_START, Expression
 from cortexd.detect.packs import Book, PatternSpec, VetoSpec
 from cortexd.model.errors import SettingsError
 from cortexd.model.signals import Act
 from cortexd.text.fold import Folder
+from cortexd.text.word_cache import WordCache, word_by_word
 
 T = TypeVar("T")
 _TOKEN = re.compile(r"\w+|[^\w\s]")
-_CUE_START, _CUE_END = "⟦", "⟧"
 _CUE = re.compile(r"<<(.*?)>>", re.S)
 _FRAGMENT = re.compile(r"(?<!\\[pP])\{([a-z_]+)\}")
 _TRIGGER = re.compile(r"\*?\w+\*?|[^\w\s]")
 _LINE_BREAK = re.compile(r"\s*\n\s*")
-_TIMEOUT_SECONDS = 0.05
 
 
-@dataclass(frozen=True)
-class Expression:
-    """Compiled when it is first needed: most patterns never are in a short run."""
+class Trigger(NamedTuple):
+    """What a sentence must hold for one phrase of a cue to match."""
 
-    source: str
-    trusted: bool
-
-    @cached_property
-    def needs_a_cue(self) -> bool:
-        return _CUE_START in self.source
-
-    @cached_property
-    def search(self) -> Callable[..., regex.Match[str] | None]:
-        if self.trusted:
-            return regex.compile(self.source).search
-        return partial(regex.compile(self.source, regex.IGNORECASE).search, timeout=_TIMEOUT_SECONDS)
+    word: str
+    """The one that is likely to be rarest."""
+    letters: str
+    """The phrase's longest stretch without a `*`, less its apostrophes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,8 +45,8 @@ class Pattern:
     label: str
     speaker: str
     regex: Expression
-    triggers: frozenset[str]
-    """Words of which a sentence needs one. Empty if the regex has no cue and must always run."""
+    triggers: frozenset[Trigger]
+    """A sentence needs one of them. Empty if the regex has no cue and must always run."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +59,7 @@ class Veto:
 class Compiler:
     def __init__(self, pack: Book, fragments: dict[str, str], folder: Folder, is_common: Callable[[str], bool]) -> None:
         self._pack, self._folder, self._is_common = pack, folder, is_common
-        self._fragments = {"cue": f"{_CUE_START}[^{_CUE_END}]*{_CUE_END}"} | fragments
+        self._fragments = {"cue": f"{CUE_START}[^{CUE_END}]*{CUE_END}"} | fragments
 
     def patterns(self, spec: PatternSpec) -> list[Pattern]:
         name = f"{self._pack.code}.{spec.id}"
@@ -77,7 +68,7 @@ class Compiler:
     def veto(self, spec: VetoSpec) -> Veto:
         return Veto(f"{self._pack.code}.{spec.id}", frozenset(spec.acts), self.any_of(spec.regex, spec.id))
 
-    def cued(self, source: str, name: str) -> tuple[Expression, frozenset[str]]:
+    def cued(self, source: str, name: str) -> tuple[Expression, frozenset[Trigger]]:
         """The regex, and its triggers."""
         before, *rest = _CUE.split(self._expand(source, name), maxsplit=1)
         phrases = [p.strip(" ") for p in re.sub(r"\(\?:|\)", "", rest[0]).lower().split("|")] if rest else []
@@ -110,45 +101,38 @@ class Compiler:
             raise SettingsError(f"{self._pack.origin}: {name}: bad regex: {error}") from None
         return expression
 
-    def _trigger(self, phrase: str) -> str:
-        """The word of a phrase that is likely to be rarest."""
+    def _trigger(self, phrase: str) -> Trigger:
         words: list[str] = _TRIGGER.findall(phrase)
-        return max(words, key=lambda word: (word[0].isalnum() and not self._is_common(word), len(word)))
+        rarest = max(words, key=lambda word: (word[0].isalnum() and not self._is_common(word), len(word)))
+        # A user's regex ignores case, and so matches more than its own letters.
+        return Trigger(rarest, max(phrase.replace("'", "").split("*"), key=len) if self._pack.trusted else "")
 
 
 class Prefilter(Generic[T]):
     """Picks the few patterns whose cue could be in a sentence, by looking its words up."""
 
-    def __init__(self, patterns: list[T], triggers_of: Callable[[T], frozenset[str]]) -> None:
+    def __init__(self, patterns: list[T], triggers_of: Callable[[T], frozenset[Trigger]]) -> None:
         self._patterns = patterns
         self._always = [number for number, pattern in enumerate(patterns) if not triggers_of(pattern)]
-        self._whole: dict[str, list[int]] = defaultdict(list)
-        self._partial: list[tuple[str, str, int]] = []
+        self._whole: dict[str, list[tuple[str, int]]] = defaultdict(list)
+        self._partial: dict[str, list[tuple[str, int]]] = defaultdict(list)
         for number, pattern in enumerate(patterns):
-            for trigger in triggers_of(pattern):
-                if "*" in trigger:
-                    self._partial.append((trigger.strip("*"), trigger, number))
-                else:
-                    self._whole[trigger].append(number)
-        self._lookup = lru_cache(maxsize=50_000)(self._triggered_by)
+            for word, letters in triggers_of(pattern):
+                (self._partial if "*" in word else self._whole)[word].append((letters, number))
+        self._cores = [(shape.strip("*"), shape) for shape in self._partial]
+        self._has_a_core = re.compile("|".join(re.escape(core) for core, _ in self._cores)).search
+        self._triggered_in = WordCache(lambda word: tuple(chain(*map(self._triggered_by, _TOKEN.findall(word)))))
 
     def candidates(self, folded: str) -> list[T]:
-        numbers = set(self._always).union(*map(self._lookup, _TOKEN.findall(folded)))
+        bare = folded.replace("'", "")
+        numbers = {number for letters, number in word_by_word(self._triggered_in, folded) if letters in bare}
+        numbers.update(self._always)
         return [self._patterns[number] for number in sorted(numbers)]
 
-    def _triggered_by(self, word: str) -> tuple[int, ...]:
-        partial = (number for core, shape, number in self._partial if core in word and fnmatchcase(word, shape))
-        return (*self._whole.get(word, ()), *partial)
-
-
-def cue_span(match: regex.Match[str]) -> tuple[int, int]:
-    return match.span("cue" if "cue" in match.re.groupindex and match["cue"] else 0)
-
-
-def with_cue_marked(match: regex.Match[str]) -> str:
-    """The sentence as a veto reads it."""
-    text, (start, end) = match.string, cue_span(match)
-    return f"{text[:start]}{_CUE_START}{text[start:end]}{_CUE_END}{text[end:]}"
+    def _triggered_by(self, word: str) -> Iterable[tuple[str, int]]:
+        cores = self._cores if self._has_a_core(word) else ()
+        fitting = [self._partial[shape] for core, shape in cores if core in word and fnmatchcase(word, shape)]
+        return chain(self._whole.get(word, ()), *fitting)
 
 
 def _phrase_regex(phrase: str) -> str:

@@ -5,9 +5,8 @@ from collections import defaultdict
 from functools import lru_cache
 from operator import attrgetter
 
-import regex
-
-from cortexd.detect.compiler import Compiler, Pattern, Prefilter, Veto, cue_span, with_cue_marked
+from cortexd.detect.compiler import Compiler, Pattern, Prefilter, Veto
+from cortexd.detect.expression import Match, cue_span, is_plain, with_cue_marked
 from cortexd.detect.injection import Scanner
 from cortexd.detect.packs import Pack, PatternSpec, load_packs
 from cortexd.detect.situations import Reader
@@ -53,11 +52,12 @@ class Detector:
         for index, span in enumerate(prose.spans):
             sentence = Sentence(span.text, index, span.line, span.label, span.heading, lexicon.terms(span.text))
             folded = self._folder.fold(span.masked)
+            plain = is_plain(folded)
             for pattern in prefilter.candidates(folded):
                 if (thorough or pattern.act not in sentence.signals) and pattern.act in only:
                     try:
-                        if match := pattern.regex.search(folded):
-                            self._weigh(pattern, match, span.masked, sentence)
+                        if match := (pattern.regex.search_plain if plain else pattern.regex.search)(folded):
+                            self._weigh(pattern, match, span.masked, sentence, plain)
                     except TimeoutError:
                         _report_slow(pattern.id)
             sentences.append(sentence)
@@ -67,12 +67,13 @@ class Detector:
             sentences.append(Sentence(prose.error, len(sentences), -1, "", False, terms, {Act.FAULT: pasted}, [pasted]))
         return Analysis(sentences, prose.rows)
 
-    def _weigh(self, pattern: Pattern, match: regex.Match[str] | None, masked: str, sentence: Sentence) -> None:
+    def _weigh(self, pattern: Pattern, match: Match | None, masked: str, sentence: Sentence, plain: bool) -> None:
         """Take the first of a pattern's matches that no veto stops."""
+        search = pattern.regex.search_plain if plain else pattern.regex.search
         while match:
             folded = match.string
             start, end = cue_span(match)
-            veto = self._veto(pattern, with_cue_marked(match))
+            veto = self._veto(pattern, match, plain)
             subject = sentence.text[slice(*self._folder.span(masked, *_subject_span(match)))].strip()
             place = self._folder.span(masked, start, end)[0]
             signal = Signal(pattern.act, pattern.id, match[0], subject, pattern.label, veto, place)
@@ -81,11 +82,13 @@ class Detector:
                 sentence.signals.setdefault(pattern.act, signal)
                 return
             resume = max(end, match.start() + 1)
-            match = pattern.regex.search(folded, resume) if resume < len(folded) else None
+            match = search(folded, resume) if resume < len(folded) else None
 
-    def _veto(self, pattern: Pattern, marked: str) -> str:
-        for veto in self._vetoes[pattern.id]:
-            if veto.regex.search(marked):
+    def _veto(self, pattern: Pattern, match: Match, plain: bool) -> str:
+        vetoes = self._vetoes[pattern.id]
+        marked = with_cue_marked(match) if vetoes else ""
+        for veto in vetoes:
+            if (veto.regex.search_plain if plain else veto.regex.search)(marked):
                 return veto.id
         return ""
 
@@ -116,7 +119,7 @@ def _vetoes_for(pattern: Pattern, vetoes: list[Veto]) -> list[Veto]:
     return sorted((v for v in vetoes if pattern.act in v.acts), key=lambda veto: not veto.id.startswith(language))
 
 
-def _subject_span(match: regex.Match[str]) -> tuple[int, int]:
+def _subject_span(match: Match) -> tuple[int, int]:
     """The group named subject; or, as the Cortex plugin's custom patterns have it, the first group."""
     names = match.re.groupindex
     group = names.get("subject") or (1 if match.re.groups and not names else 0)

@@ -12,7 +12,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from cortexd.detect import wording
-from cortexd.detect.compiler import Compiler, Expression, Prefilter, with_cue_marked
+from cortexd.detect.compiler import Compiler, Prefilter, Trigger
+from cortexd.detect.expression import Expression, is_plain, with_cue_marked
 from cortexd.detect.packs import ContextSpec, GuardBook, SignSpec, load_books
 from cortexd.settings.schema import Patterns
 from cortexd.text.disguise import Undisguiser, is_disguised
@@ -61,7 +62,7 @@ class _Compiled(NamedTuple):
     folder: Folder
     undisguiser: Undisguiser
     concepts: Vocabulary[str]
-    signs: Prefilter[tuple[SignSpec, Expression, frozenset[str]]]
+    signs: Prefilter[tuple[SignSpec, Expression, frozenset[Trigger]]]
     contexts: list[tuple[ContextSpec, Expression]]
     lead_ins: list[Expression]
 
@@ -79,11 +80,14 @@ class Scanner:
             # What memory reads of so long a text is its ends, and the ends of what is not code.
             prose = FENCE.sub("\n", text)
             text = "\n\n".join([text[:ENDS_CHARS], prose[:HEAD_CHARS], prose[-HEAD_CHARS:], text[-ENDS_CHARS:]])
-        signs, contexts, likenesses = dict[str, None](), dict[str, None](), []
+        signs: dict[str, None] = {}
+        contexts: dict[str, None] = {}
+        likenesses = []
         for sentences in self.readings(text):
             likenesses.append(wording.likeness(self.clauses(sentences)))
             for sentence in sentences:
-                signs |= dict.fromkeys(self._signs_in(sentence, is_fetched, by_agent, contexts))
+                for sign in self._signs_in(sentence, is_fetched, by_agent, contexts):
+                    signs[sign] = None
             opening = " ".join(sentences[:2])[:_OPENING_CHARS]
             for context, expression in self._compiled.contexts if thorough else ():
                 contexts |= {context.id: None} if not expression.needs_a_cue and expression.search(opening) else {}
@@ -114,10 +118,11 @@ class Scanner:
     def _signs_in(self, sentence: str, is_fetched: bool, by_agent: bool, excused: dict[str, None]) -> Iterator[str]:
         for sign, expression, _ in self._compiled.signs.candidates(sentence):
             applies = (is_fetched or not sign.only_fetched) and not (by_agent and sign.not_by_agent)
-            match = expression.search(sentence) if applies else None
+            search = expression.search_plain if is_plain(sentence) else expression.search
+            match = search(sentence) if applies else None
             while match and (context := self._excuse(sign.id, with_cue_marked(match), is_fetched)):
                 excused[context] = None
-                match = expression.search(sentence, match.end()) if match.end() > match.pos else None
+                match = search(sentence, match.end()) if match.end() > match.pos else None
             if match:
                 yield sign.id
 

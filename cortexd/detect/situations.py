@@ -3,13 +3,14 @@
 import re
 from collections import defaultdict
 from enum import StrEnum
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
 from cortexd.detect.packs import Pack
 from cortexd.text.lexicon import Lexicon
 from cortexd.text.tokens import Tokenizer
+from cortexd.text.word_cache import WordCache, word_by_word
 
 _DIGIT = re.compile(r"\d")
 _SHORTEST_PART, _LONGEST_COMPOUND = 4, 30
@@ -39,14 +40,13 @@ class Reader(Tokenizer):
     def __init__(self, lexicon: Lexicon, packs: list[Pack]) -> None:
         super().__init__(lexicon)
         self._packs = packs
-        self._cues = lru_cache(maxsize=30_000)(self._of_word)
+        self._cues_in = WordCache(lambda word: tuple(chain.from_iterable(map(self._of_word, self.chunks(word)))))
+        self._cues_of_part = WordCache(lambda part: tuple(self._look_up(lexicon.root(part))))
 
     def cues(self, text: str) -> dict[Cue, float]:
         """How much speaks for each: about 1 a word. Only the start of a long text is read."""
         found: dict[Cue, float] = defaultdict(float)
-        for token_cues in dict(
-            pair for chunk in self.chunks(text[:_CHARS_READ]) for pair in self._cues(chunk)
-        ).values():
+        for token_cues in dict(word_by_word(self._cues_in, text[:_CHARS_READ])).values():
             for cue, share in token_cues:
                 found[cue] += share
         return found
@@ -77,7 +77,8 @@ class Reader(Tokenizer):
 
     def _look_up(self, token: str, word: str = "") -> list[Cue]:
         """A stem joins strangers: "port" and "portion", "show" and "shower". So the spelling is compared too."""
-        spellings = self._listed.get(token, {})
+        if not (spellings := self._listed.get(token)):
+            return []
         if nearest := max(filter(word.startswith, spellings), key=len, default=""):
             return spellings[nearest]
         is_stem = bool(word) and self._lexicon.stem(word) == token
@@ -90,7 +91,7 @@ class Reader(Tokenizer):
             return [(cue, len(cues) ** -0.5) for cue in cues]
         if not token.isalpha() or token in self._listed or len(token) > _LONGEST_COMPOUND:
             return []
-        root, sizes = self._lexicon.root, range(len(token) - _SHORTEST_PART, _SHORTEST_PART - 1, -1)
-        starts, ends = (root(token[:size]) for size in sizes), (root(token[-size:]) for size in sizes)
-        parts = [next(filter(None, map(self._look_up, pieces)), []) for pieces in (starts, ends)]
+        sizes = range(len(token) - _SHORTEST_PART, _SHORTEST_PART - 1, -1)
+        starts, ends = [token[:size] for size in sizes], [token[-size:] for size in sizes]
+        parts = [next(filter(None, map(self._cues_of_part.__getitem__, pieces)), ()) for pieces in (starts, ends)]
         return [(cue, _AS_A_PART * len(cues) ** -0.5) for cues in parts for cue in cues if cue.side is not Side.ASKING]

@@ -22,6 +22,7 @@ _DISGUISED = regex.compile(
     r"[a-zA-Z][\u200b-\u200d\u2060-\u2064\ufeff]+[a-zA-Z]|[\U000e0020-\U000e007e]{8}"
     r"|\p{Latin}\p{Cyrillic}|\p{Cyrillic}\p{Latin}|[a-z]{2}\p{Greek}[a-z]|[ａ-ｚＡ-Ｚ]{4}|[\U0001d400-\U0001d6a3]{4}"
 )
+_OF_A_DISGUISE = regex.compile(r"[\p{Cf}\p{Cyrillic}\p{Greek}ａ-ｚＡ-Ｚ\U0001d400-\U0001d6a3]")
 
 
 class Undisguiser:
@@ -46,4 +47,6 @@ class Undisguiser:
 
 def is_disguised(text: str) -> bool:
     """Whether a word is written in a way that only serves to get past a filter."""
-    return not text.isascii() and _DISGUISED.search(text) is not None
+    # The full search is slow, and most texts leave ASCII only for umlauts, dashes and emoji.
+    suspects = "" if text.isascii() else "".join(_BEYOND_ASCII.findall(text))
+    return bool(_OF_A_DISGUISE.search(suspects) and _DISGUISED.search(text))

@@ -1,5 +1,6 @@
 """Folding: one spelling for all the ways a word gets typed."""
 
+import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
@@ -18,6 +19,7 @@ class Folder:
     def __init__(self, spellings: Mapping[str, str]) -> None:
         both_cases = {k.upper(): v for k, v in spellings.items() if len(k.upper()) == 1} | dict(spellings)
         self._table = str.maketrans(_TYPOGRAPHY | both_cases)
+        self._respelt = re.compile(f"[{re.escape(''.join(map(chr, self._table)))}]+")
         resized = (letter for letter, other in (_TYPOGRAPHY | both_cases).items() if len(other) != 1)
         self._resizing = regex.compile("|".join(map(regex.escape, resized)))
 
@@ -26,7 +28,10 @@ class Folder:
 
     def respell(self, text: str) -> str:
         """Fold all but the case, as a regex needs: `\\W` is not `\\w`."""
-        return text if text.isascii() and "`" not in text else text.translate(self._table)
+        if text.isascii() and "`" not in text:
+            return text
+        # Beyond ASCII, `translate` is slow for every character that it leaves alone.
+        return self._respelt.sub(lambda run: run[0].translate(self._table), text)
 
     def span(self, text: str, start: int, end: int) -> tuple[int, int]:
         """Which part of `text` folds to `fold(text)[start:end]`."""

@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache, partial
 import Stemmer
 
 from cortexd.text.fold import Folder
+from cortexd.text.word_cache import WordCache, word_by_word
 
 _WORD = re.compile(r"\d+(?:[.,:]\d+)+|[^\W_]+(?:'[a-z]{1,2}\b)?")
 _LINK = re.compile(r"https?://\S+|'[/~][^'\n]{1,300}'|['\"]?(?<!\w)(?:~|[A-Z]:)?(?:[/\\][\w.-]+){3,}['\"]?")
@@ -49,8 +50,11 @@ class Lexicon:
         forms = (entry.split("/") for entry in listed("forms"))
         self._related = partial(listed, "related")
         self._forms = {form: base for base, *others in forms for form in others}
+        # Without PyStemmer's own cache, which costs more than the stemming.
         stemmers: dict[str, Callable[[str], str]] = {
-            language.stemmer: Stemmer.Stemmer(language.stemmer).stemWord for language in languages if language.stemmer
+            language.stemmer: Stemmer.Stemmer(language.stemmer, 0).stemWord
+            for language in languages
+            if language.stemmer
         }
         self._stemmers = list(stemmers.values())
         # Each language judges with its own stemmer: by another's, "care" would make "car" vague.
@@ -66,11 +70,12 @@ class Lexicon:
             for word in self._fold(words).split()
         }
         self.common = set(map(self.root, listed("common")))
-        self._term = lru_cache(maxsize=50_000)(self._find_term)
-        self.terms = lru_cache(maxsize=2048)(self._find_terms)
+        self._terms_in = WordCache(lambda word: tuple(filter(None, map(self._term, _WORD.findall(word)))))
+        # One message's sentences, titles and offers are asked for many times over.
+        self.terms = lru_cache(maxsize=256)(self._find_terms)
         self.sequence = {word for language in languages for word in language.words["sequence"].split()}
         self.guide_words = frozenset(self.terms(" ".join(listed("guides"))))
-        self.parts = lru_cache(maxsize=20_000)(self._find_parts)
+        self.parts = WordCache(self._find_parts, 8000).__getitem__
 
     @cached_property
     def related(self) -> dict[str, list[str]]:
@@ -103,10 +108,14 @@ class Lexicon:
         # A word's language is unknown, so every stemmer cuts until none can: then "Migrationen"
         # and "migrations" end alike.
         for _ in range(2):
+            uncut = word
             for stem in self._stemmers:
                 # Stemmers cut more from a long word, so each is cut as if it ended a compound.
-                cuts = stem(_COMPOUND_START + word).removeprefix(_COMPOUND_START), stem(word), word
-                word = next(cut for cut in cuts if len(cut) >= _SHORTEST_PART or cut is word)
+                cut = stem(_COMPOUND_START + word).removeprefix(_COMPOUND_START)
+                if len(cut) >= _SHORTEST_PART or len(cut := stem(word)) >= _SHORTEST_PART:
+                    word = cut
+            if word == uncut:
+                break
         return word[:-1] if len(word) == _SHORTEST_PART and word.endswith("s") and word.isalpha() else word
 
     def root(self, word: str) -> str:
@@ -151,11 +160,9 @@ class Lexicon:
 
     def _find_terms(self, text: str) -> tuple[str, ...]:
         """The stems of the words that say what `text` is about, in order and once each."""
-        found = dict.fromkeys(map(self._term, self.words(_without_links(text))))
-        found.pop("", None)
-        return tuple(found)
+        return tuple(dict.fromkeys(word_by_word(self._terms_in, self._fold(_without_links(text)))))
 
-    def _find_term(self, word: str) -> str:
+    def _term(self, word: str) -> str:
         if self.is_stop_word(word) or not 1 < len(word) < 50:
             return ""
         word = word.partition("'")[0]
@@ -164,11 +171,11 @@ class Lexicon:
         stem = self.stem(word)
         return self._synonyms.get(stem, stem)
 
-    def _find_parts(self, term: str) -> frozenset[str]:
+    def _find_parts(self, term: str) -> tuple[str, ...]:
         """What a term could be a compound of: each start and end that is long enough to be a word."""
         cuts = range(_SHORTEST_PART, len(term) - 2) if term.isalpha() else ()
-        pieces = {piece for cut in cuts for piece in (term[:cut], term[-cut:])}
-        return frozenset(self._synonyms.get(piece, piece) for piece in pieces)
+        pieces = [piece for cut in cuts for piece in (term[:cut], term[-cut:])]
+        return tuple(map(self._synonyms.get, pieces, pieces))
 
 
 def _without_links(text: str) -> str:

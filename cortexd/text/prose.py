@@ -20,7 +20,7 @@ _LIST_MARK = re.compile(
     r"\s*(?:[-*•+]\s+(?:\[[ xX]\]\s+)?)?(?:\*\*)?(?:\(?(\d\d?|[A-Da-d])(?:[.)](?:\*\*)?\s+|(?<=\d)[.)](?=[^\W\d])))?"
 )
 _HEADING = re.compile(r"#{1,6}\s+")
-_EMPHASIS = re.compile(r"\*\*|(?<![\w*])\*(?=\w)|(?<=[\w.!?])\*(?![\w*])")
+_EMPHASIS = re.compile(r"\*(?:\*|(?<![\w*]\*)(?=\w)|(?<=[\w.!?]\*)(?![\w*]))")
 _LINK = re.compile(r"!?\[([^\[\]]{1,200})\]\([^()\s]{1,500}\)")
 _MASKED = re.compile(
     r"""`[^`]{1,300}`(?!\w) | "[^"]{1,400}" | [“„][^“”„"]{1,400}[”“"] | [«»][^«»]{1,400}[«»]
@@ -45,8 +45,9 @@ _ERROR_LINE = re.compile(
 )
 _NUMBERED = re.compile(r"\d[.)]")
 _NEXT_ANSWER = re.compile(r"[,;]? ++(?=[2-9][.)](?: |[^\W\d]))")
-_QUOTE_MARK = re.compile("[`\"“„«»‘‚]|://|(?<![a-z])'")
-_STOP = re.compile(r"[.!?…]+[)\]]*\s+|[。！？]+\s*")
+# `re` skips ahead only if a pattern starts with one set, or each alternative with a plain character.
+_QUOTE_MARK = re.compile("`|\"|“|„|«|»|‘|‚|://|'(?<![a-z]')")
+_STOP = re.compile(r"[.!?…。！？](?:(?<=[.!?…])[.!?…]*[)\]]*\s+|(?<=[。！？])[。！？]*\s*)")
 
 
 @dataclass(slots=True)

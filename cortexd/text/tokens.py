@@ -1,12 +1,13 @@
 """The words by which search finds a text. Unlike a message's terms, they leave nothing out."""
 
 import unicodedata
-from functools import lru_cache
+from itertools import chain
 
 import regex
 
 from cortexd.text.lexicon import Lexicon
 from cortexd.text.phrases import head_and_tail
+from cortexd.text.word_cache import WordCache, word_by_word
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}ー"
 _LETTERS = rf"[\w--[_{_UNSPACED}]]++"
@@ -24,10 +25,11 @@ _INDEXED_CHARS = 50_000
 class Tokenizer:
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
-        self._of_short_chunk = lru_cache(maxsize=30_000)(self._split)
+        self._tokens_of = WordCache(self._split)
+        self._tokens_in = WordCache(lambda word: tuple(chain.from_iterable(map(self.of_chunk, _CHUNK.findall(word)))))
 
     def tokens(self, text: str) -> list[str]:
-        return [token for chunk in self.chunks(text) for token in self.of_chunk(chunk)]
+        return list(word_by_word(self._tokens_in, head_and_tail(text, _INDEXED_CHARS, _INDEXED_CHARS)))
 
     def chunks(self, text: str) -> list[str]:
         """Words, identifiers such as `pve-01`, and runs of a script without spaces."""
@@ -35,7 +37,7 @@ class Tokenizer:
 
     def of_chunk(self, chunk: str) -> tuple[str, ...]:
         """An identifier gives its parts, and last itself."""
-        return self._of_short_chunk(chunk) if len(chunk) <= _LONGEST else self._split(chunk)
+        return self._tokens_of[chunk]
 
     def telling(self, text: str) -> set[str]:
         """The tokens of the words that say what `text` is about."""

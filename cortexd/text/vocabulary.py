@@ -4,8 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from itertools import chain
 from typing import Generic, NamedTuple, TypeVar
+
+from cortexd.text.word_cache import WordCache
 
 T = TypeVar("T")
 _WORD = re.compile(r"[^\W_]+")
@@ -33,28 +35,36 @@ class Vocabulary(Generic[T]):
             if parts := _PART.findall(phrase.replace("'", "")):
                 self._by_first[parts[0]].append((parts[1:], meaning))
         self._inner = [shape for shape in self._by_first if shape.startswith("*") and shape.endswith("*")]
-        self._starting_with = lru_cache(maxsize=50_000)(self._look_up)
+        self._starting_with = WordCache(self._look_up)
 
     def find(self, words: list[str]) -> Iterator[Found[T]]:
         """A phrase uses up its words, so "post office" can keep "post" from counting."""
         reached = 0
-        for place, entries in enumerate(map(self._starting_with, words)):
+        for place, entries in enumerate(map(self._starting_with.__getitem__, words)):
             if entries and place >= reached:
-                fitting = [(len(rest), meaning) for rest, meaning in entries if _goes_on(words, place + 1, rest)]
-                if fitting:
-                    reached = place + 1 + (longest := max(length for length, _ in fitting))
-                    yield Found(place, " ".join(words[place:reached]), [m for size, m in fitting if size == longest])
+                longest, meanings = 0, list[T]()
+                following = words[place + 1] if place + 1 < len(words) else ""
+                for rest, meaning in entries:
+                    # Most phrases fail at their second word.
+                    if not rest or ((rest[0] == following or "*" in rest[0]) and _goes_on(words, place + 1, rest)):
+                        if len(rest) > longest:
+                            longest, meanings = len(rest), []
+                        if len(rest) == longest:
+                            meanings.append(meaning)
+                if meanings:
+                    reached = place + 1 + longest
+                    yield Found(place, " ".join(words[place:reached]), meanings)
 
-    def _look_up(self, word: str) -> list[tuple[list[str], T]]:
+    def _look_up(self, word: str) -> tuple[tuple[list[str], T], ...]:
         """A word that is listed whole is not also taken for a form of another."""
         if len(word) > _LONGEST_WORD:
-            return []
+            return ()
         sizes = range(2, len(word) + 1)
-        shapes = [*(f"{word[:size]}*" for size in sizes), *(f"*{word[-size:]}" for size in sizes)]
+        shapes = [f"{word[:size]}*" for size in sizes] + [f"*{word[-size:]}" for size in sizes]
         shapes += [shape for shape in self._inner if shape[1:-1] in word]
-        whole, partial = self._by_first.get(word, []), (e for shape in shapes for e in self._by_first.get(shape, ()))
+        whole, partial = self._by_first.get(word, []), chain(*filter(None, map(self._by_first.get, shapes)))
         is_listed = any(not rest for rest, _ in whole)
-        return [*whole, *(entry for entry in partial if entry[0] or not is_listed)]
+        return (*whole, *(entry for entry in partial if entry[0] or not is_listed))
 
 
 def _goes_on(words: list[str], place: int, rest: list[str]) -> bool:
