@@ -1,6 +1,7 @@
 """What one session has on its mind."""
 
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from cortexd.model.items import Item
@@ -57,13 +58,14 @@ class Dialogue:
     last_role: str = ""
     last_at: int = 0
     before: Before | None = None
+    """Stays last, for `copy`."""
 
     @property
     def focus(self) -> str:
         return self.recent[0] if self.recent else ""
 
     def copy(self) -> "Dialogue":
-        return replace(self, before=None)
+        return Dialogue(*_all_but_before(self))
 
     def to_json(self) -> dict[str, Any]:
         fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -79,3 +81,6 @@ class Dialogue:
             seq, earlier, items, *later = fields["before"]
             dialogue.before = Before(seq, cls.from_json(earlier), list(map(Item.from_json, items)), later)
         return dialogue
+
+
+_all_but_before = attrgetter(*list(Dialogue.__dataclass_fields__)[:-1])

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable
+from functools import cache
 
 from cortexd.memory import matching, offers
 from cortexd.memory.turn import Turn
@@ -19,7 +20,12 @@ _UNLABELLED = (Act.DUE, Act.IMPACT, Act.PICK)
 
 def grade(name: str, value: float, *steps: float) -> list[str]:
     """One feature for each step that `value` has reached, so that neighbouring values share weights."""
-    return [f"{name}>={step}" for step in steps[: bisect_right(steps, value)]]
+    return _grades(name, steps)[: bisect_right(steps, value)]
+
+
+@cache
+def _grades(name: str, steps: tuple[float, ...]) -> list[str]:
+    return [f"{name}>={step}" for step in steps]
 
 
 def acts(sentences: Iterable[Sentence]) -> list[str]:
@@ -70,20 +76,29 @@ def own(turn: Turn, sentence: Sentence) -> list[str]:
         *grade("index", index, 1, 2),
         *grade("terms_before", sum(len(earlier.terms) for earlier in sentences[:index]), 1, 3),
         *grade("following", len(sentences) - index - 1, 1, 3),
-        *(["number"] if any(character.isdigit() for character in sentence.text) else []),
+        *(["number"] if any(map(str.isdigit, sentence.text)) else []),
         *(["listed"] if sentence.label else []),
     ]
 
 
-def in_context(turn: Turn, sentence: Sentence) -> list[str]:
-    """A person's sentence against what came before it and, once it is known, the reply."""
+def in_context(turn: Turn, sentences: list[Sentence]) -> dict[int, list[str]]:
+    """A person's sentences against what came before them and, once it is known, the reply."""
+    features = {sentence.index: _before_the_reply(turn, sentence) for sentence in sentences}
+    if turn.reply is None:
+        return {index: [*found, "unanswered"] for index, found in features.items()}
+    answer = tuple(dict.fromkeys([term for said in turn.reply.sentences for term in said.terms]))
+    of_reply = [f"reply.{act}" for act in reply_acts(turn.reply)]
+    if answer and (focus := turn.focus):
+        of_reply += grade("reply_on_focus", matching.fit(turn, answer[:30], focus) / len(answer[:30]), 0.04, 0.1, 0.2)
+    return {s.index: features[s.index] + of_reply + _overlap(turn, "taken_up", s.terms, answer) for s in sentences}
+
+
+def _before_the_reply(turn: Turn, sentence: Sentence) -> list[str]:
     dialogue, focus, terms = turn.dialogue, turn.focus, sentence.terms
-    features = [*own(turn, sentence), *(f"heard.{act}" for act in dialogue.heard)]
-    features += _overlap(turn, "echo", terms, tuple(dialogue.heard_terms))
-    features += grade("other_thread", matching.best_other(turn, terms)[1], 0.35, 0.65, 0.95, 1.5)
-    fresh, (offer, echo) = [offer for offer in dialogue.offers if not offer.age], offers.echoed(turn, sentence)
-    features += [*(f"table.{offer.sort}" for offer in fresh), *grade("offers", len(fresh), 1, 2)]
-    features += [f"echoes.{offer.sort}", *grade("offer_echo", echo, 0.5, 1.5)] if offer else []
+    if sentence.index not in turn.described:
+        turn.described[sentence.index] = own(turn, sentence) + _as_a_response(turn, sentence)
+    other_thread = grade("other_thread", matching.best_other(turn, terms)[1], 0.35, 0.65, 0.95, 1.5)
+    features = turn.described[sentence.index] + other_thread
     if focus is None:
         features += ["no_focus", "work_is_open"] if is_work_open(turn) else ["no_focus", "nothing_is_open"]
     else:
@@ -112,12 +127,17 @@ def in_context(turn: Turn, sentence: Sentence) -> list[str]:
             "hands_on",
             *(f"hands_on.{feature}" for feature in features if "." not in feature.partition(">")[0]),
         ]
-    if turn.reply is None:
-        return [*features, "unanswered"]
-    answer = tuple(dict.fromkeys(term for said in turn.reply.sentences for term in said.terms))
-    features += [f"reply.{act}" for act in reply_acts(turn.reply)] + _overlap(turn, "taken_up", terms, answer)
-    if focus and answer:
-        features += grade("reply_on_focus", matching.fit(turn, answer[:30], focus) / len(answer[:30]), 0.04, 0.1, 0.2)
+    return features
+
+
+def _as_a_response(turn: Turn, sentence: Sentence) -> list[str]:
+    """To the assistant's last reply, and to what is on the table."""
+    dialogue = turn.dialogue
+    features = [f"heard.{act}" for act in dialogue.heard]
+    features += _overlap(turn, "echo", sentence.terms, tuple(dialogue.heard_terms))
+    fresh, (offer, echo) = [offer for offer in dialogue.offers if not offer.age], offers.echoed(turn, sentence)
+    features += [*(f"table.{offer.sort}" for offer in fresh), *grade("offers", len(fresh), 1, 2)]
+    features += [f"echoes.{offer.sort}", *grade("offer_echo", echo, 0.5, 1.5)] if offer else []
     return features
 
 

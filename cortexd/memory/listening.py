@@ -27,7 +27,7 @@ def hear_person(turn: Turn) -> str:
     dialogue, sentences, focus = turn.dialogue, turn.sentences, turn.dialogue.focus
     # In a long message, what matters stands at its start or its end.
     weighed = sentences[:_FIRST_SENTENCES] + sentences[_FIRST_SENTENCES:][-_LAST_SENTENCES:]
-    features = {sentence.index: evidence.in_context(turn, sentence) for sentence in weighed}
+    features = evidence.in_context(turn, weighed)
     laid_down = rules.hear(turn, features)
     features = {index: found + ["lays_down"] * (index in laid_down) for index, found in features.items()}
     openers = threads.find_openers(turn, features)
@@ -65,7 +65,7 @@ def hear_person(turn: Turn) -> str:
 
 def hear_assistant(turn: Turn) -> None:
     dialogue, heard = turn.dialogue, evidence.reply_acts(turn.analysis)
-    terms = list(dict.fromkeys(term for sentence in turn.sentences for term in sentence.terms))
+    terms = list(dict.fromkeys([term for sentence in turn.sentences for term in sentence.terms]))
     threads.hear_report(turn, heard, terms)
     # The middle of a long reply explains how things work; its "until" and "once" block and promise nothing.
     telling = {sentence.index for sentence in evidence.ends(turn.sentences)}

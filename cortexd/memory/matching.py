@@ -1,6 +1,7 @@
 """How well words fit an item, and which thread a sentence is about."""
 
 import math
+from collections.abc import Mapping
 from functools import lru_cache
 
 from cortexd.memory.turn import Turn
@@ -37,6 +38,8 @@ def fit(turn: Turn, terms: tuple[str, ...], thread: Item) -> float:
     if akin := _akin(turn.lexicon, terms, thread.terms):
         titled = _akin(turn.lexicon, terms, thread.subject)
         weights |= {term: kinship * (_TITLE if term in titled else _SAID_BY_PERSON) for term, kinship in akin.items()}
+    if not weights:
+        return 0.0
     frequency = turn.notes.frequency
     return math.fsum(w * _COMMON_FROM / max(frequency(Kind.THREAD, term), _COMMON_FROM) for term, w in weights.items())
 
@@ -64,10 +67,13 @@ def _search(turn: Turn, terms: tuple[str, ...]) -> tuple[str, float]:
     ]
     if turn.by_person:
         known = notes.sharing(Kind.THREAD, frozenset.union(*_vocabulary(turn.lexicon, terms)), audience, _CANDIDATES)
-        far = (
-            thread for thread in (*known, *latest[:_CANDIDATES]) if thread.id not in recent and thread.id not in near
-        )
-        scores += [(thread, _fit_from_afar(turn, terms, thread)) for thread in far]
+        far = {thread.id: thread for thread in (*known, *latest[:_CANDIDATES])}.values()
+        needed = _shares_needed(turn)
+        scores += [
+            (thread, fit(turn, terms, thread))
+            for thread in far
+            if thread.id not in recent and thread.id not in near and _is_meant(turn.lexicon, terms, thread, *needed)
+        ]
     scores = [
         (thread, score * (_IF_CLOSED if thread.status is Status.CLOSED else 1))
         for thread, score in scores
@@ -77,28 +83,33 @@ def _search(turn: Turn, terms: tuple[str, ...]) -> tuple[str, float]:
     return best.id if best else "", score
 
 
-def _fit_from_afar(turn: Turn, terms: tuple[str, ...], thread: Item) -> float:
-    """Among all the threads of other sessions, some word is always shared by chance.
+def _shares_needed(turn: Turn) -> tuple[float, float]:
+    """How much of a sentence a far thread's words must make up, if they are several and if there is one.
 
-    So the words must make up much of the sentence; less so if the person is plainly picking something up again.
+    It is less if the person is plainly picking something up again.
     """
-    akin = _akin(turn.lexicon, terms, thread.terms)
-    if not akin:
-        return 0
-    # Numbers recur everywhere, and short words turn up inside long ones.
-    compounds = _akin(turn.lexicon, _long(terms), _long(thread.terms))
-    telling = tuple(t for t, kinship in akin.items() if not t[0].isdigit() and (kinship == 1 or t in compounds))
-    titled, dialogue = shared(turn.lexicon, telling, thread.subject), turn.dialogue
-    share = (titled + 0.6 * (len(telling) - titled)) / len(terms)
-    asks_after = turn.does(Act.TOPIC) or any(s.sort_of(Act.QUESTION) == "status" for s in turn.sentences)
+    dialogue = turn.dialogue
+    if turn.does(Act.TOPIC) or any(s.sort_of(Act.QUESTION) == "status" for s in turn.sentences):
+        return 0.3, 0.4
     resumes = not dialogue.recent or turn.event.at - dialogue.last_at > _PAUSE
-    if len(telling) > 1:
-        is_meant = share >= (0.3 if asks_after or resumes else 0.5) and titled > 0
-    else:
-        is_meant = (
-            titled > 0 and thread.status is Status.OPEN and share >= (0.4 if asks_after else 0.5 if resumes else 2)
-        )
-    return fit(turn, terms, thread) if is_meant else 0
+    return (0.3, 0.5) if resumes else (0.5, math.inf)
+
+
+def _is_meant(lexicon: Lexicon, terms: tuple[str, ...], thread: Item, if_several: float, if_one: float) -> bool:
+    """Among all the threads of other sessions, some word is always shared by chance."""
+    if not _akin(lexicon, terms, thread.subject):
+        return False
+    akin = _akin(lexicon, terms, thread.terms)
+    if len(akin) / len(terms) < if_several:
+        return False
+    # Numbers recur everywhere, and short words turn up inside long ones.
+    compounds = _akin(lexicon, _long(terms), _long(thread.terms)) if _AS_PART in akin.values() else {}
+    telling = tuple(t for t, kinship in akin.items() if not t[0].isdigit() and (kinship == 1 or t in compounds))
+    titled = shared(lexicon, telling, thread.subject)
+    share = (titled + 0.6 * (len(telling) - titled)) / len(terms)
+    return titled > 0 and (
+        share >= if_several if len(telling) > 1 else thread.status is Status.OPEN and share >= if_one
+    )
 
 
 def _long(terms: tuple[str, ...]) -> tuple[str, ...]:
@@ -124,13 +135,18 @@ def concerned(turn: Turn, terms: tuple[str, ...]) -> Item | None:
     return named_in(turn, terms, 0.25)
 
 
-def _akin(lexicon: Lexicon, terms: tuple[str, ...], others: tuple[str, ...]) -> dict[str, float]:
+@lru_cache(maxsize=256)  # a person's message is heard twice, and asks the same both times
+def _akin(lexicon: Lexicon, terms: tuple[str, ...], others: tuple[str, ...]) -> Mapping[str, float]:
     """Those of `terms` that `others` hold, whole or by way of a compound."""
+    if not terms or not others:
+        return {}
     (mine, my_parts), (theirs, their_parts) = _vocabulary(lexicon, terms), _vocabulary(lexicon, others)
-    found = dict.fromkeys(mine & their_parts, _AS_PART)
+    found = {} if mine.isdisjoint(their_parts) else dict.fromkeys(mine & their_parts, _AS_PART)
     if not my_parts.isdisjoint(theirs):
         found |= {term: _AS_PART for term in terms if not theirs.isdisjoint(lexicon.parts(term))}
-    return found | dict.fromkeys(mine & theirs, 1.0)
+    for term in mine & theirs:
+        found[term] = 1.0
+    return found
 
 
 @lru_cache(maxsize=1024)

@@ -142,10 +142,12 @@ class Memory:
             turn.dialogue.left_behind = self._dialogue(overview.session).focus
 
     def _prompt(self, seq: int, reply: Analysis | None) -> Turn:
-        last = self._last_prompt
-        event = last.event if last and last.seq == seq else self.notes.archive.event(seq)
-        analysis = last.analysis if last and last.seq == seq else self._analyse(event)
-        turn = self._turn(seq, event, analysis)
+        if (last := self._last_prompt) and last.seq == seq:
+            turn = self._turn(seq, last.event, last.analysis)
+            turn.described = last.described
+        else:
+            event = self.notes.archive.event(seq)
+            turn = self._turn(seq, event, self._analyse(event))
         turn.reply = reply
         return turn
 

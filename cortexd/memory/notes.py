@@ -7,7 +7,7 @@ therefore behaves exactly like one that has been running, and batch boundaries l
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from typing import Any, Protocol
 
 from cortexd.model.attempts import Attempt
@@ -85,9 +85,15 @@ class Notes:
     def sharing(self, kind: Kind, terms: Iterable[str], audience: str, limit: int = 20) -> list[Item]:
         """The items with most of `terms`; of equals, the newest. What one audience said never meets another's."""
         index, reach = self._by_term[kind], self._reach[kind]
-        counts = Counter(chain.from_iterable(index[term] for term in index.keys() & terms))
-        ranked = sorted(((count, reach[key].sources[-1], key) for key, count in counts.items()), reverse=True)
-        return list(islice((item for *_, key in ranked if (item := reach[key]).audience == audience), limit))
+        counts = Counter(chain.from_iterable(filter(None, map(index.get, frozenset(terms)))))
+        found: list[Item] = []
+        # Most share a single term, and those are seldom reached.
+        for _, equals in groupby(sorted(counts, key=counts.__getitem__, reverse=True), counts.__getitem__):
+            heard = [item for item in map(reach.__getitem__, equals) if item.audience == audience]
+            found += sorted(heard, key=lambda item: (item.sources[-1], item.id), reverse=True)
+            if len(found) >= limit:
+                break
+        return found[:limit]
 
     def resting_on(self, kind: Kind, seq: int) -> list[Item]:
         """The items that have this message among their sources, newest first."""
@@ -116,16 +122,17 @@ class Notes:
         old = reach.pop(item.id, None)
         reach[item.id] = item
         if old is None or old.terms != item.terms:
-            if old:
-                self._unindex(old)
-            for term in item.terms:
+            before, after = set(old.terms if old else ()), set(item.terms)
+            self._unindex(item, before - after)
+            for term in after - before:
                 index[term].add(item.id)
         if len(reach) > WITHIN_REACH:
-            self._unindex(reach.pop(next(iter(reach))))
+            oldest = reach.pop(next(iter(reach)))
+            self._unindex(oldest, oldest.terms)
 
-    def _unindex(self, item: Item) -> None:
+    def _unindex(self, item: Item, terms: Iterable[str]) -> None:
         index = self._by_term[item.kind]
-        for term in item.terms:
+        for term in terms:
             index[term].discard(item.id)
             if not index[term]:
                 del index[term]

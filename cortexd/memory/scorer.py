@@ -9,6 +9,7 @@ import tomllib
 from collections.abc import Iterable
 from enum import StrEnum
 from functools import cache
+from itertools import repeat
 
 from cortexd.disk import shipped
 
@@ -39,5 +40,5 @@ class Scorer:
     def confidence(self, question: Question, features: Iterable[str], about: str, seq: int) -> float:
         """`about` and `seq` say what is being judged; only training looks at them."""
         weights = self._weights[question]
-        total = weights["bias"] + math.fsum(weights.get(feature, 0) for feature in set(features))
+        total = weights["bias"] + math.fsum(map(weights.get, set(features), repeat(0)))
         return round(1 / (1 + math.exp(-total)), 2)

@@ -33,6 +33,8 @@ class Turn:
     """The assistant's answer to this message, once it is known."""
     matches: dict[tuple[tuple[str, ...], str], tuple[str, float]] = field(default_factory=dict)
     """Saves looking for the same sentence's thread twice."""
+    described: dict[int, list[str]] = field(default_factory=dict)
+    """For each sentence, the features that stay the same when the message is heard again."""
 
     @property
     def sentences(self) -> list[Sentence]:
@@ -49,7 +51,7 @@ class Turn:
         return thread if is_there else None
 
     def does(self, *acts: Act) -> bool:
-        return any(sentence.does(*acts) for sentence in self.sentences)
+        return not self.analysis.acts.isdisjoint(acts)
 
     def judge(self, question: Question, features: Iterable[str], about: str) -> float:
         return self.scorer.confidence(question, features, about, self.seq)

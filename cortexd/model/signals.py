@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 
 class Act(StrEnum):
@@ -55,8 +56,7 @@ class Act(StrEnum):
     STEP = "step"
 
 
-@dataclass(frozen=True, slots=True)
-class Signal:
+class Signal(NamedTuple):
     act: Act
     pattern: str
     matched: str
@@ -96,3 +96,8 @@ class Analysis:
     sentences: list[Sentence]
     rows: list[str]
     """Of its tables, without their heads. They are not analysed, but can be options."""
+    acts: frozenset[Act] = field(init=False, repr=False)
+    """All that its sentences do."""
+
+    def __post_init__(self) -> None:
+        self.acts = frozenset([act for sentence in self.sentences for act in sentence.signals])

@@ -42,7 +42,7 @@ class Revisions:
         # A bare answer, such as "fine, 90 days", has its subject in the exchange alone.
         is_bare = item.kind is not Kind.RULE and len(telling) <= _BARE and not is_work
         context = self._rare(self._tokenizer.telling(self._exchange(item))) - own if is_bare else set()
-        forms = [self._lexicon.parts(token) | {token} for token in own]
+        forms = [frozenset((token, *self._lexicon.parts(token))) for token in own]
         ties = self._ties(item, forms, own | context, context)
         for seq in sorted((seq for seq in ties if ties[seq] >= 1), key=lambda seq: (-ties[seq], -seq))[:_READ]:
             event = self._workspace.derived.event(seq)
