@@ -8,6 +8,8 @@ import re
 import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from cortexd.detect.situations import Cue, Reader, Side
@@ -178,7 +180,7 @@ class Index:
     def _add(self, table: Table, rows: list[_Row]) -> None:
         texts = ((row.number, f" {' '.join(row.tokens)} {_BAR}{' '.join(row.labels)}") for row in rows)
         self._db.executemany(f"replace into {table} (rowid, words) values (?, ?)", texts)
-        self._add_compounds(token for row in rows for token in row.tokens)
+        self._add_compounds(chain.from_iterable(row.tokens for row in rows))
 
     def _add_compounds(self, tokens: Iterable[str]) -> None:
         words = sorted(token for token in set(tokens) if len(token) >= _COMPOUND_LETTERS and token.isalpha())
@@ -206,6 +208,7 @@ def speaker_token(tokenizer: Tokenizer, name: str) -> str:
     return SPEAKER + _NO_TOKEN.sub("", "".join(map(tokenizer.plain, tokenizer.chunks(name)))).replace(".", "")
 
 
+@lru_cache(maxsize=1024)
 def cue_label(cue: Cue) -> str:
     return f"#{_NO_TOKEN.sub('', cue.situation.lower())}{'+' * (cue.side is Side.TELLING)}"
 
@@ -215,12 +218,17 @@ def _audience_label(group: str) -> str:
 
 
 def _row(tokenizer: Reader, number: int, text: str, audience: str, *names: str) -> _Row:
+    labels = []
+    for cue, share in tokenizer.cues(text).items():
+        if cue.side is not Side.ASKING:
+            labels += [cue_label(cue)] * min(round(2 * share), MOST_LABELS)
+    return _Row(number, [*tokenizer.tokens(text), *_speakers(tokenizer, names)], [*labels, _audience_label(audience)])
+
+
+@lru_cache(maxsize=256)
+def _speakers(tokenizer: Tokenizer, names: tuple[str, ...]) -> tuple[str, ...]:
     first_names = (word for name in names for word in name.split()[:1])
-    speakers = dict.fromkeys(speaker_token(tokenizer, name) for name in (*names, *first_names) if name)
-    tokens = tokenizer.tokens(text)
-    told = ((cue, share) for cue, share in tokenizer.cues(text).items() if cue.side is not Side.ASKING)
-    labels = [cue_label(cue) for cue, share in told for _ in range(min(round(2 * share), MOST_LABELS))]
-    return _Row(number, [*tokens, *speakers], [*labels, _audience_label(audience)])
+    return tuple(dict.fromkeys(speaker_token(tokenizer, name) for name in (*names, *first_names) if name))
 
 
 def _item_row(tokenizer: Reader, number: int, item: Item) -> _Row:

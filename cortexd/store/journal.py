@@ -35,6 +35,7 @@ class Journal:
         routes = {(event.feed,) for event in events if event.type in (EventType.MESSAGE, EventType.IMPORT)}
         self._db.executemany("insert or ignore into feed values (?)", routes)
         feeds = [name for (name,) in self._db.execute("select name from feed order by name")]
+        has_erasures = self._db.execute("select 1 from erasure").fetchone()
         for event in events:
             key = self._identity(event, batch, source)
             known = "select 1 from journal where key = ?1 union all select 1 from echo where key = ?1"
@@ -43,7 +44,7 @@ class Journal:
             gist, moment = None, event.stated_at or event.at
             if event.type is EventType.MESSAGE:
                 gist = int.from_bytes(digest(event.role, *event.text.split())[:7])
-                if self._was_forgotten(event, gist):
+                if has_erasures and self._was_forgotten(event, gist):
                     continue
                 if twin := self._twin(event, gist, source, feeds):
                     self._db.execute("insert into echo values (?, ?, ?, ?)", (key, twin, event.feed, source))
