@@ -47,8 +47,6 @@ class Filter:
     since: int = 0
     until: int = 2**62
     kinds: tuple[str, ...] = ()
-    after: int = 0
-    """A row."""
 
 
 class _Row(NamedTuple):
@@ -122,15 +120,15 @@ class Index:
 
     def rows(self, table: Table, groups: Iterable[Iterable[str]], where: Filter, limit: int) -> list[int]:
         """The newest rows that hold a token of every group."""
-        match = match_all([*groups, *([token] for token in (where.speaker, self._audience) if token)])
-        conditions, values = [f"{table} match ?", f"{table}.rowid > ?"], [match, where.after]
+        match = self._match([*groups, [where.speaker]] if where.speaker else groups)
+        conditions, values = [f"{table} match ?"], list[object]([match])
         if (where.since, where.until) != (Filter().since, Filter().until):
             conditions.append(f"{'created' if table == 'item_words' else 'at'} between ? and ?")
             values += [where.since, where.until]
         if where.kinds and table == "item_words":
             conditions.append("kind in (select value from json_each(?))")
             values.append(json.dumps(where.kinds))
-        joined = _JOINS[table] if conditions[2:] else ""
+        joined = _JOINS[table] if conditions[1:] else ""
         query = f"select {table}.rowid from {table} {joined} where {' and '.join(conditions)} order by 1 desc limit ?"
         return list(
             json.loads(
@@ -138,9 +136,25 @@ class Index:
             )
         )
 
+    def said_since(self, row: int, speaker: str, tokens: Iterable[str], limit: int) -> dict[int, str]:
+        """The `words` of a speaker's newest messages that hold one of the tokens.
+
+        For rare tokens: reading their few rows is quicker than a walk through all of the speaker's.
+        """
+        query = (
+            "select rowid, words from message_words where message_words match ? and rowid > ? and instr(words, ?)"
+            " order by rowid desc limit ?"
+        )
+        found = self._db.execute(query, (self._match([tokens]), row, f" {speaker} ", limit))
+        return {seq: text.partition(_BAR)[0] for seq, text in found}
+
+    def holds(self, table: Table, token: str) -> bool:
+        query = f"select 1 from {table} where {table} match ? limit 1"
+        return self._db.execute(query, (self._match([[token]]),)).fetchone() is not None
+
     def count(self, table: Table, token: str) -> int:
         if self._audience:
-            query, value = f"select count(*) from {table} where {table} match ?", match_all([[token], [self._audience]])
+            query, value = f"select count(*) from {table} where {table} match ?", self._match([[token]])
         else:
             query, value = f"select doc from {table}_counts where term = ?", token
         row = self._db.execute(query, (value,)).fetchone()
@@ -174,8 +188,13 @@ class Index:
 
     def compounds(self, part: str, limit: int) -> list[str]:
         """The newest long words that hold `part`."""
-        query = "select word from compound_grams(?) order by rowid desc limit ?"
-        return [word for (word,) in self._db.execute(query, (_quoted(part), limit))]
+        # Each trigram costs a lookup, and every third one narrows the words down as well as all do.
+        grams = ([part[at : at + 3]] for at in (*range(0, len(part) - 3, 3), len(part) - 3))
+        query = "select word from compound_grams(?) where instr(word, ?) order by rowid desc limit ?"
+        return [word for (word,) in self._db.execute(query, (match_all(grams), part, limit))]
+
+    def _match(self, groups: Iterable[Iterable[str]]) -> str:
+        return match_all([*groups, [self._audience]] if self._audience else groups)
 
     def _add(self, table: Table, rows: list[_Row]) -> None:
         texts = ((row.number, f" {' '.join(row.tokens)} {_BAR}{' '.join(row.labels)}") for row in rows)

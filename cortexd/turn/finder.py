@@ -13,7 +13,7 @@ from cortexd.turn.graph import Graph
 from cortexd.turn.policy import Need
 from cortexd.turn.query import Query
 from cortexd.turn.quotes import Quotes
-from cortexd.turn.ranking import candidate_rows, rank_items
+from cortexd.turn.ranking import candidate_rows, leading, rank_items
 from cortexd.turn.relevance import Scale
 from cortexd.turn.revision import Revisions, outdate_twins, outdated_title
 from cortexd.turn.situation import Situations
@@ -87,7 +87,7 @@ class Finder:
         fits = fit_exchanges(runs, self._index, self.scale, by_meaning)
         scores = {seq: fit.relevance * pool.lift(seq) for seq, fit in fits.items()}
         beside = self._beside_the_best * max(scores.values(), default=0)
-        for seq in _leading(scores, _MESSAGES):
+        for seq in leading(scores, _MESSAGES):
             # Among many messages, one shares a word with anything. Items are fewer, and were worth noting.
             if scores[seq] >= beside and fits[seq].relevance >= _LEAST + self._query.crowding - pool.recency(seq):
                 pool.add(*self._quotes.candidates(seq, fits[seq], "exchange"))
@@ -99,7 +99,7 @@ class Finder:
         said = situations.fits("message_words", [one.item.sources[0] for one in found])
         for one in found:
             one.fit = one.fit._replace(situation=_AS_SAID * said.get(one.item.sources[0], 0))
-        items = self._index.items({*_leading(noted, 2 * _SITUATED), *(row for row in by_words if row in noted)})
+        items = self._index.items({*leading(noted, 2 * _SITUATED), *(row for row in by_words if row in noted)})
         # A message is read only once it is among the best, and has no item until then.
         others: list[tuple[int, Fit, Item | None]] = []
         for row, words in self._index.words("item_words", items).items():
@@ -109,7 +109,7 @@ class Finder:
                 pool.add(Candidate(item, fit, "situation"))
             elif item.status in SHOWN:
                 others.append((item.sources[-1], fit, item))
-        for seq, words in self._index.words("message_words", _leading(said, _SITUATED)).items():
+        for seq, words in self._index.words("message_words", leading(said, _SITUATED)).items():
             if f"{MESSAGE}{seq}" not in pool.found:
                 others.append((seq, Fit(self.scale.relevance(words), situation=_AS_SAID * said[seq]), None))
         best = heapq.nlargest(_SITUATED, others, key=lambda other: (sum(other[1]) * pool.lift(other[0]), other[0]))
@@ -143,7 +143,3 @@ class Finder:
         if not candidate.outdated_by and (seq := self._revisions.later_word(candidate)):
             candidate.outdated_by = f"{MESSAGE}{seq}"
             self._pool.add(*self._quotes.candidates(seq, candidate.fit, "graph"))
-
-
-def _leading(scores: dict[int, float], limit: int) -> list[int]:
-    return heapq.nlargest(limit, scores, key=lambda row: (scores[row], row))

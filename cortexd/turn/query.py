@@ -69,7 +69,7 @@ def parse(
     for word, chunk in list(telling.items())[: 3 * _MOST_TERMS]:
         name, tokens = speaker_token(tokenizer, word.partition("'")[0]), tokenizer.of_chunk(chunk)
         weight, is_vague = 1.0, not lexicon.terms(chunk)
-        if len(telling) > 1 and word not in (USER, ASSISTANT) and not is_vague and index.count("message_words", name):
+        if len(telling) > 1 and word not in (USER, ASSISTANT) and not is_vague and index.holds("message_words", name):
             query.speakers.append(name)
             weight = _AS_A_NAME
         elif period and (word in period.words or word.rstrip("stndrh") in period.words):
@@ -79,9 +79,11 @@ def parse(
         for token in tokens:
             share = 1 if token is tokens[-1] and len(token) > 1 else 1 / max(len(tokens) - 1, 1)
             stem = lexicon.stem(tokenizer.plain(chunk)) if len(tokens) == 1 and not is_vague else ""
-            terms.setdefault(token, _term(token, stem, weight * share, is_vague, index, overview))
+            if token not in terms:
+                terms[token] = _term(token, stem, weight * share, is_vague, index, overview)
             for part in _parts(stem, index, detector) if terms[token].count < _WELL_KNOWN else ():
-                terms.setdefault(part, _term(part, "", weight * _AS_A_PART, False, index, overview))
+                if part not in terms:
+                    terms[part] = _term(part, "", weight * _AS_A_PART, False, index, overview)
     query.rarest, query.rare_up_to = _rarity(1, overview), 12 + int(overview.messages**0.5)
     query.crowding = crowding(overview.messages)
     if broadly:
@@ -95,7 +97,7 @@ def crowding(messages: int) -> float:
 
 
 def _term(token: str, stem: str, weight: float, is_vague: bool, index: Index, overview: Overview) -> Term:
-    count = _count(token, index)
+    count = index.usual_count(token) or index.count("item_words", token)
     may_be_part = len(stem) >= _SHORTEST_PART and stem.isalpha() and count < _TOO_COMMON
     found = index.compounds(stem, 4 * _COMPOUNDS) if may_be_part else []
     compounds = tuple(word for word in found if _is_compound(word, stem))[:_COMPOUNDS]
@@ -113,11 +115,11 @@ def _with_related(term: Term, others: dict[str, Term], index: Index, detector: D
         () if term.is_vague or term.token in detector.lexicon.common else detector.lexicon.related.get(term.token, ())
     )
     related = tuple(word for word in words if word not in others and 0 < index.usual_count(word) < _COMMON)
-    return replace(term, related=related, count=term.count or len(related))
+    return replace(term, related=related, count=term.count or len(related)) if related else term
 
 
-def _count(token: str, index: Index) -> int:
-    return index.usual_count(token) or index.count("item_words", token)
+def _is_known(token: str, index: Index) -> bool:
+    return index.holds("message_words", token) or index.holds("item_words", token)
 
 
 def _is_compound(word: str, stem: str) -> bool:
@@ -134,6 +136,6 @@ def _parts(stem: str, index: Index, detector: Detector) -> list[str]:
     best: list[str] = []
     for cut in range(_SHORTEST_PART, min(len(stem), 30) - _SHORTEST_PART + 1):
         pieces = [piece for piece in (stem[:cut], stem[cut:]) if detector.lexicon.terms(piece)]
-        known = [piece for piece in pieces if _count(detector.lexicon.root(piece), index)]
+        known = [piece for piece in pieces if _is_known(detector.lexicon.root(piece), index)]
         best = max(best, known, key=lambda parts: sum(map(len, parts)))
     return list(map(detector.lexicon.root, best)) if len(best) == 2 or sum(map(len, best)) > _SHORTEST_PART else []

@@ -5,7 +5,6 @@ it, for less. The index gives a bounded number of candidates, and only those are
 """
 
 import heapq
-from collections import Counter
 from dataclasses import dataclass, replace
 
 from cortexd.model.items import Item
@@ -89,8 +88,7 @@ def rank_messages(index: Index, journal: Journal, query: Query, where: Filter, l
                     * _boost(query, words[seq], at)
                     * _substance(words[seq])
                 )
-    best = heapq.nlargest(limit, scores, key=lambda seq: (scores[seq], seq))
-    return [Ranked(seq, scores[seq], words[seq]) for seq in best]
+    return [Ranked(seq, scores[seq], words[seq]) for seq in leading(scores, limit)]
 
 
 def rank_notes(index: Index, query: Query, where: Filter, limit: int) -> list[tuple[float, NoteLine]]:
@@ -104,16 +102,21 @@ def rank_notes(index: Index, query: Query, where: Filter, limit: int) -> list[tu
 
 def candidate_rows(index: Index, table: Table, query: Query, where: Filter, limit: int) -> list[int]:
     terms, is_cut = [term for term in query.terms if term.count][:_LEADING_TERMS], False
-    scores: Counter[int] = Counter()
+    scores: dict[int, float] = {}
     postings = min(_POSTINGS, limit * _POSTINGS_PER_CANDIDATE // (len(terms) or 1))
     for term in terms:
         rows = index.rows(table, [term.forms], where, postings)
         is_cut, worth = is_cut or len(rows) < term.count, term.weight * term.rarity
         for row in rows:
-            scores[row] += worth  # type: ignore[assignment]
-    best = heapq.nlargest(limit, scores, key=lambda row: (scores[row], row))
+            scores[row] = scores.get(row, 0) + worth
+    best = leading(scores, limit)
     with_all = index.rows(table, (term.forms for term in terms[:3]), where, limit // 4) if is_cut and terms[1:] else []
     return list(dict.fromkeys((*best, *with_all)))
+
+
+def leading(scores: dict[int, float], limit: int) -> list[int]:
+    """The rows that score highest; of equals, the newest."""
+    return [row for _, row in heapq.nlargest(limit, list(zip(scores.values(), scores, strict=True)))]
 
 
 def _worth(terms: list[Term], words: str) -> list[float]:

@@ -14,6 +14,7 @@ class Scale:
     def __init__(self, query: Query, lexicon: Lexicon) -> None:
         self._query, self._lexicon = query, lexicon
         self._terms = [(term, term.forms, self._worth(term)) for term in query.terms if term.count]
+        self._forms = {form for _, forms, _ in self._terms for form in forms}
 
     def threshold(self, floor: float) -> float:
         """In a large memory something shares a word with any prompt, so the best must cover a good part of it."""
@@ -25,7 +26,7 @@ class Scale:
 
     def evidence(self, words: str, share: float = 1) -> list[float]:
         """What each term of the prompt gives."""
-        said = set(words.split())
+        said = self._forms.intersection(words.split())
         return [
             0 if said.isdisjoint(forms) else share * worth * strength(term, words) for term, forms, worth in self._terms
         ]

@@ -6,7 +6,7 @@ from itertools import chain, permutations
 from cortexd.model.events import USER, Event
 from cortexd.model.items import Item, Kind
 from cortexd.model.signals import Act, Sentence
-from cortexd.store.index import SPEAKER, Filter, Index
+from cortexd.store.index import SPEAKER, Index
 from cortexd.text.lexicon import Lexicon
 from cortexd.turn.candidates import Candidate
 from cortexd.workspace import Workspace
@@ -72,9 +72,7 @@ class Revisions:
                 if len(p) >= _TELLING_PART
             }
         )
-        later = Filter(SPEAKER + USER, after=item.sources[-1])
-        rows = self._index.rows("message_words", [sought], later, _LOOKED_AT) if sought else []
-        words = self._index.words("message_words", rows)
+        words = self._index.said_since(item.sources[-1], SPEAKER + USER, sought, _LOOKED_AT) if sought else {}
         said = {seq: set(text.split()) for seq, text in words.items() if len(text) < _LONGEST}
         return {
             seq: sum(not tokens.isdisjoint(each) for each in forms) + _FROM_CONTEXT * len(tokens & context)
