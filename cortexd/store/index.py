@@ -8,6 +8,8 @@ import re
 import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from cortexd.detect.situations import Cue, Reader, Side
@@ -31,6 +33,8 @@ _MARKS = "indexed messages 2", "indexed items 2"
 _COMPOUND_LETTERS = 8
 _STEP = 2000
 _HIGH = 200
+_MERGED_PAGES = 16
+"""The most that a write of one row spends on merging segments."""
 _NO_TOKEN = re.compile(r"[^a-z0-9@.+#\x80-\U0010ffff]")
 _JOINS = {
     "message_words": "cross join journal on seq = message_words.rowid",
@@ -45,8 +49,6 @@ class Filter:
     since: int = 0
     until: int = 2**62
     kinds: tuple[str, ...] = ()
-    after: int = 0
-    """A row."""
 
 
 class _Row(NamedTuple):
@@ -120,15 +122,15 @@ class Index:
 
     def rows(self, table: Table, groups: Iterable[Iterable[str]], where: Filter, limit: int) -> list[int]:
         """The newest rows that hold a token of every group."""
-        match = match_all([*groups, *([token] for token in (where.speaker, self._audience) if token)])
-        conditions, values = [f"{table} match ?", f"{table}.rowid > ?"], [match, where.after]
+        match = self._match([*groups, [where.speaker]] if where.speaker else groups)
+        conditions, values = [f"{table} match ?"], list[object]([match])
         if (where.since, where.until) != (Filter().since, Filter().until):
             conditions.append(f"{'created' if table == 'item_words' else 'at'} between ? and ?")
             values += [where.since, where.until]
         if where.kinds and table == "item_words":
             conditions.append("kind in (select value from json_each(?))")
             values.append(json.dumps(where.kinds))
-        joined = _JOINS[table] if conditions[2:] else ""
+        joined = _JOINS[table] if conditions[1:] else ""
         query = f"select {table}.rowid from {table} {joined} where {' and '.join(conditions)} order by 1 desc limit ?"
         return list(
             json.loads(
@@ -136,9 +138,25 @@ class Index:
             )
         )
 
+    def said_since(self, row: int, speaker: str, tokens: Iterable[str], limit: int) -> dict[int, str]:
+        """The `words` of a speaker's newest messages that hold one of the tokens.
+
+        For rare tokens: reading their few rows is quicker than a walk through all of the speaker's.
+        """
+        query = (
+            "select rowid, words from message_words where message_words match ? and rowid > ? and instr(words, ?)"
+            " order by rowid desc limit ?"
+        )
+        found = self._db.execute(query, (self._match([tokens]), row, f" {speaker} ", limit))
+        return {seq: text.partition(_BAR)[0] for seq, text in found}
+
+    def holds(self, table: Table, token: str) -> bool:
+        query = f"select 1 from {table} where {table} match ? limit 1"
+        return self._db.execute(query, (self._match([[token]]),)).fetchone() is not None
+
     def count(self, table: Table, token: str) -> int:
         if self._audience:
-            query, value = f"select count(*) from {table} where {table} match ?", match_all([[token], [self._audience]])
+            query, value = f"select count(*) from {table} where {table} match ?", self._match([[token]])
         else:
             query, value = f"select doc from {table}_counts where term = ?", token
         row = self._db.execute(query, (value,)).fetchone()
@@ -172,19 +190,31 @@ class Index:
 
     def compounds(self, part: str, limit: int) -> list[str]:
         """The newest long words that hold `part`."""
-        query = "select word from compound_grams(?) order by rowid desc limit ?"
-        return [word for (word,) in self._db.execute(query, (_quoted(part), limit))]
+        # Each trigram costs a lookup, and every third one narrows the words down as well as all do.
+        grams = ([part[at : at + 3]] for at in (*range(0, len(part) - 3, 3), len(part) - 3))
+        query = "select word from compound_grams(?) where instr(word, ?) order by rowid desc limit ?"
+        return [word for (word,) in self._db.execute(query, (match_all(grams), part, limit))]
+
+    def _match(self, groups: Iterable[Iterable[str]]) -> str:
+        return match_all([*groups, [self._audience]] if self._audience else groups)
 
     def _add(self, table: Table, rows: list[_Row]) -> None:
         texts = ((row.number, f" {' '.join(row.tokens)} {_BAR}{' '.join(row.labels)}") for row in rows)
         self._db.executemany(f"replace into {table} (rowid, words) values (?, ?)", texts)
-        self._add_compounds(token for row in rows for token in row.tokens)
+        self._add_compounds(chain.from_iterable(row.tokens for row in rows))
+        self._merge(table, len(rows))
 
     def _add_compounds(self, tokens: Iterable[str]) -> None:
         words = sorted(token for token in set(tokens) if len(token) >= _COMPOUND_LETTERS and token.isalpha())
         insert = "insert or ignore into compound select value from json_each(?) returning word"
         new = self._db.execute(insert, (json.dumps(words),)).fetchall()
         self._db.executemany("insert into compound_grams values (?)", new)
+        self._merge("compound_grams", len(new))
+
+    def _merge(self, table: str, added: int) -> None:
+        """A lookup visits every segment and each commit adds one. Left alone, FTS5 lets small ones pile up."""
+        if added:
+            self._db.execute(f"insert into {table} ({table}, rank) values ('merge', ?)", (_MERGED_PAGES + added // 2,))
 
     def _marks(self) -> tuple[int, int]:
         marks = dict(self._db.execute("select * from counter where name in (?, ?)", _MARKS))
@@ -206,6 +236,7 @@ def speaker_token(tokenizer: Tokenizer, name: str) -> str:
     return SPEAKER + _NO_TOKEN.sub("", "".join(map(tokenizer.plain, tokenizer.chunks(name)))).replace(".", "")
 
 
+@lru_cache(maxsize=1024)
 def cue_label(cue: Cue) -> str:
     return f"#{_NO_TOKEN.sub('', cue.situation.lower())}{'+' * (cue.side is Side.TELLING)}"
 
@@ -215,12 +246,17 @@ def _audience_label(group: str) -> str:
 
 
 def _row(tokenizer: Reader, number: int, text: str, audience: str, *names: str) -> _Row:
+    labels = []
+    for cue, share in tokenizer.cues(text).items():
+        if cue.side is not Side.ASKING:
+            labels += [cue_label(cue)] * min(round(2 * share), MOST_LABELS)
+    return _Row(number, [*tokenizer.tokens(text), *_speakers(tokenizer, names)], [*labels, _audience_label(audience)])
+
+
+@lru_cache(maxsize=256)
+def _speakers(tokenizer: Tokenizer, names: tuple[str, ...]) -> tuple[str, ...]:
     first_names = (word for name in names for word in name.split()[:1])
-    speakers = dict.fromkeys(speaker_token(tokenizer, name) for name in (*names, *first_names) if name)
-    tokens = tokenizer.tokens(text)
-    told = ((cue, share) for cue, share in tokenizer.cues(text).items() if cue.side is not Side.ASKING)
-    labels = [cue_label(cue) for cue, share in told for _ in range(min(round(2 * share), MOST_LABELS))]
-    return _Row(number, [*tokens, *speakers], [*labels, _audience_label(audience)])
+    return tuple(dict.fromkeys(speaker_token(tokenizer, name) for name in (*names, *first_names) if name))
 
 
 def _item_row(tokenizer: Reader, number: int, item: Item) -> _Row:

@@ -6,7 +6,7 @@ from itertools import chain, permutations
 from cortexd.model.events import USER, Event
 from cortexd.model.items import Item, Kind
 from cortexd.model.signals import Act, Sentence
-from cortexd.store.index import SPEAKER, Filter, Index
+from cortexd.store.index import SPEAKER, Index
 from cortexd.text.lexicon import Lexicon
 from cortexd.turn.candidates import Candidate
 from cortexd.workspace import Workspace
@@ -42,7 +42,7 @@ class Revisions:
         # A bare answer, such as "fine, 90 days", has its subject in the exchange alone.
         is_bare = item.kind is not Kind.RULE and len(telling) <= _BARE and not is_work
         context = self._rare(self._tokenizer.telling(self._exchange(item))) - own if is_bare else set()
-        forms = [self._lexicon.parts(token) | {token} for token in own]
+        forms = [frozenset((token, *self._lexicon.parts(token))) for token in own]
         ties = self._ties(item, forms, own | context, context)
         for seq in sorted((seq for seq in ties if ties[seq] >= 1), key=lambda seq: (-ties[seq], -seq))[:_READ]:
             event = self._workspace.derived.event(seq)
@@ -72,9 +72,7 @@ class Revisions:
                 if len(p) >= _TELLING_PART
             }
         )
-        later = Filter(SPEAKER + USER, after=item.sources[-1])
-        rows = self._index.rows("message_words", [sought], later, _LOOKED_AT) if sought else []
-        words = self._index.words("message_words", rows)
+        words = self._index.said_since(item.sources[-1], SPEAKER + USER, sought, _LOOKED_AT) if sought else {}
         said = {seq: set(text.split()) for seq, text in words.items() if len(text) < _LONGEST}
         return {
             seq: sum(not tokens.isdisjoint(each) for each in forms) + _FROM_CONTEXT * len(tokens & context)
