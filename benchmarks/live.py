@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -24,7 +25,8 @@ SAMPLES = 40
 ROUNDS = 3
 RECALLS = 400
 AGENTS, TRANSCRIPTS = 100, 2000
-IDLE_SECONDS = 120
+IDLE_SECONDS = 900
+"""Every briefing is refreshed once in that time."""
 
 
 def backlog_rows(folder: Path, workload: Path, replay_rate: float) -> Iterator[str]:
@@ -125,7 +127,9 @@ async def _latency(send: Callable[[str], Awaitable[object]], briefing: Path, tag
     return f"{spread(taken)}, worst {max(taken):.0f} ms"
 
 
-def idle_row(folder: Path, workload: Path) -> str:
+@contextmanager
+def idling(folder: Path, workload: Path) -> Iterator[Callable[[], str]]:
+    """Other parts can be measured while this daemon idles. What it yields waits for the end, and gives the row."""
     home, messages = folder / "idle-home", map(json.loads, cycle(workload.read_bytes().splitlines()))
     for number in range(TRANSCRIPTS):
         path = folder / "idle" / "agents" / f"agent{number % AGENTS}" / "sessions" / f"{number}.jsonl"
@@ -136,9 +140,14 @@ def idle_row(folder: Path, workload: Path) -> str:
         wait_until(lambda: len(list(home.glob("backups/agents/*/*.db"))) >= AGENTS)
         time.sleep(10)
         process.cpu_percent()
-        time.sleep(IDLE_SECONDS)
-        told = f"{process.cpu_percent():.1f}% of a core, {process.num_fds()} open files"
-    return f"| Idle, watching {TRANSCRIPTS:,} transcripts of {AGENTS} agents | {told} |"
+        started = time.monotonic()
+
+        def row() -> str:
+            time.sleep(max(started + IDLE_SECONDS - time.monotonic(), 0))
+            told = f"{process.cpu_percent():.1f}% of a core, {process.num_fds()} open files"
+            return f"| Idle, watching {TRANSCRIPTS:,} transcripts of {AGENTS} agents | {told} |"
+
+        yield row
 
 
 def hung_model_row(folder: Path, workload: Path) -> str:

@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import cache
 from itertools import cycle, islice
 from pathlib import Path
@@ -28,7 +29,7 @@ from cortexd import disk
 
 HERE = Path(__file__).resolve().parent
 EVAL = HERE.parents[1] / "shared" / "eval"
-PARTS = ("replay", "backlog", "asking", "turn", "latency", "idle", "start", "llm")
+PARTS = ("replay", "backlog", "asking", "turn", "latency", "start", "llm", "idle")
 
 
 class Bench:
@@ -67,14 +68,17 @@ class Bench:
     def latency(self) -> Iterator[str]:
         yield from asyncio.run(live.latency_rows(self._folder, self._store(self._large)))
 
-    def idle(self) -> Iterator[str]:
-        yield live.idle_row(self._folder, self._workload(self._small))
-
     def start(self) -> Iterator[str]:
         return live.start_rows(self._store(self._large))
 
     def llm(self) -> Iterator[str]:
         yield live.hung_model_row(self._folder, self._workload(self._small))
+
+    def idle(self) -> Iterator[str]:
+        yield self._idle_row()
+
+    def start_idling(self, stack: ExitStack) -> None:
+        self._idle_row = stack.enter_context(live.idling(self._folder, self._workload(self._small)))
 
     def _store(self, count: int) -> Path:
         self._rate(count)
@@ -105,9 +109,11 @@ def main() -> None:
     arguments = parser.parse_args()
     # As pip does on installing. An editable install may have no bytecode, and would compile at each start.
     compileall.compile_dir(Path(disk.__file__).parent, quiet=1)
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
         os.environ.update(CORTEXD_HOME=f"{name}/home", XDG_CONFIG_HOME=name)
         bench = Bench(Path(name), arguments.messages)
+        if "idle" in arguments.only:
+            bench.start_idling(stack)
         print("| Measure | Result |\n| --- | --- |")
         for part in arguments.only:
             for row in getattr(bench, part)():

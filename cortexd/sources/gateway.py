@@ -21,6 +21,8 @@ from cortexd.sources.sink import Sink, deliver, pause, report
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS, _LOOK_SECONDS, _DRAIN_SECONDS = 0.5, 2, 10
+_LOOK_SHARE, _LATEST_LOOK = 1 / 2000, 30
+"""Of one core: the more agents there are, the less often new databases are looked for."""
 _BEHIND_ROWS = 1000
 
 
@@ -47,12 +49,12 @@ class GatewaySource:
         return not own or any(one.path in self._faults or one.schema != KNOWN_SCHEMA for one in own)
 
     async def run(self, stop: asyncio.Event) -> None:
-        looked = 0.0
+        next_look = 0.0
         try:
             while not stop.is_set():
-                if time.monotonic() - looked > _LOOK_SECONDS:
-                    looked = time.monotonic()
-                    await self._look()
+                if time.monotonic() >= next_look:
+                    gap = await self._look() / _LOOK_SHARE
+                    next_look = time.monotonic() + min(max(gap, _LOOK_SECONDS), _LATEST_LOOK)
                 if not await self._step():
                     await pause(stop, _POLL_SECONDS if self._databases else _LOOK_SECONDS)
             deadline = time.monotonic() + _DRAIN_SECONDS
@@ -70,13 +72,20 @@ class GatewaySource:
         while await self._step():
             pass
 
-    async def _look(self) -> None:
+    async def _look(self) -> float:
+        """Returns the processor time that this took."""
+
+        def find() -> tuple[list[Path], float]:
+            started = time.thread_time()
+            return [path for finder in self._finders for path in finder.databases()], time.thread_time() - started
+
         async with self._lock:
-            found = await self._sink.work(lambda: [path for finder in self._finders for path in finder.databases()])
+            found, cost = await self._sink.work(find)
             for path in self._databases.keys() - set(found):
                 self._databases[path].close()
                 self._faults.pop(path, None)
             self._databases = {path: self._databases.get(path) or self._open(path) for path in found}
+        return cost
 
     async def _step(self) -> bool:
         """Store one stretch of each database. Returns whether there may be more to do at once."""

@@ -26,7 +26,7 @@ from cortexd.sources.tail import Tail
 log = logging.getLogger(__name__)
 
 _SCAN_SECONDS = 0.4
-_SCAN_SHARE = 1 / 250
+_SCAN_SHARE = 1 / 700
 """Of one core: the more files there are, the less often all are looked at."""
 _RETRY_SECONDS = 1.0
 _DRAIN_SECONDS = 10

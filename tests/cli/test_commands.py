@@ -121,8 +121,8 @@ def test_the_demo(tmp_path):
 
 def test_threads_as_text_stop_at_200_and_say_so(cortex, workspace):
     entries = [{"id": f"x{n}", "title": f"Work {n}", "status": "open"} for n in range(201)]
-    write(workspace / "threads.json", json.dumps({"threads": entries}))
-    cortexd("replay", workspace / "threads.json", "-w", workspace)
+    write(workspace / "memory/reboot/threads.json", json.dumps({"threads": entries}))
+    cortex.ingest(script("Hello."))
     listed = cortexd("threads", "-w", workspace).stdout
     assert (listed.count("Work"), "--all lists every one" in listed) == (200, True)
     assert cortexd("threads", "--all", "-w", workspace).stdout.count("Work") == 201
