@@ -1,6 +1,7 @@
 """All the agents of one home: hands each its events, and keeps its files current."""
 
 import logging
+import math
 import os
 import time
 from collections import defaultdict
@@ -155,7 +156,8 @@ class Roster:
                 faults[path] = self._stores.failed(path, error)
                 faults[path].__cause__ = error if faults[path] is not error else error.__cause__
             else:
-                self.changed |= {path: None} if events else {}
+                if events:
+                    self.changed[path] = self.changed.pop(path, None)
         if batch.cursor and self.has_replaced_store:
             raise StoreError(f"the store of {self._stores.replaced} has been replaced, so reading must start again")
         for fault in faults.values():
@@ -191,11 +193,18 @@ class Roster:
                 self._fed[name] = cursor.fed
         return latest
 
-    def render(self, as_of: int | None, warnings: Sequence[str] = ()) -> None:
-        """Write the files of every changed workspace. A fault in one is an obstacle, and does not stop the others."""
-        while self.changed:
-            path, started = next(iter(self.changed)), time.thread_time()
+    def render(self, as_of: int | None, warnings: Sequence[str] = (), seconds: float = math.inf) -> list[Path]:
+        """Write the files of changed workspaces for about so long. Returns those. A fault in one stops no other.
+
+        The one that changed last goes first, since someone is talking there, and then those that have waited longest.
+        """
+        waiting, done, deadline = list(self.changed), list[Path](), time.monotonic() + seconds
+        for path in waiting[-1:] + waiting[:-1]:
+            if len(done) > 1 and time.monotonic() > deadline:
+                break
+            started = time.thread_time()
             del self.changed[path]
+            done.append(path)
             rendering = self._freshness.begin(path, as_of or 0, self.settings)
             try:
                 if path.parent == self.home / "agents" and path.name in read_aliases(self.home).agents:
@@ -212,6 +221,7 @@ class Roster:
             except Exception as error:
                 rendering.obstacles = [str(self._stores.failed(path, error))]
             self._freshness.finish(path, rendering, time.thread_time() - started)
+        return done
 
     def mark_stale(self, now: int) -> None:
         self.changed |= dict.fromkeys(self._freshness.stale(now, self.settings))

@@ -7,6 +7,7 @@ Only questions over HTTP have a thread of their own.
 
 import asyncio
 import logging
+import math
 import os
 import signal
 import time
@@ -44,11 +45,13 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Source = WatchSource | NatsSource | GatewaySource
-_TICK_SECONDS = 0.5
+_TICK_SECONDS = 1
 _STALE_CHECK_SECONDS, _LATEST_STALE_CHECK = 2, 30
 _STALE_CHECK_SHARE = 1 / 1000
 """Of one core: the more agents there are, the less often all their files are looked at."""
-_RENDER_SHARE = 0.1
+_RENDER_SECONDS = 0.03
+"""At a stretch, so that no message waits for the files of a hundred agents."""
+_RENDER_SHARE, _LATEST_RENDER = 0.1, 0.5
 """Of the worker's time, while there is a backlog: changes in between are written together."""
 
 
@@ -236,8 +239,8 @@ class Daemon:
             if self._roster.has_replaced_store:
                 self._interrupted.set()
             has_backlog = any(source.health.lag for source in self._sources)
-            await pause(finished, min(cost / _RENDER_SHARE, _TICK_SECONDS) if has_backlog else cost)
-            await pause(self._dirty, _TICK_SECONDS)
+            await pause(finished, min(cost / _RENDER_SHARE, _LATEST_RENDER) if has_backlog else cost)
+            await pause(self._dirty, 0 if self._roster.changed else _TICK_SECONDS)
 
     def _tidy(self, sources: list[dict[str, Any]]) -> tuple[float, list[Path]]:
         """Returns the processor time that this took, and the workspaces that this or another process has changed."""
@@ -249,9 +252,9 @@ class Daemon:
         if (warnings := presence.briefing_warnings(sources)) != self._warnings:
             self._warnings = warnings
             roster.changed |= dict.fromkeys(map(Path, roster.in_use()))
-        changed = list(roster.changed)
-        roster.render(now, warnings)
-        self._notebooks.tend(changed, now, is_last=self._stopping.is_set())
+        is_last = self._stopping.is_set()
+        changed = roster.render(now, warnings, math.inf if is_last else _RENDER_SECONDS)
+        self._notebooks.tend(changed, now, is_last=is_last)
         self._publish(sources)
         return time.thread_time() - started, changed
 

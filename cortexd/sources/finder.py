@@ -74,6 +74,5 @@ def _files(match: str) -> Iterator[str]:
     for folder, subfolders, names in os.walk(real):
         subfolders[:] = [name for name in subfolders if name not in (".git", "node_modules")]
         for name in filter(_TRANSCRIPT.fullmatch, names):
-            path = Path(folder, name)
-            if os.path.isfile(path):
-                yield str(absolute(path) if path.is_symlink() else path)
+            if os.path.isfile(path := os.path.join(folder, name)):
+                yield os.path.realpath(path) if os.path.islink(path) else path

@@ -9,15 +9,14 @@ import logging
 import os
 import time
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
-import watchfiles
-
 from cortexd.agents.presence import Health
 from cortexd.model.events import Batch
+from cortexd.sources import notifications
 from cortexd.sources.finder import Finder, Found
 from cortexd.sources.shelf import Shelf
 from cortexd.sources.sink import Sink, deliver, pause, report
@@ -227,9 +226,10 @@ class WatchSource:
     async def _listen(self, folders: list[str]) -> None:
         # A watch on a file would go silent after an atomic replace, so its folder is watched.
         try:
-            async for changes in watchfiles.awatch(*folders, watch_filter=None, recursive=False, step=20, debounce=50):
-                self._touched.update(path for _, path in changes)
-                self._wake.set()
+            async with aclosing(notifications.changes(folders)) as changes:
+                async for paths in changes:
+                    self._touched.update(paths)
+                    self._wake.set()
         except (OSError, RuntimeError) as error:
             log.debug("no file notifications, the timer serves: %s", error)
 
