@@ -7,7 +7,7 @@ pytest.register_assert_rewrite("tests.processes")
 
 from cortexd import Cortex  # noqa: E402
 from tests.llm.server import ModelServer  # noqa: E402
-from tests.processes import Daemons, NatsServer  # noqa: E402
+from tests.processes import Client, Daemons, NatsServer  # noqa: E402
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
@@ -42,6 +42,11 @@ def daemons(tmp_path, workspace):
     started = Daemons(tmp_path, workspace)
     yield started
     started.kill_all()
+
+
+@pytest.fixture
+def api(daemon):
+    return Client()
 
 
 @pytest.fixture

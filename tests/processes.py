@@ -49,6 +49,8 @@ class Daemon:
         self._log = log
         with log.open("wb") as stderr:
             self.process = subprocess.Popen([*prefix, *COMMAND, "run", *map(str, arguments)], stderr=stderr)
+
+    def wait_until_ready(self):
         eventually(lambda: "ready" in self.log() or self.process.poll() is not None)
         assert self.process.poll() is None, self.log()
 
@@ -77,6 +79,7 @@ class Daemons:
     def start(self, *arguments, workspace=None, prefix=()):
         log = self._folder / f"daemon-{len(self._started)}.log"
         self._started.append(Daemon([*arguments, "--workspace", workspace or self._workspace], log, prefix))
+        self._started[-1].wait_until_ready()
         return self._started[-1]
 
     def kill_all(self):

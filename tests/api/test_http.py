@@ -28,11 +28,6 @@ def daemon(daemons):
         started.stop()
 
 
-@pytest.fixture
-def api(daemon):
-    return Client()
-
-
 def test_it_listens_on_loopback_and_keeps_its_token_private(api, daemon, daemons, home, workspace):
     assert api.address.startswith("127.0.0.1:")
     assert {stat.S_IMODE((home / name).stat().st_mode) for name in ("daemon.json", "token")} == {0o600}

@@ -26,6 +26,16 @@ def test_a_newer_store_is_refused_untouched(workspace, tmp_path):
     assert (workspace / ".cortexd/cortex.db").read_bytes() == before
 
 
+def test_going_back_a_version_by_its_backup(workspace, tmp_path):
+    with Cortex(workspace) as cortex:
+        cortex.ingest(script("One."))
+    cortexd("backup", "create", "-w", workspace)
+    upgrade(workspace)
+    (workspace / ".cortexd").rename(tmp_path / "newer")
+    cortexd("backup", "restore", "1", "-w", workspace)
+    assert stored(workspace) == ["One."]
+
+
 def test_a_process_stops_writing_once_a_newer_one_has_migrated(cortex, workspace):
     cortex.ingest(script("One."))
     upgrade(workspace)

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.processes import Client, cortexd, program
+from tests.processes import cortexd, program
 
 PATIENCE_MS = 90_000
 expect.set_options(timeout=PATIENCE_MS)
@@ -48,11 +48,6 @@ def daemon(daemons, chat):
     yield started
     if started.process.poll() is None:
         started.stop()
-
-
-@pytest.fixture
-def api(daemon):
-    return Client()
 
 
 @pytest.fixture
