@@ -57,11 +57,10 @@ class Asker:
             raise CortexError(f"there is no kind {min(unknown)!r}; there are {', '.join([MESSAGES, NOTES, *Kind])}")
         detector, zone, hits = self.roster.detector(), self._settings.zone, []
         text, whole = clean_text(text[: 20 * _PROMPT_CHARS]), Filter()
-        is_a_day = until is not None and len(str(until).strip()) == _DAY_CHARS and not str(until).isdigit()
         where = Filter(
             speaker and speaker_token(detector.tokenizer, speaker),
             whole.since if since is None else read_time(since, zone),
-            whole.until if until is None else read_time(f"{until}T23:59:59.999" if is_a_day else until, zone),
+            whole.until if until is None else _last_moment(until, zone),
             tuple(kinds),
         )
         stores = self.stores()
@@ -100,3 +99,8 @@ def read_time(value: object, zone: tzinfo) -> int:
     if (at := parse_timestamp(value, zone)) is None:
         raise CortexError(f"{value!r} is not a time; write it like 2026-03-02T09:14")
     return at
+
+
+def _last_moment(until: object, zone: tzinfo) -> int:
+    at, is_a_day = read_time(until, zone), len(str(until).strip()) == _DAY_CHARS and not str(until).isdigit()
+    return times.end_of(times.to_datetime(at, zone).date(), zone) if is_a_day else at

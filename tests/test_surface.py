@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[1]
 COMMANDS = typer.main.get_command(app).commands
 COMMANDS |= {
     f"{group} {name}": one
-    for group in ("agents", "notebook", "policy")
+    for group in ("agents", "backup", "notebook", "policy")
     for name, one in COMMANDS[group].commands.items()
 }
 SELECT = "--workspace -w --agent --config"

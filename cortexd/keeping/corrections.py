@@ -3,7 +3,6 @@
 import re
 import uuid
 from collections.abc import Callable, Sequence
-from datetime import datetime, time
 from typing import Any
 
 from cortexd.memory.edits import copy_of
@@ -184,7 +183,7 @@ class Corrections:
         if value and (at := parse_timestamp(value, self._zone)) is None:
             raise CortexError(f"{value!r} is not a day; write it like 2026-03-02")
         day = value and times.to_datetime(at or 0, self._zone).date()
-        return name, times.from_datetime(datetime.combine(day, time.max, self._zone)) if day else 0
+        return name, times.end_of(day, self._zone) if day else 0
 
 
 def _require(item: Item, kinds: tuple[Kind, ...], statuses: tuple[Status, ...], done: str) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from cortexd.settings import Settings
 from cortexd.turn.graph import Graph
 from cortexd.views import lines
 from cortexd.views.documents import EXPORTS
-from cortexd.views.escape import markdown
+from cortexd.views.escape import json_line, markdown
 from cortexd.workspace import Workspace
 
 _HEADINGS = {
@@ -54,7 +54,7 @@ def render_export(workspace: Workspace, settings: Settings) -> dict[str, str]:
         if item.scope is not Scope.SESSION
     )
     texts = (
-        "".join(json.dumps(entry, ensure_ascii=False) + "\n" for entry in entries),
+        "".join(map(json_line, entries)),
         json.dumps(document, ensure_ascii=False, indent=1) + "\n",
         _summary(in_force, nodes, settings),
     )

@@ -4,7 +4,6 @@ A second copy of the derived tables, the checkpoint, is brought up to the last m
 `rebuild` starts there, and needs nothing before it.
 """
 
-from datetime import datetime, time
 from itertools import takewhile
 
 from cortexd.model import times
@@ -16,7 +15,7 @@ from cortexd.workspace import AGING_STEP, Workspace
 def age_out(workspace: Workspace, settings: Settings, now: int) -> bool:
     """One short step. Returns whether there may be more. Messages go by whole days, in the order they were stored."""
     day = times.to_datetime(now - settings.retention.days * times.DAY, settings.zone).date()
-    cutoff, journal = times.from_datetime(datetime.combine(day, time.min, settings.zone)), workspace.journal
+    cutoff, journal = times.start_of(day, settings.zone), workspace.journal
     with workspace.reading():
         if not journal.dated(0, cutoff - 1, 1) and not journal.counter("aging"):
             return False

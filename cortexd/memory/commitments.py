@@ -1,6 +1,6 @@
 """Commitments: promises that reach past this turn. Whether one is overdue is worked out on reading."""
 
-from datetime import datetime, time
+from datetime import timedelta
 
 from cortexd.memory import evidence, matching
 from cortexd.memory.scorer import LIKELY, Question
@@ -8,12 +8,12 @@ from cortexd.memory.threads import CLAIMED
 from cortexd.memory.turn import Turn
 from cortexd.model.items import Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
-from cortexd.model.times import HOUR, from_datetime, to_datetime
+from cortexd.model.times import HOUR, end_of, to_datetime
 from cortexd.text import dates
 from cortexd.text.phrases import shorten
 
 _LONG_SENTENCE = 120
-_NIGHT = 4 * HOUR
+_NIGHT = timedelta(hours=4)
 """Until then, "tomorrow" still means the day that is about to dawn."""
 
 
@@ -75,9 +75,10 @@ def _due(turn: Turn, sentence: Sentence) -> int:
     if (signal := sentence.signals.get(Act.DUE)) is None:
         return 0
     zone = turn.settings.zone
-    today = to_datetime(turn.event.at - _NIGHT * (signal.label == "tomorrow"), zone).date()
+    clock = to_datetime(turn.event.at, zone).replace(tzinfo=None)
+    today = (clock - _NIGHT * (signal.label == "tomorrow")).date()
     day = dates.resolve(signal.label, signal.subject, today, turn.lexicon)
-    return from_datetime(datetime.combine(day, time.max, zone)) if day and day.year < 2200 else 0
+    return end_of(day, zone) if day and day.year < 2200 else 0
 
 
 def _open_about(turn: Turn, terms: tuple[str, ...]) -> list[Item]:

@@ -6,7 +6,7 @@ person has said since outranks it. It has the authority of the message that it q
 """
 
 from collections.abc import Callable
-from datetime import date, datetime, time
+from datetime import date
 
 from cortexd.memory import facts, matching, threads
 from cortexd.memory.decisions import NEGATIVE
@@ -15,7 +15,7 @@ from cortexd.model.events import USER
 from cortexd.model.findings import Finding, Sort
 from cortexd.model.items import SHOWN, Item, Kind, Overview, Scope, Status
 from cortexd.model.signals import Act, Sentence
-from cortexd.model.times import from_datetime
+from cortexd.model.times import end_of
 from cortexd.text.phrases import shorten
 
 MODEL = "llm"
@@ -142,7 +142,7 @@ class Adoption:
         if sentence.does(Act.CLAIM, Act.CLOSE) or (sentence.does(Act.NARRATE) and not sentence.does(Act.DUE)):
             return
         if not self._known(Kind.COMMITMENT):
-            due = from_datetime(datetime.combine(date.fromisoformat(day), time.max, turn.settings.zone)) if day else 0
+            due = end_of(date.fromisoformat(day), turn.settings.zone) if day else 0
             thread, message = self._own_thread(), shorten(turn.event.text, 400)
             self._create(Kind.COMMITMENT, sentence, due=due, detail=message, thread=thread.id if thread else "")
 

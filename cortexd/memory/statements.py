@@ -5,7 +5,7 @@ that, so an old note cannot bring back what was replaced. It replaces nothing th
 """
 
 from contextlib import suppress
-from datetime import date, datetime, time
+from datetime import date
 
 from cortexd.memory import facts, matching
 from cortexd.memory.decisions import NEGATIVE
@@ -13,7 +13,7 @@ from cortexd.memory.turn import Turn, impact
 from cortexd.model.events import EventType
 from cortexd.model.items import Item, Kind, Scope, Status
 from cortexd.model.signals import Act, Analysis
-from cortexd.model.times import from_datetime
+from cortexd.model.times import end_of
 from cortexd.text.lexicon import Lexicon
 
 NOTE = "note"
@@ -30,7 +30,7 @@ def remember(turn: Turn) -> None:
     fields = {name: data[name] for name in ("confidence", "detail", "place") if data.get(name)}
     with suppress(ValueError, OverflowError):
         day = date.fromisoformat(data.get("due", "")[:10])
-        fields["due"] = from_datetime(datetime.combine(day, time.max, turn.settings.zone)) if day.year < 2200 else 0
+        fields["due"] = end_of(day, turn.settings.zone) if day.year < 2200 else 0
     fields |= {"scope": Scope(data.get("scope", Scope.AGENT)), "edited": turn.seq * turn.by_person}
     if turn.event.data.get("scope") == Scope.GLOBAL:
         turn.notes.archive.name(kind, turn.seq, 0, wish=f"g{turn.seq}")

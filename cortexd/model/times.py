@@ -1,7 +1,7 @@
 """Inside cortexd a moment is a whole number of milliseconds since the epoch."""
 
 import time
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, date, datetime, timedelta, tzinfo
 
 MINUTE = 60_000
 HOUR = 60 * MINUTE
@@ -28,3 +28,12 @@ def iso(at: int) -> str:
 
 def day(at: int, zone: tzinfo) -> str:
     return to_datetime(at, zone).date().isoformat()
+
+
+def start_of(day: date, zone: tzinfo) -> int:
+    return from_datetime(datetime(day.year, day.month, day.day, tzinfo=zone))
+
+
+def end_of(day: date, zone: tzinfo) -> int:
+    """Its last moment. Where clocks change at midnight, 23:59 may come twice or never."""
+    return start_of(day + timedelta(1), zone) - 1 if day < date.max else start_of(day, zone) + DAY - 1

@@ -4,13 +4,13 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import date, datetime, time, tzinfo
+from datetime import date, tzinfo
 from itertools import count, islice
 from pathlib import Path
 
 from cortexd.memory.statements import NOTE
 from cortexd.model.items import Item, Kind, Status
-from cortexd.model.times import from_datetime, to_datetime
+from cortexd.model.times import end_of, start_of, to_datetime
 from cortexd.store.derived import Derived
 from cortexd.views import lines
 from cortexd.views.escape import markdown
@@ -44,7 +44,7 @@ def logs(workspace: Path, folder: str) -> Iterator[tuple[date, str]]:
 
 def render_day(derived: Derived, day: date, zone: tzinfo) -> list[str]:
     """What the agent noted by itself stands in the log already. The caller holds a transaction."""
-    start, end = (from_datetime(datetime.combine(day, at, zone)) for at in (time.min, time.max))
+    start, end = start_of(day, zone), end_of(day, zone)
     # One sentence can give a decision and a rule.
     items = {(item.sources[0], item.text): item for item in derived.alive_between(start, end) if item.made_by != NOTE}
     entries = sorted(

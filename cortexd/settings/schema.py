@@ -1,7 +1,7 @@
 """Every setting with its default. docs/configuration.md explains them."""
 
 import re
-from datetime import UTC, date, datetime, time, tzinfo
+from datetime import UTC, date, tzinfo
 from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Annotated, Any, Literal
@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, field_validator
 
-from cortexd.model.times import from_datetime
+from cortexd.model.times import start_of
 
 
 def _one_or_many(value: Any) -> Any:
@@ -284,7 +284,7 @@ class Settings(Section):
 
     @property
     def watched_since(self) -> int:
-        return from_datetime(datetime.combine(self.watch.since, time.min, self.zone)) if self.watch.since else 0
+        return start_of(self.watch.since, self.zone) if self.watch.since else 0
 
     @cached_property
     def zone(self) -> tzinfo:

@@ -12,7 +12,7 @@ import stat
 import uuid
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from datetime import date, datetime, time, tzinfo
+from datetime import date, tzinfo
 from pathlib import Path
 
 from cortexd.formats.envelopes import cut_own_blocks
@@ -109,8 +109,8 @@ def _time_of(name: str, modified: int, zone: tzinfo) -> int:
         return max(modified, 1)
     with suppress(ValueError, OverflowError):
         if day := _DAILY.match(os.path.basename(name)):
-            start, end = (datetime.combine(date.fromisoformat(day[0]), at, zone) for at in (time.min, time.max))
-            return max(min(modified, times.from_datetime(end)), times.from_datetime(start), 1)
+            named = date.fromisoformat(day[0])
+            return max(min(modified, times.end_of(named, zone)), times.start_of(named, zone), 1)
     return 0
 
 

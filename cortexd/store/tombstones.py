@@ -64,7 +64,7 @@ def blanks(old: Any, new: Any, path: str = "$") -> Iterator[Blank]:
     """Where two JSON values differ."""
     if isinstance(old, dict) and isinstance(new, dict):
         for name, part in old.items():
-            yield from blanks(part, new.get(name, type(part)()), f'{path}."{name}"')
+            yield from blanks(part, new[name] if name in new else type(part)(), f'{path}."{name}"')
     elif isinstance(old, list) and isinstance(new, list) and any(isinstance(part, dict) for part in old):
         for number, pair in enumerate(zip(old, new, strict=True)):
             yield from blanks(*pair, f"{path}[{number}]")

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from datetime import datetime, time, tzinfo
+from datetime import tzinfo
 
 from cortexd.detect.detector import Detector
 from cortexd.model import times
@@ -60,8 +60,7 @@ def parse(
     text = text if len(text) <= _MOST_CHARS else f"{text[: _MOST_CHARS // 2]} {text[-_MOST_CHARS // 2 :]}"
     today, newest = (times.to_datetime(at, zone).date() for at in (as_of, overview.last_event_at or as_of))
     if period := find_period(text, today, newest, lexicon):
-        first, last = datetime.combine(period.first, time.min, zone), datetime.combine(period.last, time.max, zone)
-        query.period = times.from_datetime(first), times.from_datetime(last)
+        query.period = times.start_of(period.first, zone), times.end_of(period.last, zone)
     chunks = {lexicon.fold(chunk): chunk for chunk in tokenizer.chunks(text)}
     stop = lexicon.stop_words_of(chunks)
     telling = {word: chunk for word, chunk in chunks.items() if word.replace("'", "") not in stop} or chunks

@@ -19,7 +19,8 @@ _MAX_ENTRIES = 30
 
 
 def note_paths(workspace: Path, as_of: int, zone: tzinfo) -> list[Path]:
-    return [workspace / "memory" / f"{date}.md" for date in sorted({day(as_of - DAY, zone), day(as_of, zone)})]
+    days = sorted({day(as_of - ago, zone) for ago in (DAY, DAY // 2, 0)})  # three, if the middle one is short
+    return [workspace / "memory" / f"{date}.md" for date in days]
 
 
 def read_timeline(workspace: Path, as_of: int, zone: tzinfo, is_safe: Callable[[str], bool]) -> list[tuple[str, str]]:

@@ -1,10 +1,12 @@
 """Keeps conversation text text: one function for each place that it is shown in."""
 
 import html
+import json
 import re
 
 _CONTROL = re.compile("\x1b\\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _NO_CHARACTER = re.compile("[\ud800-\udfff\ufffe\uffff]")
+_LINE_END = re.compile("[\x85\u2028\u2029]")
 _FENCE = re.compile("`{3,}")
 _TAG = re.compile(r"<(?=[A-Za-z/!?]|[^\s<>@]+@)")
 _OPENS_A_BLOCK = re.compile(r"\A(?:\d{1,9}(?=[.)](?: |\Z))|(?=(?:#{1,6}|[-+*])(?: |\Z)|>|~~~|[-*_ ]+\Z))")
@@ -29,3 +31,8 @@ def list_entry(text: str) -> str:
 def xml(text: str) -> str:
     """For an element's content, or an attribute in double quotes."""
     return html.escape(_NO_CHARACTER.sub("\ufffd", terminal(text)), quote=False).replace('"', "&quot;")
+
+
+def json_line(value: object) -> str:
+    """One line also to a reader that ends lines where Unicode does."""
+    return _LINE_END.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False)) + "\n"

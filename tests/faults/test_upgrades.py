@@ -68,7 +68,7 @@ def test_a_dry_run_shows_what_new_patterns_change_and_changes_nothing(workspace,
     found = cortexd_json("rebuild", "--dry-run", "-w", workspace, "--config", new)
     assert [[item["id"] for item in found[change]] for change in ("added", "removed", "changed")] == [
         ["d2", "t3"],
-        ["d1"],
+        ["t1", "d1"],
         ["t2"],
     ]
     assert (state_of(workspace), files_of(workspace)) == before

@@ -167,7 +167,8 @@ def memory(cortex):
 
 @pytest.mark.parametrize("step", [2, 1000])
 def test_retention_ages_out_the_text_and_keeps_the_items(cortex, workspace, monkeypatch, step):
-    monkeypatch.setattr(retention, "_STEP", step)
+    monkeypatch.setattr("cortexd.workspace.AGING_STEP", step)
+    monkeypatch.setattr(retention, "AGING_STEP", step)
     old = script("> A quokka story, nothing to note.", *TALK)
     cortex.ingest(old)
     cortex.snapshot()

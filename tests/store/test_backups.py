@@ -147,6 +147,20 @@ def test_an_item_forgotten_after_its_message_aged_out_stays_so(cortex, workspace
     assert b"quillfeather" not in all_bytes(workspace / ".cortexd")
 
 
+def test_words_taken_out_of_an_aged_item_stay_out_of_it(cortex, workspace, back_up, restore):
+    cortex.ingest(
+        script("Back to the invoice export.", "> The invoice export still fails on the quillfeather account.")
+    )
+    with Cortex(workspace, config=Settings(retention={"days": 1})) as aging:
+        aging.ingest([{"content": "Hello.", "session": "today"}])
+        assert "quillfeather" in aging.threads()[0]["summary"]
+        back_up()
+        aging.forget(search="quillfeather")
+    restore("1")
+    assert [thread["id"] for thread in cortex.threads()] == ["t1"]
+    assert b"quillfeather" not in all_bytes(workspace / ".cortexd")
+
+
 def test_forget_names_the_backups(cortex, back_up, backups):
     cortex.ingest(TALK)
     back_up()
@@ -183,9 +197,9 @@ def test_a_backup_precedes_a_migration(workspace, backups, home):
     cortexd("threads", "-w", workspace, code=1)
     assert database.read_bytes() == before
     (home / "backups").unlink()
-    threads = cortexd_json("threads", "--history", "-w", workspace)
+    threads = cortexd_json("threads", "--all", "-w", workspace)
     (backup,) = backups.all()
     with closing(sqlite3.connect(backup.path)) as db:
         assert (backup.occasion, db.execute("pragma user_version").fetchone()) == ("before-upgrade", (4,))
     cortexd("backup", "restore", "-w", workspace)
-    assert cortexd_json("threads", "--history", "-w", workspace) == threads != []
+    assert cortexd_json("threads", "--all", "-w", workspace) == threads != []
