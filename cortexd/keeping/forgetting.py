@@ -62,6 +62,8 @@ class Plan:
     held: set[int] = field(default_factory=set)
     """The positions in quarantine. No item speaks for a note among them."""
     copies: list[str] = field(default_factory=list)
+    aged: list[tuple[str, str]] = field(default_factory=list)
+    """By an item's id: words that only it still holds, since their message has aged out."""
 
     def is_about(self, text: str) -> bool:
         return any(test(text) for test in self.tests)
@@ -83,6 +85,7 @@ class Plan:
         yield from (("sender", name) for name in self.senders)
         yield from (("source", name) for name in self.sources)
         yield from self.headings.items()
+        yield from self.aged
         for seq, (text, spans) in sorted(self.cuts.items()):
             yield from ((f"{MESSAGE}{seq}", text[start:end].strip()) for start, end in spans)
         for seq, event in self.wipes.items():
@@ -106,7 +109,7 @@ class Forgetting:
         with workspace.writing(keep_cache=False):
             workspace.index.catch_up(self._detector.tokenizer)
             plan, erasure = self._make_plan(), workspace.erasure
-            if not (plan.items or plan.cuts or plan.wipes or plan.scrubs or plan.senders or plan.sources):
+            if not any((plan.items, plan.cuts, plan.wipes, plan.scrubs, plan.senders, plan.sources, plan.aged)):
                 return plan
             beside, tombstone = self._made_beside_the_cuts(), self._tombstone(now)
             for seq, data in plan.scrubs.items():
@@ -174,6 +177,7 @@ class Forgetting:
             self._cut_everywhere(target.search, plan.tests[0])
             plan.items = {item.id: item for item in items if plan.is_about(item.text)}
             plan.senders = list(filter(plan.is_about, workspace.erasure.senders()))
+            plan.aged = [found for item in workspace.checkpoint.everything() for found in self._held_by(item)]
         elif (seq := message_position(workspace, target.id)) is not None:
             self._wipe([seq])
         else:
@@ -199,6 +203,12 @@ class Forgetting:
         plan.note_files = {event.data["file"] for event in plan.wipes.values() if event.type is EventType.NOTE}
         plan.note_files |= note_files.quoting(workspace.path, plan.items)
         return plan
+
+    def _held_by(self, item: Item) -> list[tuple[str, str]]:
+        texts = list(filter(self._plan.is_about, dict.fromkeys((item.detail, item.next_step, item.who, *item.noted))))
+        if not texts and (terms := set(self._detector.lexicon.terms(self._target.search))):
+            texts = [self._target.search] * terms.issubset((*item.terms, *item.context, *item.subject))
+        return [] if item.id in self._plan.items else [(item.id, text) for text in texts]
 
     def _take_what_is_held(self) -> None:
         """With a part of it gone, the rest of a held text might pass the guard. So it all goes, and its replies."""
