@@ -33,6 +33,8 @@ _MARKS = "indexed messages 2", "indexed items 2"
 _COMPOUND_LETTERS = 8
 _STEP = 2000
 _HIGH = 200
+_MERGED_PAGES = 16
+"""The most that a write of one row spends on merging segments."""
 _NO_TOKEN = re.compile(r"[^a-z0-9@.+#\x80-\U0010ffff]")
 _JOINS = {
     "message_words": "cross join journal on seq = message_words.rowid",
@@ -200,12 +202,19 @@ class Index:
         texts = ((row.number, f" {' '.join(row.tokens)} {_BAR}{' '.join(row.labels)}") for row in rows)
         self._db.executemany(f"replace into {table} (rowid, words) values (?, ?)", texts)
         self._add_compounds(chain.from_iterable(row.tokens for row in rows))
+        self._merge(table, len(rows))
 
     def _add_compounds(self, tokens: Iterable[str]) -> None:
         words = sorted(token for token in set(tokens) if len(token) >= _COMPOUND_LETTERS and token.isalpha())
         insert = "insert or ignore into compound select value from json_each(?) returning word"
         new = self._db.execute(insert, (json.dumps(words),)).fetchall()
         self._db.executemany("insert into compound_grams values (?)", new)
+        self._merge("compound_grams", len(new))
+
+    def _merge(self, table: str, added: int) -> None:
+        """A lookup visits every segment and each commit adds one. Left alone, FTS5 lets small ones pile up."""
+        if added:
+            self._db.execute(f"insert into {table} ({table}, rank) values ('merge', ?)", (_MERGED_PAGES + added // 2,))
 
     def _marks(self) -> tuple[int, int]:
         marks = dict(self._db.execute("select * from counter where name in (?, ?)", _MARKS))

@@ -131,3 +131,10 @@ def test_interleaved_conversations_end_the_same_when_reloaded_after_every_messag
         for cortex, message in zip(cycle((one, other)), talk):
             cortex.ingest([message])
     assert everything(tmp_path / "whole") == everything(tmp_path / "pieces")
+
+
+def test_a_message_at_a_time_leaves_few_segments_for_a_lookup_to_visit(cortex, workspace):
+    for number in range(12):
+        cortex.ingest([{"content": f"The parcel {number} has come.", "timestamp": at(minutes=number)}])
+    with closing(sqlite3.connect(workspace / ".cortexd" / "cortex.db")) as db:
+        assert db.execute("select count(distinct segid) from message_words_idx").fetchone()[0] <= 4
