@@ -191,9 +191,11 @@ class Index:
     def compounds(self, part: str, limit: int) -> list[str]:
         """The newest long words that hold `part`."""
         # Each trigram costs a lookup, and every third one narrows the words down as well as all do.
-        grams = ([part[at : at + 3]] for at in (*range(0, len(part) - 3, 3), len(part) - 3))
+        # But beyond ASCII the index takes letters for the same that `instr` does not, such as the two sigmas.
+        grams = [[part[at : at + 3]] for at in (*range(0, len(part) - 3, 3), len(part) - 3)]
+        groups, letters = (grams, part) if part.isascii() else ([[part]], "")
         query = "select word from compound_grams(?) where instr(word, ?) order by rowid desc limit ?"
-        return [word for (word,) in self._db.execute(query, (match_all(grams), part, limit))]
+        return [word for (word,) in self._db.execute(query, (match_all(groups), letters, limit))]
 
     def _match(self, groups: Iterable[Iterable[str]]) -> str:
         return match_all([*groups, [self._audience]] if self._audience else groups)

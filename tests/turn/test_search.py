@@ -146,3 +146,12 @@ def test_the_command_shows_a_long_message_where_it_matches(cortex, workspace):
     assert {"id", "kind", "text", "score"} <= hit.keys()
     printed = cortexd("search", "zeppelin", "-w", workspace).stdout
     assert ("zeppelin" in printed, "\x1b" in printed, len(hit["text"]) < 2100) == (True, False, True)
+
+
+@pytest.mark.parametrize(
+    ("query", "compound", "look_alike"),
+    [("kitchen", "kitchenware", "kitxchexhenware"), ("λογος", "λογοσχεδιο", "λογοπαιγνιο")],
+)
+def test_a_word_is_found_inside_a_compound_but_not_by_its_scattered_letters(cortex, query, compound, look_alike):
+    cortex.ingest([{"content": word, "session": word} for word in (compound, look_alike)])
+    assert [hit.text for hit in cortex.search(query, kinds=["message"])] == [compound]
