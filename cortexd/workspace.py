@@ -14,6 +14,7 @@ from cortexd.model import pulse, times
 from cortexd.model.errors import DamagedError, StoreError
 from cortexd.model.events import COUNTED, LOSS_OF_CONTEXT, Batch, Cursor, Event, EventType
 from cortexd.model.items import MESSAGE
+from cortexd.model.precedence import giving_way
 from cortexd.settings import Settings
 from cortexd.store import copies, location, note_files
 from cortexd.store.backlog import Backlog
@@ -71,7 +72,7 @@ class Workspace:
         with self.writing() as memory:
             stored, live = 0, defaultdict(list)
             self._mark_present(events, memory.overview.last_event_at)
-            for seq, event in self.journal.append(batch, events):
+            for seq, event in giving_way(self.journal.append(batch, events)):
                 memory.apply(seq, event)
                 stored += event.type in COUNTED
                 if enrich and event.type is EventType.MESSAGE and batch.is_live(event):
@@ -289,7 +290,7 @@ class Workspace:
 
     def _derive(self, memory: Memory, seq: int) -> None:
         while events := self.journal.after(seq, _REBUILD_STEP):
-            for seq, event in events:
+            for seq, event in giving_way(events):
                 memory.apply(seq, event)
             self.derived.save(memory)
             pulse.beat()

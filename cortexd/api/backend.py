@@ -10,6 +10,7 @@ from cortexd.agents.places import is_default, project_agent
 from cortexd.agents.roster import Roster
 from cortexd.asking import Asker
 from cortexd.model.errors import MissingError
+from cortexd.model.precedence import going_first
 from cortexd.sources.sink import Sink
 
 T = TypeVar("T")
@@ -32,7 +33,7 @@ class Pipeline(Sink, Protocol):
 
 
 class Backend:
-    """Questions have a thread and connections of their own, so that they and ingest never wait for each other."""
+    """Questions have a thread and connections of their own, so that they never wait for ingest."""
 
     def __init__(self, pipeline: Pipeline) -> None:
         self.pipeline = pipeline
@@ -41,7 +42,11 @@ class Backend:
         self._askers: dict[Path, Asker] = {}
 
     async def ask(self, agent: str, job: Callable[[Asker], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._thread, lambda: job(self._asker(agent)))
+        def answer() -> T:
+            with going_first():
+                return job(self._asker(agent))
+
+        return await asyncio.get_running_loop().run_in_executor(self._thread, answer)
 
     async def change(self, agent: str, job: Callable[[Asker], T]) -> T:
         roster = self.pipeline.roster

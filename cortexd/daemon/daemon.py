@@ -51,7 +51,7 @@ _STALE_CHECK_SHARE = 1 / 1000
 """Of one core: the more agents there are, the less often all their files are looked at."""
 _RENDER_SECONDS = 0.03
 """At a stretch, so that no message waits for the files of a hundred agents."""
-_RENDER_SHARE, _LATEST_RENDER = 0.1, 0.5
+_RENDER_SHARE, _LATEST_RENDER = 0.03, 1.5
 """Of the worker's time, while there is a backlog: changes in between are written together."""
 
 

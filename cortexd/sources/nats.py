@@ -25,6 +25,7 @@ from cortexd.formats.framing import Framer
 from cortexd.formats.reader import Reader
 from cortexd.model import times
 from cortexd.model.events import Batch, Cursor, Problem
+from cortexd.model.precedence import giving_way
 from cortexd.settings import Settings
 from cortexd.sources import nats_link
 from cortexd.sources.arrears import Arrears
@@ -161,7 +162,7 @@ class NatsSource:
     async def _decode(self, reader: Reader, stream: str, deliveries: list[Delivery], batch: Batch) -> Batch:
         def decode() -> Batch:
             now = times.now()
-            for subject, body, sequence, stored_at, _ in deliveries:
+            for subject, body, sequence, stored_at, _ in giving_way(deliveries):
                 reader.agent = subject.split(".")[2] if subject.startswith(nats_link.OWN_PREFIX) else ""
                 reader.context.position = sequence * _POSITIONS_PER_MESSAGE
                 place, known = f"{subject} ({stream} #{sequence})", len(batch.events)

@@ -18,6 +18,7 @@ from cortexd.formats.framing import Framer, Place, Record
 from cortexd.formats.reader import Reader
 from cortexd.model import times
 from cortexd.model.events import Batch, Cursor
+from cortexd.model.precedence import giving_way
 from cortexd.text.digest import short_digest
 from cortexd.text.redact import redact_json
 
@@ -137,7 +138,7 @@ class Tail:
             self._zone, "file", mark.session, mark.agent, None if mark.named else project_agent, mark.context
         )
         batch = Batch(self.name, mark.reading)
-        for record in records:
+        for record in giving_way(records):
             reader.read(record, f"{mark.path}:{record.line}", batch, now, history=history)
         for event in batch.events if history else ():
             event.written = min(event.stated_at or now, mark.modified // 1_000_000)

@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from cortexd.model.errors import StoreError
+from cortexd.model.precedence import is_waited_for
 from cortexd.store import copies
 from cortexd.store.schema import APPLICATION_ID, MIGRATIONS
 
@@ -55,7 +56,7 @@ class Database:
     @contextmanager
     def impatient(self) -> Iterator[None]:
         """For what is done at prompt time, which must not wait for another process's long write."""
-        self.connection.execute(f"pragma busy_timeout = {_IMPATIENT_MS}")
+        self.connection.execute(f"pragma busy_timeout = {0 if is_waited_for() else _IMPATIENT_MS}")
         try:
             yield
         finally:

@@ -15,6 +15,7 @@ from typing import Literal, NamedTuple
 from cortexd.detect.situations import Cue, Reader, Side
 from cortexd.model.events import Event
 from cortexd.model.items import Item, Kind
+from cortexd.model.precedence import giving_way
 from cortexd.store.derived import stored_item
 from cortexd.store.note_index import NoteIndex
 from cortexd.text.digest import short_digest
@@ -88,13 +89,13 @@ class Index:
         while rows := self._db.execute(said, (seq, _STEP)).fetchall():
             events = (
                 (number, Event(role=role, sender=sender, text=text, session=session, chat=chat, room=room))
-                for number, text, role, sender, session, chat, room in rows
+                for number, text, role, sender, session, chat, room in giving_way(rows)
             )
             self._add("message_words", [_row(tokenizer, n, e.text, e.audience, e.role, e.sender) for n, e in events])
             seq = rows[-1][0]
         noted = "select written, body from item where written > ? order by written limit ?"
         while rows := self._db.execute(noted, (written, _STEP)).fetchall():
-            items = ((number, stored_item(body)) for number, body in rows)
+            items = ((number, stored_item(body)) for number, body in giving_way(rows))
             self._add("item_words", [_item_row(tokenizer, n, i) for n, i in items if i.text])
             written = rows[-1][0]
         self._db.executemany("replace into counter values (?, ?)", zip(_MARKS, heads, strict=True))
