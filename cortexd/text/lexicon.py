@@ -75,7 +75,7 @@ class Lexicon:
         self.terms = lru_cache(maxsize=256)(self._find_terms)
         self.sequence = {word for language in languages for word in language.words["sequence"].split()}
         self.guide_words = frozenset(self.terms(" ".join(listed("guides"))))
-        self.parts = WordCache(self._find_parts, 8000).__getitem__
+        self.parts = WordCache(self._find_parts, 3000).__getitem__
 
     @cached_property
     def related(self) -> dict[str, list[str]]:

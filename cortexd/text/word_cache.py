@@ -6,7 +6,8 @@ from typing import TypeVar
 
 T = TypeVar("T")
 _LONGEST = 48
-_GENERATION = 16_000
+_GENERATION = 6000
+"""A daemon holds about ten such caches, and they are the part of its memory that grows with the vocabulary."""
 
 
 class WordCache(dict[str, T]):
