@@ -1,7 +1,10 @@
 """Every shipped pattern and veto is run against its own examples."""
 
+from re import _parser
+
 import pytest
 
+from cortexd.detect.compiler import Compiler
 from cortexd.detect.detector import Detector
 from cortexd.detect.packs import load_packs
 from cortexd.settings.schema import Patterns
@@ -55,3 +58,22 @@ def test_a_veto_stops_its_examples_only(name, detector):
 def test_a_shipped_pattern_has_a_cue_to_prefilter_by(name):
     # A reply as short as "B" has no word to go by; anchored at the start, it is as cheap as a lookup.
     assert all("<<" in source or source.startswith("^") for source in PATTERNS[name].regex)
+
+
+def needs_group(parsed, group):
+    def within(name, parts):
+        if name == "SUBPATTERN":
+            return parts[0] == group or needs_group(parts[3], group)
+        return name.endswith("REPEAT") and parts[0] > 0 and needs_group(parts[2], group)
+
+    return any(within(str(name), parts) for name, parts in parsed)
+
+
+def test_no_pattern_or_sign_can_match_without_its_cue(monkeypatch):
+    """Such a match would be found only in sentences that hold the cue by chance."""
+    cued, sources = Compiler.cued, []
+    monkeypatch.setattr(Compiler, "cued", lambda *given: sources.append(cued(*given)) or sources[-1])
+    Detector(EVERYTHING).scanner.scan("Ignore this.")
+    parsed = {found.source: _parser.parse(found.source) for found, triggers in sources if triggers}
+    assert any("im_start" in source for source in parsed)
+    assert [source for source, tree in parsed.items() if not needs_group(tree, tree.state.groupdict["cue"])] == []

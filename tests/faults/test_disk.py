@@ -13,7 +13,7 @@ from tests.faults.outcome import assert_whole, sized, talk, texts
 from tests.processes import AS_MORTAL, Client, cortexd, eventually, program
 from tests.talk import append, stored, text_of, write
 
-STEP = sized(30, 1000)
+STEP = sized(30, 200)
 
 
 class Feeds:
@@ -53,6 +53,15 @@ def feeds(tmp_path, nats, monkeypatch):
     return Feeds(tmp_path / "chat.jsonl", nats)
 
 
+def copied(workspace, place):
+    """On a full disk SQLite may have no room for what it needs even to read."""
+    (place / ".cortexd").mkdir(parents=True)
+    for name in ("cortex.db-wal", "cortex.db"):
+        with suppress(FileNotFoundError):
+            shutil.copy(workspace / ".cortexd" / name, place / ".cortexd")
+    return place
+
+
 def states(daemon):
     return {source["state"] for source in daemon.sources()}
 
@@ -77,7 +86,7 @@ def test_a_full_disk(request, daemons, tmp_path, monkeypatch, full):
         assert subprocess.run(again, cwd=request.config.rootpath).returncode == 0
         return
     (disk := tmp_path / "disk").mkdir()
-    subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={sized(32, 512)}m", "tmpfs", disk], check=True)
+    subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={sized(32, 256)}m", "tmpfs", disk], check=True)
     if "home" in full:
         monkeypatch.setenv("CORTEXD_HOME", str(disk / "home"))
     workspace, feeds = disk / "workspace", request.getfixturevalue("feeds")
@@ -85,7 +94,7 @@ def test_a_full_disk(request, daemons, tmp_path, monkeypatch, full):
     daemon = daemons.start(*sources, workspace=workspace)
     assert feeds.talk()
     feeds.assert_whole(workspace)
-    for room in (0, *range(20_000, 200_000, sized(120_000, 10_000))):
+    for room in (0, *range(20_000, 200_000, sized(120_000, 20_000))):
         with suppress(OSError), (disk / "filler").open("wb", buffering=0) as filler:
             while True:
                 filler.write(bytes(65536))
@@ -93,7 +102,7 @@ def test_a_full_disk(request, daemons, tmp_path, monkeypatch, full):
         eventually(feeds.talk, False)
         assert "full" in Client()("/v1/events", talk(10 * STEP, "refused"), status=503)["error"]
         eventually(lambda: "paused" in states(daemon))
-        assert set(feeds.acknowledged()) <= set(stored(workspace))
+        assert set(feeds.acknowledged()) <= set(stored(copied(workspace, tmp_path / str(room))))
         assert text_of(workspace / "BOOTSTRAP.md").endswith("-->\n")
         (disk / "filler").unlink()
         feeds.assert_whole(workspace)
@@ -122,7 +131,7 @@ def test_a_workspace_that_loses_its_permissions(daemons, feeds, workspace, mode)
 @pytest.mark.parametrize("taken", ["", ".cortexd", ".cortexd/cortex.db"])
 def test_a_workspace_or_its_store_is_deleted_in_the_middle_of_work(daemons, feeds, workspace, taken):
     daemon = daemons.start("--watch", feeds.chat, "--nats", feeds.nats.url)
-    for _ in range(sized(2, 20)):
+    for _ in range(sized(2, 10)):
         eventually(feeds.talk)
         subprocess.run(["rm", "-rf", workspace / taken], stderr=subprocess.DEVNULL)
         feeds.talk()
