@@ -40,6 +40,7 @@ def run(
     from cortexd import disk
     from cortexd.agents.places import choose_workspace
     from cortexd.daemon.daemon import Daemon
+    from cortexd.daemon.tuning import tune
     from cortexd.settings import load_settings
 
     flags = _given(
@@ -47,6 +48,7 @@ def run(
     )
     # A daemon serves every project, so the folder that it was started in does not pick one.
     path = choose_workspace(disk.home(), load_settings(config, flags), workspace, agent, in_project=False)
+    tune()
     asyncio.run(Daemon(disk.home(), path, lambda: load_settings(config, flags)).run())
 
 

@@ -217,6 +217,8 @@ class Index:
     def _merge(self, table: str, added: int) -> None:
         """A lookup visits every segment and each commit adds one. Left alone, FTS5 lets small ones pile up."""
         if added:
+            if not self._db.execute(f"select 1 from {table}_config where k = 'usermerge'").fetchone():
+                self._db.execute(f"insert into {table} ({table}, rank) values ('usermerge', 2)")
             self._db.execute(f"insert into {table} ({table}, rank) values ('merge', ?)", (_MERGED_PAGES + added // 2,))
 
     def _marks(self) -> tuple[int, int]:
