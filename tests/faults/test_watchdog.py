@@ -1,3 +1,4 @@
+import asyncio
 import socket
 import sqlite3
 import sys
@@ -5,8 +6,9 @@ from contextlib import closing, suppress
 
 import pytest
 
+from cortexd.daemon import watchdog
 from tests.processes import eventually
-from tests.talk import append, stored
+from tests.talk import append, script, stored
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="systemd")
 WATCHDOG_SECONDS = 0.4
@@ -45,3 +47,14 @@ def test_a_stuck_pipeline_stops_the_pings(pings, daemons, workspace, tmp_path):
         assert daemon.process.poll() is None
     eventually(pings)
     eventually(lambda: stored(workspace), ["One."])
+
+
+async def test_a_long_rebuild_keeps_the_pings_going(pings, cortex):
+    cortex.ingest(script("One."))
+    pinging = asyncio.create_task(watchdog.ping(asyncio.Event().wait))  # the pipeline never has time for it
+    assert not await asyncio.to_thread(pings)
+    heard = asyncio.create_task(asyncio.to_thread(pings))
+    while not heard.done():
+        await asyncio.to_thread(cortex.rebuild)
+    pinging.cancel()
+    assert heard.result()
