@@ -1,5 +1,6 @@
 """The `cortexd` command. The hook is split off here, before anything slow is imported."""
 
+import gc
 import sys
 
 
@@ -8,6 +9,8 @@ def main() -> None:
         from cortexd.hosts import hook
 
         hook.main(sys.argv[2:])
+    # Imports and ingest make many objects and hardly a cycle; collecting as often as by default costs a tenth.
+    gc.set_threshold(200_000, 10, 20)
     from cortexd import cli
 
     cli.main()

@@ -95,8 +95,6 @@ def _keep_only(asked: list[str]) -> None:
 
 
 def main() -> None:
-    # Ingest makes many short-lived objects and no cycles; collecting as often as by default costs a tenth.
-    gc.set_threshold(50_000, 20, 100)
     logging.basicConfig(handlers=[_Handler()], level=logging.ERROR)
     log.setLevel(logging.INFO)
     logging.getLogger("nats").disabled = True

@@ -16,7 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from filelock import FileLock, Timeout
 
@@ -33,7 +33,6 @@ from cortexd.model.events import Batch, Cursor, Tally
 from cortexd.notebook.schedule import Schedule
 from cortexd.settings import Settings
 from cortexd.sources.gateway import GatewaySource
-from cortexd.sources.nats import NatsSource
 from cortexd.sources.shelf import WATCH, Shelf
 from cortexd.sources.sink import pause, report
 from cortexd.sources.watch import WatchSource
@@ -41,10 +40,13 @@ from cortexd.store.location import find_store
 from cortexd.text.redact import redact_json
 from cortexd.turn.router import router_for
 
+if TYPE_CHECKING:
+    from cortexd.sources.nats import NatsSource
+
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
-Source = WatchSource | NatsSource | GatewaySource
+Source: TypeAlias = "WatchSource | NatsSource | GatewaySource"
 _TICK_SECONDS = 1
 _STALE_CHECK_SECONDS, _LATEST_STALE_CHECK = 2, 30
 _STALE_CHECK_SHARE = 1 / 1000
@@ -63,6 +65,7 @@ class Daemon:
         self._worker = ThreadPoolExecutor(1, "pipeline")
         self._sources: list[Source] = []
         self._stopping, self._interrupted, self._dirty = asyncio.Event(), asyncio.Event(), asyncio.Event()
+        self._is_ready = asyncio.Event()
         self._warnings: list[str] = []
         self._report: dict[str, Any] = {}
         self._settings_error = ""
@@ -80,7 +83,7 @@ class Daemon:
         return self._roster
 
     async def catch_up(self, transcript: str, seconds: float) -> bool:
-        sources = [source for source in self._sources if not isinstance(source, NatsSource)]
+        sources = [source for source in self._sources if isinstance(source, WatchSource | GatewaySource)]
         # Left to finish after the wait: a source that is cut off between reading and storing would skip rows.
         tasks = {asyncio.create_task(source.catch_up(transcript)) for source in sources}
         for task in tasks:
@@ -163,6 +166,7 @@ class Daemon:
             await self._listen(http)
             await self.work(lambda: self._publish(self._health()))
             systemd.notify("READY=1")
+            self._is_ready.set()
             log.info("ready%s; the workspace is %s", f" at {self._url}" if self._url else "", self._roster.default)
             while not self._stopping.is_set() and _inputs(settings) == _inputs(self._roster.settings):
                 await self._interrupted.wait()
@@ -198,6 +202,8 @@ class Daemon:
         shelf = Shelf(WATCH, cursors, settings.zone, since)
         sources: list[Source] = [WatchSource(path, shelf, self) for path in dict.fromkeys(settings.watch.paths)]
         for subject in dict.fromkeys(settings.nats.subjects) if settings.nats.url.get_secret_value() else ():
+            from cortexd.sources.nats import NatsSource  # its client is slow to load
+
             sources.append(NatsSource(subject, settings, self._home, self._roster.default, self))
         if settings.watch.paths:
             sources.append(GatewaySource(settings.watch.paths, cursors, since, settings.zone, self))
@@ -229,6 +235,7 @@ class Daemon:
 
     async def _keep_house(self, finished: asyncio.Event) -> None:
         """Render what has changed, at once when at rest and together under load; and report."""
+        await pause(self._is_ready, _TICK_SECONDS)
         while True:
             last_round = finished.is_set()
             self._dirty.clear()

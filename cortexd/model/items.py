@@ -112,8 +112,10 @@ class Item(NamedTuple):
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Item":
         plain: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
-        item = cls(**plain)
-        return item._replace(kind=Kind(item.kind), status=Status(item.status), scope=Scope(item.scope))
+        for name, sort in (("kind", Kind), ("status", Status), ("scope", Scope)):
+            if name in plain:
+                plain[name] = sort(plain[name])
+        return cls(**plain)
 
 
 _DEFAULTS = Item._field_defaults
