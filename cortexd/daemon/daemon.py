@@ -96,7 +96,9 @@ class Daemon:
 
     def note_contact(self, host: str) -> None:
         now = times.now()
-        self._contacts = self._contacts | {host: times.iso(now - now % times.MINUTE)}
+        if self._contacts.get(host) != (minute := times.iso(now - now % times.MINUTE)):
+            self._contacts = self._contacts | {host: minute}
+            self._dirty.set()
 
     def examine(self, path: Path) -> dict[str, Any]:
         from cortexd.doctor import examine_apart

@@ -52,7 +52,7 @@ def test_both_tools_share_a_projects_memory_and_no_other(start, shop, tmp_path, 
         assert hook(event, tmp_path / "blog", prompt="add a table for billing") == {}
     assert len(list((home / "agents").iterdir())) == 1
     assert sorted(path.name for path in shop.iterdir()) == [".git", "src"]
-    assert cortexd_json("status")["hosts"].keys() == {"claude-code", "codex"}
+    eventually(lambda: cortexd_json("status")["hosts"].keys(), {"claude-code", "codex"})
 
 
 def test_recall_is_given_once_until_a_compaction(start, shop, tmp_path):
