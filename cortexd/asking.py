@@ -14,7 +14,7 @@ from cortexd.model.items import Kind
 from cortexd.store.index import Filter, speaker_token
 from cortexd.text.clean import clean_text
 from cortexd.text.phrases import head_and_tail
-from cortexd.text.timestamps import parse_timestamp
+from cortexd.text.timestamps import read_time
 from cortexd.turn import policy
 from cortexd.turn.authority import Occasion
 from cortexd.turn.query import parse
@@ -35,17 +35,11 @@ class Asker:
         self._embedder: QueryEmbedder | None = None
 
     def own(self) -> Workspace:
-        """The agent's store, with what is new in its notes, unless another process is busy writing."""
-        own = self.roster.workspace(self.path, create=False)
-        with own.in_passing():
-            if own.read_notes() and own.folder:
-                self.roster.changed[own.path] = None
-        return own
+        return self.roster.with_notes(self.path)
 
     def stores(self) -> list[Workspace]:
         """Its own first, then the shared one if there is one."""
-        roster = self.roster
-        found = [self.own(), *([roster.workspace(roster.shared, create=False)] if roster.has_shared() else [])]
+        found = [self.own(), *self.roster.shared_stores()]
         for store in found:
             store.update_index()
         return found
@@ -93,12 +87,6 @@ class Asker:
 
         self._embedder = self._embedder or QueryEmbedder(self._settings)
         return self._embedder.vector(text)
-
-
-def read_time(value: object, zone: tzinfo) -> int:
-    if (at := parse_timestamp(value, zone)) is None:
-        raise CortexError(f"{value!r} is not a time; write it like 2026-03-02T09:14")
-    return at
 
 
 def _last_moment(until: object, zone: tzinfo) -> int:

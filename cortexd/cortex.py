@@ -13,7 +13,7 @@ from typing import Any, Self
 from cortexd import disk
 from cortexd.agents import presence
 from cortexd.agents.roster import Roster
-from cortexd.asking import Asker, read_time
+from cortexd.asking import Asker
 from cortexd.discipline import Discipline
 from cortexd.files import Files
 from cortexd.formats.framing import Record
@@ -26,8 +26,9 @@ from cortexd.keeping.forgetting import Forgetting, Target
 from cortexd.keeping.upkeep import keep_up
 from cortexd.learning import account
 from cortexd.learning.learner import Learner
+from cortexd.listing import Listing
 from cortexd.model import times
-from cortexd.model.errors import CortexError
+from cortexd.model.errors import CortexError, NoMemoryError
 from cortexd.model.events import USER, Batch, Event, EventType, Tally
 from cortexd.model.frames import Labeller
 from cortexd.model.hosts import Host
@@ -35,6 +36,7 @@ from cortexd.model.items import Item, Kind, Scope
 from cortexd.notebook.keeper import Notebook, keep_up_notebooks
 from cortexd.settings import Settings, load_settings
 from cortexd.text.clean import clean_text
+from cortexd.text.timestamps import read_moment
 from cortexd.turn import tools
 from cortexd.turn.graph import Graph
 from cortexd.turn.guard import Verdict
@@ -42,11 +44,9 @@ from cortexd.turn.recall import Recall
 from cortexd.turn.router import Route
 from cortexd.turn.search import Hit
 from cortexd.views import documents
-from cortexd.views.state import listed_commitments, listed_threads
 from cortexd.workspace import Workspace
 
 _BATCH_RECORDS = 1000
-_ALL = 1_000_000_000
 
 
 class Cortex:
@@ -114,35 +114,23 @@ class Cortex:
         self, *, history: bool = False, as_of: datetime | str | None = None, limit: int | None = None
     ) -> list[dict[str, Any]]:
         """Open threads and those closed of late, shaped as in threads.json; with `history`, all there were."""
-        workspace, moment = self._workspace(), self._moment(as_of)
-        closed_since = 0 if history else moment - self._settings.thread_tracker.prune_days * times.DAY
-        with workspace.reading():
-            found = listed_threads(workspace.derived, moment, closed_since, _ALL if limit is None else max(limit, 0))
-        return list(map(documents.thread_json, found))
+        return self._listing.threads(history, as_of, limit)
 
     def decisions(self, *, history: bool = False) -> list[dict[str, Any]]:
         """Decisions in force, oldest first and shaped as in decisions.json; with `history`, replaced ones too."""
-        return [
-            documents.decision_json(item, self._settings.zone)
-            for item in _in_force(self._workspace(), Kind.DECISION, history)
-        ]
+        return self._listing.decisions(history)
 
     def commitments(self, *, history: bool = False, as_of: datetime | str | None = None) -> list[dict[str, Any]]:
         """Open and overdue commitments, oldest first, as in commitments.json; with `history`, kept ones too."""
-        workspace, moment = self._workspace(), self._moment(as_of)
-        with workspace.reading():
-            items = listed_commitments(workspace.derived, 0, _ALL)
-        found = (documents.commitment_json(item, moment, self._settings.zone) for item in items)
-        return [entry for entry in found if history or entry["status"] != "done"]
+        return self._listing.commitments(history, as_of)
 
     def rules(self, *, history: bool = False) -> list[dict[str, Any]]:
         """Rules in force, oldest first and shaped as in rules.json; with `history`, replaced ones too."""
-        return [documents.rule_json(item) for item in _in_force(self._workspace(), Kind.RULE, history)]
+        return self._listing.rules(history)
 
     def facts(self, *, history: bool = False) -> list[dict[str, Any]]:
         """Facts that hold, oldest first; with `history`, replaced ones too."""
-        found = [item for store in self._asker.stores() for item in _in_force(store, Kind.FACT, history)]
-        return [documents.fact_json(item) for item in sorted(found, key=lambda item: item.created)]
+        return self._listing.facts(history)
 
     def search(
         self,
@@ -290,7 +278,7 @@ class Cortex:
             raise CortexError("give one of id, session, search and everything")
         store = self._store_of(id)
         if store.folder is None:
-            raise CortexError(f"there is no memory in {store.path} yet")
+            raise NoMemoryError(store.path)
         targets = [(store, Target(id, session, clean_text(search), everything))]
         if store.path == self._roster.shared:
             # One that was made global by `edit` has its sentences here.
@@ -356,7 +344,7 @@ class Cortex:
     def _join(self, asker: Asker, role: str) -> None:
         self._asker, self._roster, self._path, self._role = asker, asker.roster, asker.path, role
         self._settings = self._roster.settings
-        self._reader = Reader(self._settings.zone, "library")
+        self._reader, self._listing = Reader(self._settings.zone, "library"), Listing(self._roster, self._path)
 
     def _workspace(self) -> Workspace:
         return self._asker.own()
@@ -388,7 +376,7 @@ class Cortex:
 
     def _require_memory(self) -> None:
         if self._workspace().folder is None:
-            raise CortexError(f"there is no memory in {self._path} yet")
+            raise NoMemoryError(self._path)
 
     def _render(self) -> None:
         changed, now = list(self._roster.changed), times.now()
@@ -396,7 +384,7 @@ class Cortex:
         keep_up_notebooks(self._roster, changed, now)
 
     def _moment(self, as_of: datetime | str | None) -> int:
-        return times.now() if as_of is None else read_time(as_of, self._settings.zone)
+        return read_moment(as_of, self._settings.zone)
 
 
 def face_of(asker: Asker, role: str = USER) -> Cortex:
@@ -404,8 +392,3 @@ def face_of(asker: Asker, role: str = USER) -> Cortex:
     cortex = Cortex.__new__(Cortex)
     cortex._join(asker, role)
     return cortex
-
-
-def _in_force(store: Workspace, kind: Kind, history: bool) -> list[Item]:
-    with store.reading():
-        return [item for item in reversed(store.derived.newest(kind)) if history or not item.superseded_by]

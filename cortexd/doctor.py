@@ -132,7 +132,7 @@ class Checkup:
 
         async def meter(calls: int, read: int, written: int) -> None:
             """Asked for by hand, so it is counted but not held to the budget."""
-            today = times.day(times.now(), zone)
+            today = times.today(zone)
             add_usage(self._roster.home, today, None, calls=calls, prompt_tokens=read, completion_tokens=written)
 
         if not llm.enabled:

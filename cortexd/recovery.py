@@ -13,20 +13,22 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from filelock import FileLock
 
-from cortexd import disk
-from cortexd.detect.detector import Detector
+from cortexd import aging, disk
 from cortexd.model import times
 from cortexd.model.errors import CortexError, DamagedError, StoreError
 from cortexd.settings import Settings
 from cortexd.store import copies, location, salvage
 from cortexd.store.backups import Backups, Occasion
 from cortexd.store.database import door
-from cortexd.store.tombstones import read_tombstones, save_tombstones
+from cortexd.store.tombstones import Tombstone, read_tombstones, save_tombstones
 from cortexd.workspace import Workspace
+
+if TYPE_CHECKING:
+    from cortexd.detect.detector import Detector
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +44,7 @@ class Restored(NamedTuple):
 class Recovery:
     """Every method may raise StoreError."""
 
-    def __init__(self, path: Path, home: Path, settings: Settings, detector: Callable[[], Detector]) -> None:
+    def __init__(self, path: Path, home: Path, settings: Settings, detector: Callable[[], "Detector"]) -> None:
         self._path, self._home, self._settings, self._detector = path, home, settings, detector
         self._backups = Backups(home, path)
 
@@ -99,7 +101,7 @@ class Recovery:
                     # Writers wait here, so that all which they have acknowledged is in the copy.
                     with copies.translated(database):
                         stack.enter_context(closing(copies.connect(database, write=True))).execute("begin immediate")
-                    kept = self._backups.make(database, Occasion.REPLACED, self._today()).path
+                    kept = self._backups.make(database, Occasion.REPLACED, times.today(self._settings.zone)).path
             self._prepare(staged, database)
             return Restored(backup, self._swap(staged, database, keep=kept is None) or kept)
 
@@ -120,9 +122,6 @@ class Recovery:
 
     def _folder(self) -> Path:
         return location.find_store(self._path, self._home) or location.make_store_folder(self._path, self._home)
-
-    def _today(self) -> str:
-        return times.day(times.now(), self._settings.zone)
 
     @contextmanager
     def _alone(self) -> Iterator[Path]:
@@ -161,7 +160,7 @@ class Recovery:
                             if with_journal:
                                 salvage.take_journal(source, workspace.connection)
                             salvage.take_numbers(source, workspace.connection)
-            workspace.take_up(head, read_tombstones(self._backups))
+            _take_up(workspace, head, read_tombstones(self._backups))
             with workspace.bookkeeping():
                 workspace.mark_erased()  # so that no file or kept briefing goes on telling of the old store
         with closing(copies.connect(staged, write=True)) as db:
@@ -185,7 +184,28 @@ class Recovery:
             disk.sync(database.parent)
         try:
             # Else the next recovery would go back to the state that this one left behind.
-            self._backups.make(database, Occasion.RESTORED, self._today())
+            self._backups.make(database, Occasion.RESTORED, times.today(self._settings.zone))
         except CortexError as error:
             log.warning("the restored store has no backup of its own yet: %s", error)
         return aside
+
+
+def _take_up(store: Workspace, head: int, tombstones: list[Tombstone]) -> None:
+    """For a restored backup: derive what has been added after `head`, and forget again what it still holds."""
+    with store.reading():
+        owed = [tombstone for tombstone in tombstones if not store.graves.bears(tombstone)]
+    if not owed:
+        with store.writing() as memory:
+            store.derive(memory, head)
+        return
+    with store.writing(keep_cache=False):
+        for tombstone in owed:
+            # Its items may have outlived their messages by then, and would else be made from them again.
+            while aged := [entry for entry in aging.next_events(store) if entry[0] <= tombstone.aged_upto]:
+                aging.age_out(store, aged)
+            store.frames.drop(tombstone.items, store.graves.do_again(tombstone))
+            store.policies.drop(store.policies.all() if tombstone.everything else [])
+        store.vectors.drop(None)
+        store.derive_afresh()
+        store.journal.set_counter("forgets", store.journal.counter("forgets") + len(owed))
+    store.sweep()

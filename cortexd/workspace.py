@@ -5,15 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from cortexd.detect.detector import Detector
 from cortexd.formats import cortex_plugin
-from cortexd.memory.memory import Memory
 from cortexd.model import pulse, times
 from cortexd.model.errors import DamagedError, StoreError
 from cortexd.model.events import COUNTED, LOSS_OF_CONTEXT, Batch, Cursor, Event, EventType
-from cortexd.model.items import MESSAGE
 from cortexd.model.precedence import giving_way
 from cortexd.settings import Settings
 from cortexd.store import copies, location, note_files
@@ -27,16 +24,19 @@ from cortexd.store.grafting import graft
 from cortexd.store.index import Index
 from cortexd.store.policies import Policies
 from cortexd.store.proofs import Proofs
-from cortexd.store.tombstones import Graves, Tombstone
+from cortexd.store.tombstones import Graves
 from cortexd.store.vectors import Vectors
 from cortexd.views import documents
+
+if TYPE_CHECKING:
+    from cortexd.detect.detector import Detector
+    from cortexd.memory.memory import Memory
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 MERGED = "merged"
 """The counter that closes a store for good."""
-AGING_STEP = 1000
 _REBUILD_STEP = 2000
 _CLOCK_SLACK = 10 * times.MINUTE
 
@@ -48,7 +48,7 @@ class Workspace:
         folder: Path | None,
         backups: Backups | None,
         settings: Settings,
-        detector: Callable[[], Detector],
+        detector: Callable[[], "Detector"],
     ) -> None:
         """With no `folder` the store is an empty one in memory. With no `backups` it is itself a copy of one."""
         self.path, self.folder, self.backups, self.settings, self.detector = path, folder, backups, settings, detector
@@ -96,54 +96,31 @@ class Workspace:
         """Take in another store's journal, and close that store for good. Returns how many messages are new."""
         with other.bookkeeping(), self.writing() as memory:
             before, seq = memory.overview.messages, graft(other.connection, self.connection)
-            self._derive(memory, seq)
+            self.derive(memory, seq)
             other.journal.set_counter(MERGED, 1)
             return memory.overview.messages - before
 
-    def derive_afresh(self) -> Memory:
+    def derive_afresh(self) -> "Memory":
         """Inside `writing(keep_cache=False)`."""
         seq = self.derived.reset()
         self.index.clear()
         self.journal.set_counter("derivations", self.journal.counter("derivations") + 1)
-        memory = Memory(self.derived, self.derived.overview(), self.detector(), self.settings)
-        self._derive(memory, seq)
+        memory = self.memory_over(self.derived)
+        self.derive(memory, seq)
         return memory
 
-    def take_up(self, head: int, tombstones: list[Tombstone]) -> None:
-        """For a restored backup: derive what has been added after `head`, and forget again what it still holds."""
-        with self.reading():
-            owed = [tombstone for tombstone in tombstones if not self.graves.bears(tombstone)]
-        if not owed:
-            with self.writing() as memory:
-                self._derive(memory, head)
-            return
-        with self.writing(keep_cache=False):
-            for tombstone in owed:
-                # Its items may have outlived their messages by then, and would else be made from them again.
-                while aged := [entry for entry in self.next_to_age() if entry[0] <= tombstone.aged_upto]:
-                    self.age_out(aged)
-                self.frames.drop(tombstone.items, self.graves.do_again(tombstone))
-                self.policies.drop(self.policies.all() if tombstone.everything else [])
-            self.vectors.drop(None)
-            self.derive_afresh()
-            self.journal.set_counter("forgets", self.journal.counter("forgets") + len(owed))
-        self.sweep()
+    def derive(self, memory: "Memory", seq: int) -> None:
+        """Inside `writing`: apply the events after `seq`."""
+        while events := self.journal.after(seq, _REBUILD_STEP):
+            for seq, event in giving_way(events):
+                memory.apply(seq, event)
+            self.derived.save(memory)
+            pulse.beat()
 
-    def next_to_age(self) -> list[tuple[int, Event]]:
-        return self.journal.after(self.journal.counter("checkpoint"), AGING_STEP)
+    def memory_over(self, derived: Derived) -> "Memory":
+        from cortexd.memory.memory import Memory  # a command that only reads does not wait for it
 
-    def age_out(self, events: list[tuple[int, Event]]) -> None:
-        """Inside `writing(keep_cache=False)`: move the checkpoint past the first of `next_to_age`, and erase them."""
-        memory = Memory(self.checkpoint, self.checkpoint.overview(), self.detector(), self.settings)
-        for seq, event in events:
-            memory.apply(seq, event)
-        self.checkpoint.save(memory)
-        upto = events[-1][0] if events else self.journal.counter("checkpoint")
-        self.journal.set_counter("checkpoint", upto)
-        self.erasure.age_out(upto)
-        self.index.drop_messages(upto)
-        self.vectors.drop(f"{MESSAGE}{seq}" for seq, _ in events)
-        pulse.beat()
+        return Memory(derived, derived.overview(), self.detector(), self.settings)
 
     def read_notes(self) -> bool:
         """Take in what has changed in the agent's own notes. Returns whether anything has."""
@@ -210,7 +187,7 @@ class Workspace:
         return None
 
     @contextmanager
-    def writing(self, *, keep_cache: bool = True) -> Iterator[Memory]:
+    def writing(self, *, keep_cache: bool = True) -> Iterator["Memory"]:
         """Without `keep_cache`, the caller changes the derived tables itself and leaves the yielded memory alone."""
         self.restore_if_deleted()
         detector = self.detector()
@@ -223,7 +200,7 @@ class Workspace:
             version = self.journal.counter("writes") + 1
             self.journal.set_counter("writes", version)
             if memory is None or version != self._version + 1:
-                memory = Memory(self.derived, self.derived.overview(), detector, self.settings)
+                memory = self.memory_over(self.derived)
             yield memory
             if keep_cache:
                 self.derived.save(memory)
@@ -243,7 +220,7 @@ class Workspace:
 
     def back_up(self, occasion: Occasion) -> Backup:
         assert self.folder and self.backups
-        return self.backups.make(self.folder / location.DATABASE, occasion, times.day(times.now(), self.settings.zone))
+        return self.backups.make(self.folder / location.DATABASE, occasion, times.today(self.settings.zone))
 
     def work_on_a_copy(self) -> None:
         """From here on nothing reaches the store."""
@@ -287,13 +264,6 @@ class Workspace:
             self.journal.set_counter("ahead", latest)
             for event in events:
                 event.is_present = abs(event.at - now) < _CLOCK_SLACK
-
-    def _derive(self, memory: Memory, seq: int) -> None:
-        while events := self.journal.after(seq, _REBUILD_STEP):
-            for seq, event in giving_way(events):
-                memory.apply(seq, event)
-            self.derived.save(memory)
-            pulse.beat()
 
     def _before_migration(self, found: int) -> None:
         if self.backups and found:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cortexd import disk
+from cortexd.model.pace import Pace
 from cortexd.model.times import MINUTE
 from cortexd.settings import Settings
 from cortexd.store import note_files
@@ -17,9 +18,8 @@ log = logging.getLogger(__name__)
 
 # Every time zone's full hour falls on one of these steps.
 _STEP = 15 * MINUTE
-_RETRY_AFTER, _LATEST_RETRY = 2000, 30_000
-_RETRY_SHARE = 1 / 400
-"""Of one core: an obstacle may stay for months."""
+_RETRIES = Pace(1 / 400, 2, 30)
+"""An obstacle may stay for months."""
 
 
 @dataclass(slots=True)
@@ -49,7 +49,7 @@ class Freshness:
             if before is None or obstacle not in before.obstacles:
                 log.warning("%s", obstacle)
         if rendering.obstacles:
-            wait = min(max(_RETRY_AFTER, int(seconds * 1000 / _RETRY_SHARE)), _LATEST_RETRY)
+            wait = int(_RETRIES.gap(seconds) * 1000)
             rendering.good_until = min(rendering.good_until, rendering.at + wait)
         self.rendered[path] = rendering
 

@@ -10,15 +10,13 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from types import TracebackType
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from cortexd.agents import projects
 from cortexd.agents.aliases import read_aliases
 from cortexd.agents.freshness import Freshness
 from cortexd.agents.places import is_default, resolve, workspace_of
 from cortexd.agents.stores import Stores
-from cortexd.detect.detector import Detector
-from cortexd.files import Files
 from cortexd.model.errors import RefusedError, StoreError
 from cortexd.model.events import DEFAULT_AGENT, Batch, Cursor, Event, Tally
 from cortexd.recovery import Recovery
@@ -28,13 +26,16 @@ from cortexd.store.location import find_store
 from cortexd.views.state import HOT_FOR
 from cortexd.workspace import Workspace
 
+if TYPE_CHECKING:
+    from cortexd.detect.detector import Detector
+
 log = logging.getLogger(__name__)
 
 
 class Roster:
     """Not thread-safe: one thread at a time may use it."""
 
-    def __init__(self, home: Path, settings: Settings, default: Path, detector: Detector | None = None) -> None:
+    def __init__(self, home: Path, settings: Settings, default: Path, detector: "Detector | None" = None) -> None:
         self.home, self.settings, self.default = home, settings, default
         self.shared = home / "shared"
         """The workspace of the items that a person has made global. It has a store and no files."""
@@ -55,11 +56,13 @@ class Roster:
     def close(self) -> None:
         self._stores.close()
 
-    def detector(self) -> Detector:
+    def detector(self) -> "Detector":
+        from cortexd.detect.detector import Detector  # a command that only reads does not wait for it
+
         self._detector = self._detector or Detector(self.settings.patterns)
         return self._detector
 
-    def reconfigure(self, settings: Settings, detector: Detector) -> None:
+    def reconfigure(self, settings: Settings, detector: "Detector") -> None:
         self.close()
         self.settings, self._detector = settings, detector
         self.changed |= dict.fromkeys(self.known().values())
@@ -93,8 +96,9 @@ class Roster:
     def has_store(self, path: Path) -> bool:
         return bool(find_store(path, self.home) or Backups(self.home, path).all())
 
-    def has_shared(self) -> bool:
-        return find_store(self.shared, self.home) is not None
+    def shared_stores(self) -> list[Workspace]:
+        """The store of the global items, if there is one."""
+        return [self.workspace(self.shared, create=False)] if find_store(self.shared, self.home) else []
 
     def place(self, agent: str) -> Path:
         agent = resolve(agent, self.home)
@@ -102,6 +106,14 @@ class Roster:
 
     def workspace(self, path: Path, *, create: bool = True) -> Workspace:
         return self._stores.get(path, create=create)
+
+    def with_notes(self, path: Path) -> Workspace:
+        """A store to look at, with what is new in its notes, unless another process is busy writing."""
+        store = self.workspace(path, create=False)
+        with store.in_passing():
+            if store.read_notes() and store.folder:
+                self.changed[store.path] = None
+        return store
 
     def recovery(self, path: Path) -> Recovery:
         return Recovery(path, self.home, self.settings, self.detector)
@@ -198,6 +210,8 @@ class Roster:
 
         The one that changed last goes first, since someone is talking there, and then those that have waited longest.
         """
+        from cortexd.files import Files
+
         waiting, done, deadline = list(self.changed), list[Path](), time.monotonic() + seconds
         for path in waiting[-1:] + waiting[:-1]:
             if len(done) > 1 and time.monotonic() > deadline:

@@ -50,7 +50,7 @@ def _llm(is_on: bool, roster: Roster, live: dict[str, Any], backlog: int) -> dic
     """The daemon may have been given other settings than this command, and then its word counts."""
     state = "stopped" if not live and is_on else "off"
     told = live.get("llm") or {"state": state, "retry_at": None, "last_error": None, "note": None}
-    return told | {"backlog": backlog} | read_usage(roster.home, times.day(times.now(), roster.settings.zone))
+    return told | {"backlog": backlog} | read_usage(roster.home, times.today(roster.settings.zone))
 
 
 def list_agents(roster: Roster) -> list[dict[str, Any]]:

@@ -7,7 +7,7 @@ import typer
 
 from cortexd.cli.options import Agent, Config, Json, Workspace, counted, open_roster, print_json, print_lines
 from cortexd.model import times
-from cortexd.model.errors import CortexError
+from cortexd.model.errors import NoMemoryError
 
 if TYPE_CHECKING:
     from cortexd.store.backups import Backup
@@ -30,7 +30,7 @@ def create(
     with open_roster(workspace, agent, config) as roster:
         store = roster.workspace(roster.shared if shared else roster.default, create=False)
         if store.folder is None:
-            raise CortexError(f"there is no memory in {store.path} yet")
+            raise NoMemoryError(store.path)
         backup = store.back_up(Occasion.MANUAL)
     if as_json:
         print_json(_entry(backup))

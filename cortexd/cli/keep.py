@@ -17,7 +17,7 @@ from cortexd.cli.options import (
     print_lines,
     print_text,
 )
-from cortexd.model.errors import CortexError
+from cortexd.model.errors import NoMemoryError
 from cortexd.views.escape import terminal
 
 
@@ -42,12 +42,11 @@ def doctor(
     as_json: Json = False,
 ) -> None:
     """Check the store, the sources, the notebook, the hosts and the model, and name the fix for what is wrong."""
-    from cortexd.asking import read_time
     from cortexd.doctor import Checkup
-    from cortexd.model import times
+    from cortexd.text.timestamps import read_moment
 
     with open_roster(workspace, agent, config) as roster:
-        checkup = Checkup(roster, read_time(as_of, roster.settings.zone) if as_of else times.now())
+        checkup = Checkup(roster, read_moment(as_of or None, roster.settings.zone))
         checkup.examine(call_model=llm)
     if as_json:
         print_json(checkup.to_json())
@@ -78,7 +77,7 @@ def rebuild(
 
         with open_roster(workspace, agent, config) as roster:
             if not roster.has_store(roster.default):
-                raise CortexError(f"there is no memory in {roster.default} yet")
+                raise NoMemoryError(roster.default)
             found = preview_rebuild(roster.recovery(roster.default))
         if as_json:
             print_json(found)

@@ -3,6 +3,8 @@
 import json
 import logging
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,6 +16,7 @@ from cortexd.views.escape import terminal
 if TYPE_CHECKING:
     from cortexd.agents.roster import Roster
     from cortexd.cortex import Cortex
+    from cortexd.listing import Listing
 
 log = logging.getLogger(__name__)
 
@@ -33,17 +36,27 @@ NatsUrl = Annotated[str | None, typer.Option("--nats", metavar="URL", help="A NA
 
 def open_cortex(workspace: Path | None, agent: str | None, config: Path | None) -> "Cortex":
     # Commands import what they need themselves, so that none waits for the others' libraries.
-    from cortexd import disk
-    from cortexd.agents.places import choose_workspace, is_default
     from cortexd.cortex import Cortex
-    from cortexd.settings import load_settings
 
-    settings = load_settings(config)
-    _look_for_an_old_daemon()
-    path = choose_workspace(disk.home(), settings, workspace, agent)
-    if agent and not is_default(agent) and agent not in settings.agents and not path.exists():
+    roster = _roster_of_known_agent(workspace, agent, config)
+    return Cortex(roster.default, config=roster.settings)
+
+
+@contextmanager
+def open_listing(workspace: Path | None, agent: str | None, config: Path | None) -> Iterator["Listing"]:
+    from cortexd.listing import Listing
+
+    with _roster_of_known_agent(workspace, agent, config) as roster:
+        yield Listing(roster, roster.default)
+
+
+def _roster_of_known_agent(workspace: Path | None, agent: str | None, config: Path | None) -> "Roster":
+    from cortexd.agents.places import is_default
+
+    roster = open_roster(workspace, agent, config)
+    if agent and not is_default(agent) and agent not in roster.settings.agents and not roster.default.exists():
         raise CortexError(f"there is no agent {agent!r}; `cortexd agents` lists them")
-    return Cortex(path, config=settings)
+    return roster
 
 
 def open_roster(

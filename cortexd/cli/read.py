@@ -5,7 +5,18 @@ from typing import Annotated, Any
 
 import typer
 
-from cortexd.cli.options import Agent, AsOf, Config, Json, Workspace, open_cortex, open_roster, print_json, print_text
+from cortexd.cli.options import (
+    Agent,
+    AsOf,
+    Config,
+    Json,
+    Workspace,
+    open_cortex,
+    open_listing,
+    open_roster,
+    print_json,
+    print_text,
+)
 from cortexd.formats.session_keys import read_key
 from cortexd.model.events import ASSISTANT, USER
 from cortexd.model.hosts import Host
@@ -60,8 +71,8 @@ def threads(
 ) -> None:
     """List open threads, and those closed of late."""
     most = None if history or as_json else _THREADS_SHOWN
-    with open_cortex(workspace, agent, config) as cortex:
-        found = cortex.threads(history=history, as_of=as_of, limit=most and most + 1)
+    with open_listing(workspace, agent, config) as listing:
+        found = listing.threads(history, as_of, most and most + 1)
     layout = "{status:<6} {priority:<8} {last_activity:.10}  {title}"
     _list(found[:most], as_json, "threads", layout, "summary", "waiting_for")
     if most and found[most:]:
@@ -76,8 +87,8 @@ def decisions(
     as_json: Json = False,
 ) -> None:
     """List the decisions in force."""
-    with open_cortex(workspace, agent, config) as cortex:
-        found = cortex.decisions(history=history)
+    with open_listing(workspace, agent, config) as listing:
+        found = listing.decisions(history)
     _list(found, as_json, "decisions", "{impact:<8} {date}  {what}", "why", "superseded_by")
 
 
@@ -90,8 +101,8 @@ def commitments(
     as_json: Json = False,
 ) -> None:
     """List open and overdue commitments."""
-    with open_cortex(workspace, agent, config) as cortex:
-        found = cortex.commitments(history=history, as_of=as_of)
+    with open_listing(workspace, agent, config) as listing:
+        found = listing.commitments(history, as_of)
     _list(found, as_json, "commitments", "{status:<7} {created:.10}  {who}: {what}", "due")
 
 
@@ -103,8 +114,8 @@ def rules(
     as_json: Json = False,
 ) -> None:
     """List the rules in force."""
-    with open_cortex(workspace, agent, config) as cortex:
-        found = cortex.rules(history=history)
+    with open_listing(workspace, agent, config) as listing:
+        found = listing.rules(history)
     _list(found, as_json, "rules", "{kind:<10} {created:.10}  {what}", "superseded_by")
 
 
@@ -116,8 +127,8 @@ def facts(
     as_json: Json = False,
 ) -> None:
     """List the facts that hold."""
-    with open_cortex(workspace, agent, config) as cortex:
-        found = cortex.facts(history=history)
+    with open_listing(workspace, agent, config) as listing:
+        found = listing.facts(history)
     _list(found, as_json, "facts", "{created:.10}  {what}", "superseded_by")
 
 

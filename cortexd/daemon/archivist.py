@@ -35,7 +35,7 @@ class Archivist:
         self._due.add(workspaces)
 
     def report(self) -> dict[str, Any]:
-        return {"faults": [fault for _, fault in list(self._faults.values())]}
+        return {"warnings": [fault for _, fault in list(self._faults.values())]}
 
     async def run(self) -> None:
         while True:
@@ -54,6 +54,6 @@ class Archivist:
                 del self._faults[path]
 
     def _back_up(self, path: Path) -> None:
-        home, today = self._roster.home, times.day(times.now(), self._roster.settings.zone)
+        home, today = self._roster.home, times.today(self._roster.settings.zone)
         if (folder := find_store(path, home)) and (backups := Backups(home, path)).is_due(folder / DATABASE, today):
             backups.make(folder / DATABASE, Occasion.DAILY, today)

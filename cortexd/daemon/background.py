@@ -69,7 +69,10 @@ class Background:
             worker.notice(workspaces)
 
     def report(self) -> dict[str, Any]:
-        return {name: worker.report() for name, worker in list(self._workers.items())}
+        """Each worker's under its name, and the `warnings` of all in one list."""
+        reports = {name: worker.report() for name, worker in list(self._workers.items())}
+        warnings = [warning for report in reports.values() for warning in report.pop("warnings", [])]
+        return {name: report for name, report in reports.items() if report} | {"warnings": warnings}
 
     async def _supervise(self, name: str, make: Callable[[], Worker]) -> None:
         while True:

@@ -30,6 +30,7 @@ from cortexd.detect.detector import Detector
 from cortexd.model import times
 from cortexd.model.errors import CortexError, StoreError
 from cortexd.model.events import Batch, Cursor, Tally
+from cortexd.model.pace import Pace
 from cortexd.notebook.schedule import Schedule
 from cortexd.settings import Settings
 from cortexd.sources.gateway import GatewaySource
@@ -48,13 +49,12 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 Source: TypeAlias = "WatchSource | NatsSource | GatewaySource"
 _TICK_SECONDS = 1
-_STALE_CHECK_SECONDS, _LATEST_STALE_CHECK = 2, 30
-_STALE_CHECK_SHARE = 1 / 1000
-"""Of one core: the more agents there are, the less often all their files are looked at."""
+_STALE_CHECKS = Pace(1 / 1000, 2, 30)
+"""The more agents there are, the less often all their files are looked at."""
 _RENDER_SECONDS = 0.03
 """At a stretch, so that no message waits for the files of a hundred agents."""
-_RENDER_SHARE, _LATEST_RENDER = 0.03, 1.5
-"""Of the worker's time, while there is a backlog: changes in between are written together."""
+_RENDERINGS = Pace(0.03, 0, 1.5)
+"""While there is a backlog: changes in between are written together."""
 
 
 class Daemon:
@@ -248,7 +248,7 @@ class Daemon:
             if self._roster.has_replaced_store:
                 self._interrupted.set()
             has_backlog = any(source.health.lag for source in self._sources)
-            await pause(finished, min(cost / _RENDER_SHARE, _LATEST_RENDER) if has_backlog else cost)
+            await pause(finished, _RENDERINGS.gap(cost) if has_backlog else cost)
             await pause(self._dirty, 0 if self._roster.changed else _TICK_SECONDS)
 
     def _tidy(self, sources: list[dict[str, Any]]) -> tuple[float, list[Path]]:
@@ -256,8 +256,7 @@ class Daemon:
         started, roster, now = time.thread_time(), self._roster, times.now()
         if time.monotonic() >= self._next_check:
             roster.mark_stale(now)
-            gap = (time.thread_time() - started) / _STALE_CHECK_SHARE
-            self._next_check = time.monotonic() + min(max(gap, _STALE_CHECK_SECONDS), _LATEST_STALE_CHECK)
+            self._next_check = time.monotonic() + _STALE_CHECKS.gap(time.thread_time() - started)
         if (warnings := presence.briefing_warnings(sources)) != self._warnings:
             self._warnings = warnings
             roster.changed |= dict.fromkeys(map(Path, roster.in_use()))
@@ -272,8 +271,7 @@ class Daemon:
 
     def _publish(self, sources: list[dict[str, Any]]) -> None:
         workers = self._background.report()
-        warnings = [self._settings_error, *self._roster.obstacles(), *self._notebooks.warnings()]
-        warnings += workers.pop("backups", {}).get("faults", [])
+        warnings = [self._settings_error, *self._roster.obstacles(), *self._notebooks.warnings(), *workers["warnings"]]
         latest = {
             "pid": os.getpid(),
             "url": self._url,

@@ -91,7 +91,7 @@ class Book(_Table):
 
 class Pack(Book):
     stemmer: str = ""
-    words: Words = Words()
+    words: Words = Words.model_construct()
     synonyms: dict[str, str] = {}
     situations: dict[str, Situation] = {}
     pattern: list[PatternSpec] = []

@@ -5,12 +5,14 @@ from collections import defaultdict
 from enum import StrEnum
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from cortexd.detect.packs import Pack
 from cortexd.text.lexicon import Lexicon
 from cortexd.text.tokens import Tokenizer
 from cortexd.text.word_cache import WordCache, word_by_word
+
+if TYPE_CHECKING:
+    from cortexd.detect.packs import Pack
 
 _DIGIT = re.compile(r"\d")
 _SHORTEST_PART, _LONGEST_COMPOUND = 4, 30
@@ -37,7 +39,7 @@ _Shares = list[tuple[Cue, float]]
 class Reader(Tokenizer):
     """A tokenizer that also knows what its tokens point to."""
 
-    def __init__(self, lexicon: Lexicon, packs: list[Pack]) -> None:
+    def __init__(self, lexicon: Lexicon, packs: list["Pack"]) -> None:
         super().__init__(lexicon)
         self._packs = packs
         self._cues_in = WordCache(lambda word: tuple(chain.from_iterable(map(self._of_word, self.chunks(word)))))

@@ -8,11 +8,10 @@ from typing import Any
 from cortexd.memory.edits import copy_of
 from cortexd.memory.memory import RELEASE, Memory
 from cortexd.memory.screening import words_of
-from cortexd.memory.turn import TEXT_CHARS
 from cortexd.model import times
 from cortexd.model.errors import CortexError, MissingError
 from cortexd.model.events import ASSISTANT, USER, Batch, Event, EventType
-from cortexd.model.items import MESSAGE, PRIORITIES, SHOWN, Item, Kind, Scope, Status
+from cortexd.model.items import MESSAGE, PRIORITIES, SHOWN, TEXT_CHARS, Item, Kind, Scope, Status
 from cortexd.settings import Settings
 from cortexd.store.derived import as_item
 from cortexd.store.index import Filter

@@ -6,10 +6,11 @@ A second copy of the derived tables, the checkpoint, is brought up to the last m
 
 from itertools import takewhile
 
+from cortexd import aging
 from cortexd.model import times
 from cortexd.model.events import EventType
 from cortexd.settings import Settings
-from cortexd.workspace import AGING_STEP, Workspace
+from cortexd.workspace import Workspace
 
 
 def age_out(workspace: Workspace, settings: Settings, now: int) -> bool:
@@ -20,16 +21,16 @@ def age_out(workspace: Workspace, settings: Settings, now: int) -> bool:
         if not journal.dated(0, cutoff - 1, 1) and not journal.counter("aging"):
             return False
     with workspace.writing(keep_cache=False):
-        events = workspace.next_to_age()
+        events = aging.next_events(workspace)
         old = list(takewhile(lambda entry: entry[1].type is not EventType.MESSAGE or entry[1].at < cutoff, events))
-        has_more = len(old) == AGING_STEP
+        has_more = len(old) == aging.STEP
         if (
             not has_more
             and not any(event.type is EventType.MESSAGE for _, event in old)
             and not journal.counter("aging")
         ):
             return False
-        workspace.age_out(old)
+        aging.age_out(workspace, old)
         journal.set_counter("aging", has_more)
         if not has_more:
             workspace.index.relist_compounds()

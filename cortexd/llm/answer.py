@@ -8,10 +8,9 @@ from typing import Any
 from cortexd.llm.prompt import Prompt, Said
 from cortexd.llm.shape import FIELDS, LABELS, key_of
 from cortexd.memory import matching
-from cortexd.memory.turn import TEXT_CHARS
 from cortexd.model import times
 from cortexd.model.findings import Finding, Sort
-from cortexd.model.items import Kind
+from cortexd.model.items import TEXT_CHARS, Kind
 from cortexd.text.lexicon import Lexicon
 from cortexd.text.phrases import shorten
 from cortexd.text.redact import REDACTED, redact

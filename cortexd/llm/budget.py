@@ -11,6 +11,6 @@ from cortexd.model import times
 
 async def spend(roster: Roster, work: Work, calls: int, read: int, written: int) -> None:
     settings, counts = roster.settings, {"calls": calls, "prompt_tokens": read, "completion_tokens": written}
-    today = times.day(times.now(), settings.zone)
+    today = times.today(settings.zone)
     if not await work(partial(add_usage, roster.home, today, settings.llm.daily_calls, **counts)):
         raise CallError(Blame.BUDGET, "the day's LLM calls are used up")

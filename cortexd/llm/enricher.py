@@ -208,7 +208,7 @@ class Enricher:
             raise CallError(Blame.BUDGET, f"the day's {self._settings.llm.daily_calls:,} LLM calls are used up")
 
     def _count(self, **counts: int) -> bool:
-        today = times.day(times.now(), self._settings.zone)
+        today = times.today(self._settings.zone)
         if is_allowed := add_usage(self._roster.home, today, self._settings.llm.daily_calls, **counts):
             self.counts.update(counts)
         return is_allowed

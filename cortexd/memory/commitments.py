@@ -4,9 +4,8 @@ from datetime import timedelta
 
 from cortexd.memory import evidence, matching
 from cortexd.memory.scorer import LIKELY, Question
-from cortexd.memory.threads import CLAIMED
 from cortexd.memory.turn import Turn
-from cortexd.model.items import Item, Kind, Status
+from cortexd.model.items import CLAIMED, Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.model.times import HOUR, end_of, to_datetime
 from cortexd.text import dates

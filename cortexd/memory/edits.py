@@ -7,9 +7,8 @@ no longer find it, or that find it under another id.
 from typing import Any
 
 from cortexd.memory import matching
-from cortexd.memory.threads import CLAIMED
 from cortexd.memory.turn import Turn
-from cortexd.model.items import Item, Kind, Scope, Status
+from cortexd.model.items import CLAIMED, Item, Kind, Scope, Status
 
 _COPIED = "id kind text created updated who made_by sources audience status confidence priority due thread"
 _COPIED += " superseded_by by_agent tags scope place"

@@ -1,7 +1,8 @@
 """What a session would leave hanging if it ended now: a step that was announced, and a question."""
 
 from cortexd.memory import evidence
-from cortexd.memory.turn import TEXT_CHARS, Turn
+from cortexd.memory.turn import Turn
+from cortexd.model.items import TEXT_CHARS
 from cortexd.model.signals import Act, Sentence
 from cortexd.text.phrases import shorten
 

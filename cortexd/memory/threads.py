@@ -8,12 +8,11 @@ from enum import Enum, auto
 
 from cortexd.memory import evidence, matching
 from cortexd.memory.scorer import LIKELY, OUTRIGHT, Question
-from cortexd.memory.turn import TEXT_CHARS, Turn, higher, impact, made_by
-from cortexd.model.items import Item, Kind, Status
+from cortexd.memory.turn import Turn, higher, impact, made_by
+from cortexd.model.items import CLAIMED, TEXT_CHARS, Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.text.phrases import shorten
 
-CLAIMED = "claimed"
 _ABOUT_THE_PAST = (
     Act.ACCEPT,
     Act.REJECT,

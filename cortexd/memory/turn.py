@@ -8,13 +8,12 @@ from cortexd.memory.dialogue import Dialogue
 from cortexd.memory.notes import Notes
 from cortexd.memory.scorer import Question, Scorer
 from cortexd.model.events import USER, Event
-from cortexd.model.items import PRIORITIES, Item, Kind, Status
+from cortexd.model.items import PRIORITIES, TEXT_CHARS, Item, Kind, Status
 from cortexd.model.signals import Act, Analysis, Sentence
 from cortexd.settings import Settings
 from cortexd.text.lexicon import Lexicon
 from cortexd.text.phrases import shorten
 
-TEXT_CHARS = 240
 _SOURCES_KEPT = 12
 _LINKS_KEPT = 24
 

@@ -2,8 +2,8 @@
 
 from cortexd.memory import evidence, matching, threads
 from cortexd.memory.scorer import LIKELY, OUTRIGHT, Question
-from cortexd.memory.turn import TEXT_CHARS, Turn
-from cortexd.model.items import Item, Kind, Status
+from cortexd.memory.turn import Turn
+from cortexd.model.items import TEXT_CHARS, Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
 
 EXPLICIT = "explicit"

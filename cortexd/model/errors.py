@@ -35,3 +35,8 @@ class DamagedError(StoreError):
     def __init__(self, path: object, cause: str) -> None:
         self.finding = f"{path} is damaged: {cause}"
         super().__init__(f"{self.finding}; `cortexd backup restore` sets it aside and recovers memory")
+
+
+class NoMemoryError(CortexError):
+    def __init__(self, workspace: object) -> None:
+        super().__init__(f"there is no memory in {workspace} yet")

@@ -6,6 +6,10 @@ from typing import Any, NamedTuple
 
 MESSAGE = "m"
 """With its position in the journal, a message's id."""
+TEXT_CHARS = 240
+"""The longest text of an item."""
+CLAIMED = "claimed"
+"""Marks a thread that only the agent has called done."""
 PRIORITIES = ("low", "medium", "high", "critical")
 MOODS = ("neutral", "frustrated", "excited", "tense", "productive", "exploratory")
 

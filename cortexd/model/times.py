@@ -30,6 +30,10 @@ def day(at: int, zone: tzinfo) -> str:
     return to_datetime(at, zone).date().isoformat()
 
 
+def today(zone: tzinfo) -> str:
+    return day(now(), zone)
+
+
 def start_of(day: date, zone: tzinfo) -> int:
     return from_datetime(datetime(day.year, day.month, day.day, tzinfo=zone))
 

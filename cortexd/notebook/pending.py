@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from cortexd.detect.detector import NOTE, Detector
 from cortexd.memory import matching
-from cortexd.memory.turn import TEXT_CHARS
 from cortexd.model.events import USER, Event
-from cortexd.model.items import MESSAGE, Item, Kind, Status
+from cortexd.model.items import MESSAGE, TEXT_CHARS, Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.store.derived import Derived
 from cortexd.text.phrases import shorten

@@ -15,13 +15,14 @@ from cortexd.agents.places import is_default
 from cortexd.agents.presence import Health
 from cortexd.model.errors import RefusedError, StoreError
 from cortexd.model.events import DEFAULT_AGENT, Batch, Event
+from cortexd.model.pace import Pace
 from cortexd.sources.sink import Sink, account, pause, report, store
 
 log = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 1
-_RETRY_SHARE = 0.2
-"""Of the worker's time, at most: a locked store takes long to refuse."""
+_RETRIES = Pace(0.2, _RETRY_SECONDS)
+"""A locked store takes long to refuse."""
 _MOST_BYTES = 16 * 1024 * 1024
 _BYTES_PER_EVENT = 600
 
@@ -87,7 +88,7 @@ class Arrears:
             else:
                 del self._owed[agent]
                 self._losing.discard(agent)
-        self._retry_at = time.monotonic() + max(_RETRY_SECONDS, (time.monotonic() - started) / _RETRY_SHARE)
+        self._retry_at = time.monotonic() + _RETRIES.gap(time.monotonic() - started)
         self._report()
         return len(self._owed) < before
 

@@ -14,15 +14,16 @@ from pathlib import Path
 
 from cortexd.agents.presence import Health
 from cortexd.model.events import Cursor
+from cortexd.model.pace import Pace
 from cortexd.sources.finder import Finder
 from cortexd.sources.gateway_database import KNOWN_SCHEMA, GatewayDatabase, SchemaError
 from cortexd.sources.sink import Sink, deliver, pause, report
 
 log = logging.getLogger(__name__)
 
-_POLL_SECONDS, _LOOK_SECONDS, _DRAIN_SECONDS = 0.5, 2, 10
-_LOOK_SHARE, _LATEST_LOOK = 1 / 2000, 30
-"""Of one core: the more agents there are, the less often new databases are looked for."""
+_POLL_SECONDS, _DRAIN_SECONDS = 0.5, 10
+_LOOKS = Pace(1 / 2000, 2, 30)
+"""The more agents there are, the less often new databases are looked for."""
 _BEHIND_ROWS = 1000
 
 
@@ -53,10 +54,10 @@ class GatewaySource:
         try:
             while not stop.is_set():
                 if time.monotonic() >= next_look:
-                    gap = await self._look() / _LOOK_SHARE
-                    next_look = time.monotonic() + min(max(gap, _LOOK_SECONDS), _LATEST_LOOK)
+                    gap = _LOOKS.gap(await self._look())
+                    next_look = time.monotonic() + gap
                 if not await self._step():
-                    await pause(stop, _POLL_SECONDS if self._databases else _LOOK_SECONDS)
+                    await pause(stop, _POLL_SECONDS if self._databases else _LOOKS.shortest)
             deadline = time.monotonic() + _DRAIN_SECONDS
             while time.monotonic() < deadline and await self._step():
                 pass

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from cortexd.agents.presence import Health
 from cortexd.model.events import Batch
+from cortexd.model.pace import Pace
 from cortexd.sources import notifications
 from cortexd.sources.finder import Finder, Found
 from cortexd.sources.shelf import Shelf
@@ -24,9 +25,8 @@ from cortexd.sources.tail import Tail
 
 log = logging.getLogger(__name__)
 
-_SCAN_SECONDS = 0.4
-_SCAN_SHARE = 1 / 700
-"""Of one core: the more files there are, the less often all are looked at."""
+_SCANS = Pace(1 / 700, 0.4, 30)
+"""The more files there are, the less often all are looked at."""
 _RETRY_SECONDS = 1.0
 _DRAIN_SECONDS = 10
 _FOLLOW_SECONDS = 60
@@ -77,7 +77,7 @@ class WatchSource:
                 if time.monotonic() >= next_scan:
                     cost = await self._sink.work(self._scan)
                     earliest_scan = time.monotonic() + cost * 10
-                    next_scan = time.monotonic() + min(max(_SCAN_SECONDS, cost / _SCAN_SHARE), 30)
+                    next_scan = time.monotonic() + _SCANS.gap(cost)
                 for done, transcript in asked.items():
                     self._awaited[done] = await self._sink.work(partial(self._likely_live, transcript))
                     touched |= self._awaited[done]

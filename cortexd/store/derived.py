@@ -4,14 +4,16 @@ import json
 import sqlite3
 from dataclasses import asdict
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from cortexd.memory.memory import Memory
 from cortexd.model.attempts import Attempt
 from cortexd.model.events import Event
 from cortexd.model.items import MESSAGE, PRIORITIES, Item, Kind, Overview, Status
 from cortexd.store.attempts import Attempts
 from cortexd.store.journal import Journal
+
+if TYPE_CHECKING:
+    from cortexd.memory.memory import Memory
 
 CHECKPOINT = "checkpoint_"
 _encode = json.JSONEncoder(separators=(",", ":")).encode
@@ -137,7 +139,7 @@ class Derived:
             wish = f"{kind[0]}{self._db.execute(count, (kind,)).fetchall()[0][0]}"
         return wish
 
-    def save(self, memory: Memory) -> None:
+    def save(self, memory: "Memory") -> None:
         """Write what `memory` has changed, and let it forget that."""
         outdated = "delete from item_words where rowid = (select written from item where id = ?)"
         self._db.executemany(outdated, () if self._prefix else zip(memory.notes.changed))

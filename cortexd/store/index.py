@@ -36,7 +36,7 @@ _STEP = 2000
 _HIGH = 200
 _MERGED_PAGES = 16
 """The most that a write of one row spends on merging segments."""
-_NO_TOKEN = re.compile(r"[^a-z0-9@.+#\x80-\U0010ffff]")
+_NO_TOKEN = re.compile(r"(?![a-z0-9@.+#])[\x00-\x7f]")
 _JOINS = {
     "message_words": "cross join journal on seq = message_words.rowid",
     "item_words": "cross join item on written = item_words.rowid",

@@ -4,7 +4,8 @@ import re
 from datetime import datetime, tzinfo
 from email.utils import parsedate_to_datetime
 
-from cortexd.model.times import from_datetime
+from cortexd.model.errors import CortexError
+from cortexd.model.times import from_datetime, now
 
 _NUMBER = re.compile(r"\d{9,19}(?:\.\d+)?|\d\.\d+[eE]\+?\d\d?")
 _YEAR_FIRST = re.compile(r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")
@@ -54,3 +55,13 @@ def _as_iso(text: str) -> str:
     date, clock = text[:10], re.sub(r"^[T ]+(\d:)", r" 0\1", text[10:])
     clock = _ZONE.sub(lambda m: f"{m[1]}{m[2]:0>2}:{m[3] or '00'}", re.sub(r"(?<=\d{4}) UTC$", "", clock))
     return date + re.sub(r"\s*(?:UTC|GMT|Z)$", "Z", clock)
+
+
+def read_time(value: object, zone: tzinfo) -> int:
+    if (at := parse_timestamp(value, zone)) is None:
+        raise CortexError(f"{value!r} is not a time; write it like 2026-03-02T09:14")
+    return at
+
+
+def read_moment(as_of: object, zone: tzinfo) -> int:
+    return now() if as_of is None else read_time(as_of, zone)

@@ -4,15 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from cortexd.detect.detector import Detector
 from cortexd.model.events import ASSISTANT, USER, Event
 from cortexd.model.signals import Act, Sentence
 from cortexd.model.times import DAY
 from cortexd.text.phrases import shorten
 from cortexd.views.escape import list_entry, xml
 from cortexd.views.runs import Run
+
+if TYPE_CHECKING:
+    from cortexd.detect.detector import Detector
 
 NAME = "memory/AFTER_ACTION.md"
 _POINTS, _CORRECTIONS, _TOOLS_NAMED, _TEXT_CHARS = 8, 5, 12, 240
@@ -54,7 +56,7 @@ class Hindsight(NamedTuple):
     """Those of the run that ended last."""
 
 
-def look_back(runs: list[Run], detector: Detector, as_of: int, most: int) -> Hindsight:
+def look_back(runs: list[Run], detector: "Detector", as_of: int, most: int) -> Hindsight:
     ended = [run for run in runs if run.tools and run.has_ended]
     private = [run for run in runs if not run.audience]
     last = [run for run in private if run.has_ended and as_of - run.last.at < _CORRECTED_FOR][-1:]
@@ -65,7 +67,7 @@ def look_back(runs: list[Run], detector: Detector, as_of: int, most: int) -> Hin
     )
 
 
-def for_the_next_run(runs: list[Run], session: str, audience: str, detector: Detector) -> str:
+def for_the_next_run(runs: list[Run], session: str, audience: str, detector: "Detector") -> str:
     """For a prompt that starts a run: the corrections of the run before it. "" in the middle of one."""
     own = [run for run in runs if run.last.session == session and run.audience == audience]
     if own and not own[-1].has_ended and not own[-1].tools:
@@ -83,7 +85,7 @@ def review_lines(review: Review) -> list[str]:
     return list(map(list_entry, told))
 
 
-def _review(run: Run, detector: Detector) -> Review:
+def _review(run: Run, detector: "Detector") -> Review:
     by_name: dict[str, list[Event]] = {}
     for tool in run.tools:
         by_name.setdefault(_name(tool), []).append(tool)
@@ -98,7 +100,7 @@ def _review(run: Run, detector: Detector) -> Review:
     return Review(run.last.at, run.last.session, run.audience, *told)
 
 
-def _points(answer: str, detector: Detector) -> tuple[str, ...]:
+def _points(answer: str, detector: "Detector") -> tuple[str, ...]:
     """In their own order. Results, faults and what is left come first, then list entries, then the start."""
     sentences = _read(detector, answer, ASSISTANT, (*_TELLING, *_IDLE))
     # The patterns for faults listen to people alone.
@@ -119,7 +121,7 @@ def _points(answer: str, detector: Detector) -> tuple[str, ...]:
     return tuple(dict.fromkeys(shorten(sentence.text, _TEXT_CHARS) for sentence in chosen))
 
 
-def _corrections(run: Run, detector: Detector) -> list[str]:
+def _corrections(run: Run, detector: "Detector") -> list[str]:
     """A correction is kept whole: "No." and the sentence after it say nothing apart."""
     said = (_read(detector, event.text, USER, _CORRECTING) for event in run.interjections if event.owner is not False)
     correcting = (one for one in said if any(map(_corrects, one)) and any(s.terms for s in one))
@@ -156,6 +158,6 @@ def _name(call: Event) -> str:
 
 
 @lru_cache(maxsize=512)
-def _read(detector: Detector, text: str, role: str, acts: tuple[Act, ...]) -> list[Sentence]:
+def _read(detector: "Detector", text: str, role: str, acts: tuple[Act, ...]) -> list[Sentence]:
     """Each render reads mostly the same runs."""
     return [sentence for sentence in detector.analyse(text, role, only=frozenset(acts)).sentences if sentence.line >= 0]

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 from cortexd.memory.dialogue import Dialogue
 from cortexd.memory.mood import prevailing
-from cortexd.memory.turn import TEXT_CHARS
 from cortexd.model.events import EventType
-from cortexd.model.items import Item, Status
+from cortexd.model.items import TEXT_CHARS, Item, Status
 from cortexd.model.times import DAY
 from cortexd.store.derived import Derived
 from cortexd.text.phrases import shorten

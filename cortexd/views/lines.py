@@ -5,9 +5,8 @@ from collections.abc import Iterable, Sequence
 from datetime import tzinfo
 from itertools import groupby
 
-from cortexd.memory.threads import CLAIMED
 from cortexd.model.events import Event
-from cortexd.model.items import Item
+from cortexd.model.items import CLAIMED, Item
 from cortexd.model.times import day, to_datetime
 from cortexd.text.phrases import head_and_tail, shorten
 from cortexd.text.prose import FENCE

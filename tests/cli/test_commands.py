@@ -127,3 +127,12 @@ def test_threads_as_text_stop_at_200_and_say_so(cortex, workspace):
     assert (listed.count("Work"), "--all lists every one" in listed) == (200, True)
     assert cortexd("threads", "--all", "-w", workspace).stdout.count("Work") == 201
     assert len(cortexd_json("threads", "-w", workspace)) == 201
+
+
+def test_a_list_loads_neither_the_patterns_nor_recall(cortex, workspace, monkeypatch):
+    cortex.ingest([{"content": "Let's talk about the database migration."}])
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    done = cortexd("threads", "-w", workspace)
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert ("migration" in done.stdout, "cortexd.store.derived" in loaded) == (True, True)
+    assert not loaded & {"cortexd.detect.packs", "cortexd.memory.memory", "cortexd.turn"}

@@ -6,7 +6,6 @@ import pytest
 
 from cortexd import Cortex, CortexError
 from cortexd.files import Files
-from cortexd.keeping import retention
 from cortexd.settings import Settings
 from tests.llm.server import texts
 from tests.processes import cortexd, cortexd_json, eventually
@@ -167,8 +166,7 @@ def memory(cortex):
 
 @pytest.mark.parametrize("step", [2, 1000])
 def test_retention_ages_out_the_text_and_keeps_the_items(cortex, workspace, monkeypatch, step):
-    monkeypatch.setattr("cortexd.workspace.AGING_STEP", step)
-    monkeypatch.setattr(retention, "AGING_STEP", step)
+    monkeypatch.setattr("cortexd.aging.STEP", step)
     old = script("> A quokka story, nothing to note.", *TALK)
     cortex.ingest(old)
     cortex.snapshot()
