@@ -72,7 +72,7 @@ class Workspace:
         with self.writing() as memory:
             stored, live = 0, defaultdict(list)
             self._mark_present(events, memory.overview.last_event_at)
-            for seq, event in giving_way(self.journal.append(batch, events)):
+            for seq, event in self.journal.append(batch, events):
                 memory.apply(seq, event)
                 stored += event.type in COUNTED
                 if enrich and event.type is EventType.MESSAGE and batch.is_live(event):

@@ -8,12 +8,13 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from operator import length_hint
 from typing import TypeVar
 
 T = TypeVar("T")
 _LONGEST_SECONDS = 0.1
 _SHORT_JOB = 20
-"""So many steps never wait: they may hold a lock that the question needs, and will soon let go of it."""
+"""A job of so few steps never waits: it may hold a lock that the question needs, and will soon let go of it."""
 
 _answered, _giving_way = threading.Event(), threading.Event()
 _asker, _until = 0, 0.0
@@ -33,8 +34,9 @@ def going_first() -> Iterator[None]:
 
 
 def giving_way(steps: Iterable[T]) -> Iterator[T]:
+    is_long = length_hint(steps) > _SHORT_JOB
     for number, step in enumerate(steps):
-        if _until and number >= _SHORT_JOB and threading.get_ident() != _asker:
+        if _until and (is_long or number >= _SHORT_JOB) and threading.get_ident() != _asker:
             _giving_way.set()
             _answered.wait(_until - time.monotonic())
             _giving_way.clear()

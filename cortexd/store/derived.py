@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from cortexd.model.attempts import Attempt
 from cortexd.model.events import Event
 from cortexd.model.items import MESSAGE, PRIORITIES, Item, Kind, Overview, Status
+from cortexd.model.precedence import giving_way
 from cortexd.store.attempts import Attempts
 from cortexd.store.journal import Journal
 
@@ -142,7 +143,7 @@ class Derived:
     def save(self, memory: "Memory") -> None:
         """Write what `memory` has changed, and let it forget that."""
         outdated = "delete from item_words where rowid = (select written from item where id = ?)"
-        self._db.executemany(outdated, () if self._prefix else zip(memory.notes.changed))
+        self._db.executemany(outdated, () if self._prefix else zip(giving_way(memory.notes.changed)))
         self._db.executemany(
             f"replace into {self._prefix}item values (null, ?, ?, ?, ?, ?, ?, ?)",
             (
@@ -155,7 +156,7 @@ class Derived:
                     i.updated,
                     _encode(i.to_json()),
                 )
-                for i in memory.notes.changed.values()
+                for i in giving_way(memory.notes.changed.values())
             ),
         )
         dialogues = ((session, _encode(dialogue.to_json())) for session, dialogue in memory.dialogues.items())

@@ -202,7 +202,7 @@ class Index:
         return match_all([*groups, [self._audience]] if self._audience else groups)
 
     def _add(self, table: Table, rows: list[_Row]) -> None:
-        texts = ((row.number, f" {' '.join(row.tokens)} {_BAR}{' '.join(row.labels)}") for row in rows)
+        texts = ((row.number, f" {' '.join(row.tokens)} {_BAR}{' '.join(row.labels)}") for row in giving_way(rows))
         self._db.executemany(f"replace into {table} (rowid, words) values (?, ?)", texts)
         self._add_compounds(chain.from_iterable(row.tokens for row in rows))
         self._merge(table, len(rows))
@@ -211,7 +211,7 @@ class Index:
         words = sorted(token for token in set(tokens) if len(token) >= _COMPOUND_LETTERS and token.isalpha())
         insert = "insert or ignore into compound select value from json_each(?) returning word"
         new = self._db.execute(insert, (json.dumps(words),)).fetchall()
-        self._db.executemany("insert into compound_grams values (?)", new)
+        self._db.executemany("insert into compound_grams values (?)", giving_way(new))
         self._merge("compound_grams", len(new))
 
     def _merge(self, table: str, added: int) -> None:

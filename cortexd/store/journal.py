@@ -13,6 +13,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from cortexd.model.events import Batch, Cursor, Event, EventType
+from cortexd.model.precedence import giving_way
 from cortexd.model.times import MINUTE
 from cortexd.text.digest import digest
 
@@ -36,7 +37,7 @@ class Journal:
         self._db.executemany("insert or ignore into feed values (?)", routes)
         feeds = [name for (name,) in self._db.execute("select name from feed order by name")]
         has_erasures = self._db.execute("select 1 from erasure").fetchone()
-        for event in events:
+        for event in giving_way(events):
             key = self._identity(event, batch, source)
             known = "select 1 from journal where key = ?1 union all select 1 from echo where key = ?1"
             if self._db.execute(known, (key,)).fetchone():

@@ -1,17 +1,20 @@
 import threading
 
+import pytest
+
 from cortexd.model import precedence
 from tests.processes import eventually
 
 
-def test_a_long_job_waits_for_a_question_but_the_questions_own_does_not(monkeypatch):
+@pytest.mark.parametrize(("steps", "taken"), [(range(100), 0), ((step for step in range(100)), precedence._SHORT_JOB)])
+def test_a_job_waits_for_a_question_once_it_is_known_to_be_long(monkeypatch, steps, taken):
     monkeypatch.setattr(precedence, "_LONGEST_SECONDS", 600)
     done = []
-    job = threading.Thread(target=lambda: [done.append(step) for step in precedence.giving_way(range(100))])
+    job = threading.Thread(target=lambda: [done.append(step) for step in precedence.giving_way(steps)])
     with precedence.going_first():
         job.start()
         eventually(precedence.is_waited_for)
-        assert len(done) == precedence._SHORT_JOB
+        assert len(done) == taken
         assert len(list(precedence.giving_way(range(100)))) == 100
     job.join()
     assert (len(done), precedence.is_waited_for()) == (100, False)

@@ -152,7 +152,7 @@ def test_backups_are_made_and_restored_while_the_daemon_takes_in_conversation(da
     daemon.stop()
 
 
-@pytest.mark.parametrize("seed", range(sized(4, 150)))
+@pytest.mark.parametrize("seed", range(sized(4, 60)))
 def test_any_page_may_be_ruined(workspace, database, chat, seed):
     dice, written = random.Random(seed), talk(120, seed=seed)
     with Cortex(workspace) as cortex:

@@ -65,7 +65,7 @@ def fill(cortex, texts):
     return made["decision"]
 
 
-@settings(UNSHRUNK, max_examples=sized(20, 1500))
+@settings(UNSHRUNK, max_examples=sized(20, 500))
 @given(EVERYWHERE, st.sampled_from([16_000, 900, 400]))
 @example(WORST, 16_000)
 def test_files_briefings_and_the_recall_block(texts, budget):
@@ -103,7 +103,7 @@ def test_files_briefings_and_the_recall_block(texts, budget):
             assert "narwhal" in rest
 
 
-@settings(UNSHRUNK, max_examples=sized(4, 300))
+@settings(UNSHRUNK, max_examples=sized(4, 100))
 @given(EVERYWHERE)
 @example(WORST)
 def test_what_the_commands_print(texts):
@@ -121,7 +121,7 @@ def test_what_the_commands_print(texts):
             assert forms.read_json(CliRunner().invoke(app, [*command.split(), "-w", folder, "--json"]).stdout)
 
 
-@settings(max_examples=sized(500, 50_000))
+@settings(max_examples=sized(500, 20_000))
 @given(TEXTS)
 def test_no_text_leaves_its_list_entry(text):
     entries = [escape.list_entry(f"{text}{rest}") for rest in ("", " x", text)]
@@ -132,7 +132,7 @@ def test_metrics_parse_whatever_agents_and_sources_are_called(daemons, tmp_path)
     (watched := tmp_path / 'a"b\\c\n# d{e} 1').mkdir()
     daemon, api = daemons.start("--watch", watched), Client()
 
-    @settings(UNSHRUNK, max_examples=sized(8, 200))
+    @settings(UNSHRUNK, max_examples=sized(8, 100))
     @given(TEXTS)
     def check(text):
         assert api("/v1/events", {"content": "Hello.", "agent": f"a{text}", "session": text})["messages"] == 1

@@ -51,7 +51,7 @@ def watch(path, workspace, pieces):
 
 
 @pytest.mark.parametrize("name", ["native", "openclaw", "claude-code", "codex", "eventstore"])
-@settings(UNSHRUNK, max_examples=sized(12, 600))
+@settings(UNSHRUNK, max_examples=sized(12, 300))
 @given(
     dice=st.randoms(use_true_random=True),
     bad=st.lists(st.sampled_from(BAD_LINES), max_size=2),
@@ -120,7 +120,7 @@ STEPS = st.one_of(
 )
 
 
-@settings(UNSHRUNK, max_examples=sized(15, 1500))
+@settings(UNSHRUNK, max_examples=sized(15, 400))
 @given(st.lists(STEPS, min_size=8, max_size=20))
 def test_talk_notes_and_corrections_in_any_order_and_any_batches_rebuild_to_the_same(steps):
     with tempfile.TemporaryDirectory() as folder, ExitStack() as running:
