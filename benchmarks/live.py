@@ -88,7 +88,9 @@ def start_rows(workspace: Path) -> Iterator[str]:
         subprocess.run([*CORTEXD, "threads", "-w", workspace], check=True, stdout=subprocess.DEVNULL)
 
     yield f"| Start to ready | {statistics.median(start() for _ in range(7)):.2f} s |"
-    yield f"| `cortexd threads` | {statistics.median(timed(threads) for _ in range(15)):.2f} s |"
+    with daemon("--watch", workspace / "none.jsonl", "-w", workspace):
+        time.sleep(10)
+        yield f"| `cortexd threads` | {statistics.median(timed(threads) for _ in range(15)):.2f} s |"
 
 
 async def latency_rows(folder: Path, workspace: Path) -> list[str]:
