@@ -36,3 +36,8 @@ def test_the_guard_and_the_router_still_know_a_development_set():
     assert caught >= 135
     assert flagged <= 2
     assert int(re.search(r"(\d+) of 440", scores)[1]) >= 374
+
+
+def test_a_models_answers_let_recall_find_more():
+    alone, helped = (int(re.search(r"included (\d+)", run("recall.py", "e", *more))[1]) for more in ([], ["--llm"]))
+    assert helped >= alone + 3 >= 45

@@ -95,6 +95,8 @@ def _print_item(found: dict[str, Any]) -> None:
     names = ("status", "detail", "detector", "confidence", "authority", "group", "scope", "thread")
     for name in filter(found.get, names):
         print(f"  {name}: {terminal(str(found[name]))}")
+    if found.get("hints"):
+        print(f"  hints: {terminal(' '.join(found['hints']))}")
     sections = {
         "Sources": [
             f"{s['date'][:16]} {s['id'] or s['file'] or s['type']} {s['who']}: {shorten(s['text'], 400) or '(no text)'}"

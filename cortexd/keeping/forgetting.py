@@ -62,8 +62,11 @@ class Plan:
     held: set[int] = field(default_factory=set)
     """The positions in quarantine. No item speaks for a note among them."""
     copies: list[str] = field(default_factory=list)
-    aged: list[tuple[str, str]] = field(default_factory=list)
-    """By an item's id: words that only it still holds, since their message has aged out."""
+    words: list[tuple[str, str]] = field(default_factory=list)
+    """By an item's id: words that only it holds, since their message has aged out or they are its hints."""
+
+    terms: set[str] = field(default_factory=set)
+    """Those of the items and sentences that go."""
 
     def is_about(self, text: str) -> bool:
         return any(test(text) for test in self.tests)
@@ -85,7 +88,7 @@ class Plan:
         yield from (("sender", name) for name in self.senders)
         yield from (("source", name) for name in self.sources)
         yield from self.headings.items()
-        yield from self.aged
+        yield from self.words
         for seq, (text, spans) in sorted(self.cuts.items()):
             yield from ((f"{MESSAGE}{seq}", text[start:end].strip()) for start, end in spans)
         for seq, event in self.wipes.items():
@@ -109,7 +112,7 @@ class Forgetting:
         with workspace.writing(keep_cache=False):
             workspace.index.catch_up(self._detector.tokenizer)
             plan, erasure = self._make_plan(), workspace.erasure
-            if not any((plan.items, plan.cuts, plan.wipes, plan.scrubs, plan.senders, plan.sources, plan.aged)):
+            if not any((plan.items, plan.cuts, plan.wipes, plan.scrubs, plan.senders, plan.sources, plan.words)):
                 return plan
             beside, tombstone = self._made_beside_the_cuts(), self._tombstone(now)
             for seq, data in plan.scrubs.items():
@@ -177,7 +180,8 @@ class Forgetting:
             self._cut_everywhere(target.search, plan.tests[0])
             plan.items = {item.id: item for item in items if plan.is_about(item.text)}
             plan.senders = list(filter(plan.is_about, workspace.erasure.senders()))
-            plan.aged = [found for item in workspace.checkpoint.everything() for found in self._held_by(item)]
+            plan.words = [found for item in workspace.checkpoint.everything() for found in self._held_by(item)]
+            plan.words += [(item.id, hint) for item in items for hint in filter(plan.is_about, item.hints.split())]
         elif (seq := message_position(workspace, target.id)) is not None:
             self._wipe([seq])
         else:
@@ -190,6 +194,7 @@ class Forgetting:
         if target.everything:
             plan.tests = [lambda text: True]
         plan.tests += [traces.says(item, self._detector) for item in plan.items.values() if not target.everything]
+        plan.terms = set(self._terms_that_go())
         plan.sources = list(filter(plan.is_about, workspace.derived.attempts.checked_sources()))
         for seq in sorted(set(workspace.erasure.positions(messages=False)) - plan.wipes.keys()):
             if self._carries_it(seq, event := workspace.journal.as_stored(seq)):
@@ -203,6 +208,14 @@ class Forgetting:
         plan.note_files = {event.data["file"] for event in plan.wipes.values() if event.type is EventType.NOTE}
         plan.note_files |= note_files.quoting(workspace.path, plan.items)
         return plan
+
+    def _terms_that_go(self) -> Iterator[str]:
+        """A session's findings go with it, and its words are too many to take from those of other sessions."""
+        plan = self._plan
+        texts = [self._target.search, *(item.text for item in plan.items.values())]
+        texts += [text[start:end] for text, spans in plan.cuts.values() for start, end in spans]
+        texts += [event.text for event in plan.wipes.values() if self._target.id]
+        return (term for text in texts for term in self._detector.lexicon.terms(text))
 
     def _held_by(self, item: Item) -> list[tuple[str, str]]:
         texts = list(filter(self._plan.is_about, dict.fromkeys((item.detail, item.next_step, item.who, *item.noted))))
@@ -295,7 +308,10 @@ class Forgetting:
     def _scrubbed_data(self, event: Event) -> dict[str, Any]:
         if event.type is EventType.FINDINGS:
             # Emptied and not removed: a finding's place in the list is part of its item's anchor.
-            return event.data | {"findings": [f if f and self._stands(f) else None for f in event.data["findings"]]}
+            left = (f if f and self._stands(f) else None for f in event.data["findings"])
+            return event.data | {
+                "findings": [f | {"hints": self._hints(f["hints"])} if f and f.get("hints") else f for f in left]
+            }
         return {name: self._scrubbed_json(value) if name in _WORDY else value for name, value in event.data.items()}
 
     def _stands(self, finding: dict[str, Any]) -> bool:
@@ -311,6 +327,13 @@ class Forgetting:
         words = self._detector.lexicon.words
         left = without(*plan.cuts[seq]) if seq in plan.cuts else finding["quote"]
         return " ".join(words(finding["quote"])) in " ".join(words(left)) and not plan.is_about(finding["quote"])
+
+    def _hints(self, hints: str) -> str:
+        """A model may have taken a hint for one item from what was said of another."""
+        terms = self._detector.lexicon.terms
+        return " ".join(
+            h for h in hints.split() if self._plan.terms.isdisjoint(terms(h)) and not self._plan.is_about(h)
+        )
 
     def _was_cut(self, text: str) -> bool:
         """Whether a model's own wording leans on a forgotten item: it may have read that as context."""
@@ -344,7 +367,7 @@ class Forgetting:
         if item.kind is Kind.THREAD and item.sources[-1] in plan.wipes:
             told |= {"detail": "", "next_step": ""}
         fields: dict[str, Any] = kept | told | {"noted": tuple(map(self._scrubbed_text, item.noted))}
-        return item._replace(**fields)
+        return item._replace(hints=self._hints(item.hints), **fields)
 
     def _scrub_replaced_files(self) -> None:
         """These are cortexd's copies of the Cortex plugin's files."""

@@ -47,7 +47,8 @@ def explain(workspace: Workspace, name: str, graph: Graph, zone: tzinfo, role: s
         history = [
             {"date": times.iso(at), "what": what} for at, what in sorted(_history(workspace, item), key=lambda e: e[0])
         ]
-    return item_json(item, zone) | {"detector": item.made_by, "sources": sources, "history": history, "links": links}
+    origin = {"detector": item.made_by, "hints": item.hints.split()}
+    return item_json(item, zone) | origin | {"sources": sources, "history": history, "links": links}
 
 
 def _source(seq: int, event: Event) -> dict[str, Any]:

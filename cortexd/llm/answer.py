@@ -1,6 +1,8 @@
 """Checks each entry of a model's answer against what the model was shown. One bad entry costs only itself."""
 
+import re
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, tzinfo
 from typing import Any
@@ -10,7 +12,7 @@ from cortexd.llm.shape import FIELDS, LABELS, key_of
 from cortexd.memory import matching
 from cortexd.model import times
 from cortexd.model.findings import Finding, Sort
-from cortexd.model.items import TEXT_CHARS, Kind
+from cortexd.model.items import LASTING, TEXT_CHARS, Kind
 from cortexd.text.lexicon import Lexicon
 from cortexd.text.phrases import shorten
 from cortexd.text.redact import REDACTED, redact
@@ -19,13 +21,15 @@ _PER_MESSAGE = 4
 """Of one sort. A model that finds more has lost its way."""
 _BESIDE_OTHERS = (Sort.THREAD, Sort.MOOD)
 _TITLE_CHARS = 80
+_HINTS = 15
 _GROUNDED = 1 / 3
 _FURTHEST_DUE_DAYS = 730
+_WORD, _NUMBER = re.compile(r"\w+"), re.compile(r"\d(?:.*\d)?")
 _NO_ID = ("", "none", "null", "new", "n/a")
 _TARGETS = {
     Sort.THREAD: (Kind.THREAD,),
     Sort.WAIT: (Kind.THREAD,),
-    Sort.DECISION: (Kind.DECISION,),
+    **{Sort(kind): LASTING for kind in LASTING},
     Sort.CLOSURE: (Kind.THREAD, Kind.WAIT, Kind.COMMITMENT),
 }
 
@@ -56,6 +60,9 @@ class _Checker:
         talk = " ".join(f"{said.event.sender} {said.prose}" for said in prompt.messages)
         self._words = set(lexicon.words(f"{prompt.background} {talk}"))
         self._terms = lexicon.terms(f"{prompt.background} {talk}")
+        # The call names its day, and a careful model adds the year to a date.
+        year = times.to_datetime(prompt.messages[0].event.at, zone).year
+        self._numbers = {*_numbers(self._words), str(year), str(year + 1)}
 
     def check(self, sort: Sort, entry: Any) -> Finding | None:
         if not isinstance(entry, dict):
@@ -69,6 +76,9 @@ class _Checker:
         note = self._prompt.notes.get(fields["target"])
         if (fields["target"] or sort is Sort.CLOSURE) and (note is None or note.kind not in _TARGETS[sort]):
             return None
+        if note and note.kind in LASTING and note.kind.value != sort:
+            # Models do not tell these kinds apart as the patterns do, and only like replaces like.
+            sort, fields = Sort(note.kind), {name: fields[name] for name in ("text", "target", "hints")} | {"label": ""}
         if "text" in fields and not self._is_grounded(fields["text"]):
             if not (sort is Sort.THREAD and note):
                 return None
@@ -83,6 +93,8 @@ class _Checker:
             fields["label"] = label if (label := fields["label"].lower()) in LABELS[sort] else LABELS[sort][0]
         if sort is Sort.COMMITMENT:
             fields["label"] = self._day(fields["label"], said)
+        if "hints" in fields:
+            fields["hints"] = self._hints(fields["hints"], fields["text"])
         return Finding(sort, said.seq, quote, **fields)
 
     def _quoted(self, quote: str, number: Any) -> Said | None:
@@ -102,9 +114,15 @@ class _Checker:
     def _is_grounded(self, text: str) -> bool:
         """A true quotation can carry invented text. Enough of its words, and all its numbers, must have been said."""
         terms = self._lexicon.terms(text.replace(REDACTED, ""))
-        numbers = (word for word in self._lexicon.words(text) if word[0].isdigit())
+        numbers = _numbers(word for word in self._lexicon.words(text) if word[0].isdigit())
         known = matching.shared(self._lexicon, terms, self._terms)
-        return known > 0 and known >= _GROUNDED * len(terms) and self._words.issuperset(numbers)
+        return known > 0 and known >= _GROUNDED * len(terms) and numbers <= self._numbers
+
+    def _hints(self, given: str, text: str) -> str:
+        """Nothing vouches for them, so they are put in an order in which they can say nothing."""
+        terms, own = self._lexicon.terms, set(self._lexicon.terms(text))
+        words = dict.fromkeys(_WORD.findall(given.replace(REDACTED, "").lower()))
+        return " ".join(sorted([word for word in words if not own.issuperset(terms(word))][:_HINTS]))
 
     def _day(self, text: str, said: Said) -> str:
         with suppress(ValueError):
@@ -112,6 +130,11 @@ class _Checker:
             if 0 <= (due - today).days <= _FURTHEST_DUE_DAYS:
                 return due.isoformat()
         return ""
+
+
+def _numbers(words: Iterable[str]) -> set[str]:
+    """Without their units, so that "12h" and "12 h" are one."""
+    return {found[0] for found in map(_NUMBER.match, words) if found}
 
 
 def _text(value: Any) -> str:

@@ -7,12 +7,19 @@ from cortexd.model.items import MOODS, PRIORITIES
 
 FIELDS: dict[Sort, dict[str, str]] = {
     Sort.THREAD: {"id": "target", "title": "text", "summary": "detail", "status": "label"},
-    Sort.DECISION: {"what": "text", "why": "detail", "who": "who", "impact": "label", "replaces": "target"},
+    Sort.DECISION: {
+        "what": "text",
+        "why": "detail",
+        "who": "who",
+        "impact": "label",
+        "replaces": "target",
+        "hints": "hints",
+    },
     Sort.CLOSURE: {"id": "target"},
     Sort.WAIT: {"what": "text", "thread": "target"},
     Sort.COMMITMENT: {"what": "text", "due": "label"},
-    Sort.RULE: {"what": "text", "kind": "label"},
-    Sort.FACT: {"what": "text", "subject": "detail"},
+    Sort.RULE: {"what": "text", "kind": "label", "replaces": "target", "hints": "hints"},
+    Sort.FACT: {"what": "text", "subject": "detail", "replaces": "target", "hints": "hints"},
     Sort.MOOD: {"mood": "label"},
 }
 """An entry's keys besides `message` and `quote`, and the field of a finding that each fills."""

@@ -105,10 +105,8 @@ class Adoption:
         complains = sentence.does(Act.FAULT) and not sentence.does(Act.DECISION, Act.CHOOSE, Act.ACCEPT, Act.REVERSE)
         if complains or sentence.does(Act.DEFER) or (not turn.by_person and sentence.does(Act.PROPOSE, Act.NARRATE)):
             return
-        old, marks = self._target(Kind.DECISION), (NEGATIVE,) * sentence.does(Act.NEGATION)
-        if old and old.sources[0] == turn.seq:
-            old = None
-        decision = self._known(Kind.DECISION, but=old if turn.by_person else None)
+        old, marks = self._outdated(Kind.DECISION), (NEGATIVE,) * sentence.does(Act.NEGATION)
+        decision = self._known(Kind.DECISION, but=old)
         if decision and finding.detail and not decision.detail and not decision.edited:
             decision = turn.update(decision, detail=finding.detail)
         if decision is None:
@@ -123,9 +121,8 @@ class Adoption:
                 priority=higher(impact(sentence), finding.label.replace("critical", "high") or "medium"),
             )
             self._yield_to_newer(decision)
-        is_in_force = turn.current(decision).status is Status.OPEN
-        if old and is_in_force and turn.by_person and self._may_change(old) and self._is_about(old):
-            turn.update(old, status=Status.SUPERSEDED, superseded_by=decision.id)
+        self._hint(decision)
+        self._replace(old, decision)
 
     def _wait(self, sentence: Sentence) -> None:
         turn, thread = self._turn, self._target(Kind.THREAD) or self._own_thread()
@@ -150,21 +147,41 @@ class Adoption:
         turn = self._turn
         if not turn.by_person or turn.event.owner is False or sentence.does(Act.ONCE):
             return
-        if (known := self._known(Kind.RULE)) is None:
+        old = self._outdated(Kind.RULE)
+        if (rule := self._known(Kind.RULE, but=old)) is None:
             marks = (NEGATIVE,) * sentence.does(Act.NEGATION)
-            self._yield_to_newer(self._create(Kind.RULE, sentence, detail=self._finding.label, marks=marks))
-        elif known.status is Status.DOUBTFUL:
-            turn.update(known, status=Status.OPEN, confidence=_CONFIDENCE)
+            self._yield_to_newer(rule := self._create(Kind.RULE, sentence, detail=self._finding.label, marks=marks))
+        elif rule.status is Status.DOUBTFUL:
+            turn.update(rule, status=Status.OPEN, confidence=_CONFIDENCE)
+        self._hint(rule)
+        self._replace(old, rule)
 
     def _fact(self, sentence: Sentence) -> None:
-        if not sentence.does(Act.PROPOSE, Act.NARRATE) and not self._known(Kind.FACT):
-            turn, finding = self._turn, self._finding
+        if sentence.does(Act.PROPOSE, Act.NARRATE):
+            return
+        turn, finding, old = self._turn, self._finding, self._outdated(Kind.FACT)
+        if (fact := self._known(Kind.FACT, but=old)) is None:
             fields = facts.describe(turn.lexicon, finding.text, sentence, finding.detail)
             fields |= {"scope": Scope.PROJECT, "place": turn.event.cwd} if turn.event.cwd else {}
             fact = self._create(Kind.FACT, sentence, finding.text, **fields)
             self._yield_to_newer(fact)
             if turn.current(fact).status is Status.OPEN:
                 facts.replace_older(turn, fact, announced=turn.does(Act.CHANGE, Act.REVERSE))
+        self._hint(fact)
+        self._replace(old, fact)
+
+    def _outdated(self, kind: Kind) -> Item | None:
+        """What the finding says that it replaces. The agent's words replace nothing."""
+        old = self._target(kind)
+        return old if old and self._turn.by_person and old.sources[0] != self._turn.seq else None
+
+    def _replace(self, old: Item | None, new: Item) -> None:
+        if old and self._turn.current(new).status is Status.OPEN and self._may_change(old) and self._is_about(old):
+            self._turn.update(old, status=Status.SUPERSEDED, superseded_by=new.id)
+
+    def _hint(self, item: Item) -> None:
+        if self._finding.hints and not (item := self._turn.current(item)).hints:
+            self._turn.notes.put(item._replace(hints=self._finding.hints))
 
     def _closure(self, sentence: Sentence) -> None:
         if item := self._target(Kind.THREAD) or self._target(Kind.WAIT) or self._target(Kind.COMMITMENT):
@@ -204,7 +221,7 @@ class Adoption:
         quoted = turn.lexicon.terms(self._finding.quote)
         candidates = (*turn.notes.resting_on(kind, turn.seq), *turn.notes.sharing(kind, terms, turn.event.audience, 8))
         for item in candidates:
-            if not self._is_visible(item) or (but and item.id == but.id):
+            if not self._is_visible(item) or (but and item.id == but.id) or self._has_just_replaced(item):
                 continue
             own = item.subject if kind is Kind.THREAD else item.terms
             common = matching.shared(turn.lexicon, terms, own)
@@ -219,6 +236,15 @@ class Adoption:
             elif common >= _ALIKE * max(min(len(terms), len(own)), 2) and _numbers(terms) <= set(item.terms):
                 return item
         return None
+
+    def _has_just_replaced(self, item: Item) -> bool:
+        """The quoted exchange is among the sources of what it replaced, too."""
+        seq, newer = self._turn.seq, self._turn.notes.get(item.superseded_by)
+        return (
+            item.status is Status.SUPERSEDED
+            and item.sources[0] < seq - 1
+            and bool(newer and abs(newer.sources[0] - seq) < 2)
+        )
 
     def _own_thread(self) -> Item | None:
         """The thread that was under discussion at the quoted message, which need not be so now."""
@@ -257,7 +283,7 @@ class Adoption:
 
     def _is_named(self, item: Item) -> bool:
         said = tuple(term for sentence in self._turn.sentences for term in sentence.terms)
-        return matching.shared(self._turn.lexicon, said, item.terms) > 0
+        return matching.shared(self._turn.lexicon, said, (*item.terms, *self._turn.lexicon.terms(item.hints))) > 0
 
     def _is_visible(self, item: Item) -> bool:
         return item.audience == self._turn.event.audience and item.status is not Status.RETRACTED

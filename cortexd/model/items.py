@@ -23,6 +23,10 @@ class Kind(StrEnum):
     FACT = "fact"
 
 
+LASTING = (Kind.DECISION, Kind.RULE, Kind.FACT)
+"""The kinds that hold until they are replaced."""
+
+
 class Status(StrEnum):
     OPEN = "open"
     """Of a decision, a rule or a fact: in force."""
@@ -108,6 +112,8 @@ class Item(NamedTuple):
     """Whether it stands in MEMORY.md. False once a person has taken it out."""
     policy: int = 0
     """Its number there, if it is a gating policy."""
+    hints: str = ""
+    """A model's guess at the words of prompts that it bears on. They are searched, and never offered."""
 
     def to_json(self) -> dict[str, Any]:
         """Defaults are left out, and so are part of the stored format."""

@@ -266,6 +266,7 @@ def _speakers(tokenizer: Tokenizer, names: tuple[str, ...]) -> tuple[str, ...]:
 
 def _item_row(tokenizer: Reader, number: int, item: Item) -> _Row:
     row = _row(tokenizer, number, searched_text(item), item.audience, item.who)
+    row.tokens[:0] = tokenizer.tokens(item.hints)
     if item.kind is Kind.RULE or "trait" in item.tags:
         row.labels.append(STANDING)
     return row

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cortexd.model.items import Item, Kind, Status
+from cortexd.model.items import LASTING, Item, Kind, Status
 from cortexd.turn.policy import Need
 from cortexd.turn.query import crowding
 
 UNSEEN = (Status.RETRACTED, Status.DOUBTFUL, Status.MERGED)
-_LASTING = (Kind.RULE, Kind.FACT, Kind.DECISION)
 _RECENT = 0.7
 
 
@@ -54,7 +53,7 @@ class Candidate:
 
     def evidence(self, need: Need) -> float:
         """A situation counts only for what was noted as lasting."""
-        is_lasting = not self.is_quote and self.item.kind in _LASTING
+        is_lasting = not self.is_quote and self.item.kind in LASTING
         situation = need.leaning * self.fit.situation if is_lasting else 0
         return self.fit.words + need.trust * self.fit.meaning + situation
 

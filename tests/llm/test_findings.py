@@ -7,6 +7,7 @@ import pytest
 
 from cortexd import Cortex
 from cortexd.agents.roster import Roster
+from cortexd.keeping.retention import age_out
 from cortexd.llm import batches
 from cortexd.llm.answer import read_answer
 from cortexd.settings import load_settings
@@ -289,3 +290,75 @@ def test_a_model_neither_reads_nor_plants_an_instruction(talk):
     ]
     assert talk.answer(facts=facts) == 0
     assert whats(talk.cortex.facts()) == ["The shed has its own fuse box"]
+
+
+WARFARIN = "Grandpa takes warfarin every evening."
+
+
+def hinted(talk, hints="ibuprofen aspirin painkiller", *more):
+    talk.hear(WARFARIN, *more, facts=[entry("takes warfarin", what="Grandpa takes warfarin", hints=hints)])
+    return talk.cortex.facts()[0]["id"]
+
+
+def test_hints_call_up_an_item_and_are_never_offered(talk):
+    fact = hinted(talk, "Ibuprofen, aspirin, warfarin, the painkiller")
+    assert talk.cortex.why(fact)["hints"] == ["aspirin", "ibuprofen", "painkiller"]
+    recalled = talk.cortex.recall("Order some aspirin for the trip", as_of=SOON).text
+    assert ("warfarin" in recalled, "aspirin" in recalled, "aspirin" in talk.cortex.brief()) == (True, False, False)
+
+
+def test_what_the_patterns_found_gains_hints(talk):
+    said = entry("Never use emojis", what="Never use emojis in mails", hints="newsletter invitation")
+    talk.hear("Never use emojis in my mails.", rules=[said])
+    assert [talk.cortex.why(rule["id"])["hints"] for rule in talk.cortex.rules()] == [["invitation", "newsletter"]]
+
+
+@pytest.mark.parametrize("has_aged", [False, True])
+@pytest.mark.parametrize("target", [{"search": "zolpiquax"}, {"id": "d1"}, {"search": "aspirin"}])
+def test_a_forgotten_word_goes_from_other_items_hints(talk, workspace, home, target, has_aged):
+    fact, word = (
+        hinted(talk, "aspirin ibuprofen zolpiquax", "We decided on Zolpiquax."),
+        target.get("search", "zolpiquax"),
+    )
+    if has_aged:
+        with Roster(home, load_settings(None, {("retention", "days"): 1}), workspace) as roster:
+            assert not age_out(roster.workspace(workspace), roster.settings, 2**42)
+    assert any(talk.cortex.forget(**target, dry_run=True)[part] for part in ("items", "passages"))
+    talk.cortex.forget(**target)
+    assert set(talk.cortex.why(fact)["hints"]) == {"aspirin", "ibuprofen", "zolpiquax"} - {word}
+    assert not [path for path in workspace.rglob("*") if path.is_file() and word.encode() in path.read_bytes().lower()]
+
+
+@pytest.mark.parametrize("sort", ["facts", "decisions"])
+@pytest.mark.parametrize(("speaker", "in_force"), [("", False), ("> ", True)])
+def test_a_fact_is_replaced_by_a_persons_word_however_the_model_files_it(talk, sort, speaker, in_force):
+    fact = hinted(talk)
+    new = entry("apixaban these days", what="Grandpa takes apixaban", replaces=fact)
+    talk.hear(f"{speaker}With Grandpa it is apixaban these days.", **{sort: [new]})
+    found = {one["id"]: one["what"] for one in talk.cortex.facts()}
+    assert (fact in found, "Grandpa takes apixaban" in found.values()) == (in_force, True)
+
+
+@pytest.mark.parametrize(
+    ("what", "holds"),
+    [("The kiln cools for 12 h", True), ("The kiln is fired on 9 June 2026", True), ("The kiln cools for 21 h", False)],
+)
+def test_a_number_may_part_from_its_unit_and_a_date_gain_its_year(talk, what, holds):
+    dropped = talk.hear("Kiln goes on 9th June, then cools 12h.", facts=[entry("Kiln goes on", what=what)])
+    assert dropped == (not holds)
+
+
+def test_hints_go_to_the_new_item_and_not_to_the_one_that_it_replaced(talk):
+    talk.hear("The staging API listens on port 8443.", "> Noted.", "Thanks.", "> Welcome.")
+    moved = entry("port 9443", what="The staging API is on port 9443", hints="curl")
+    talk.hear("The staging API now listens on port 9443.", facts=[moved])
+    assert [talk.cortex.why(fact["id"])["hints"] for fact in talk.cortex.facts(history=True)] == [[], ["curl"]]
+
+
+@pytest.mark.parametrize(("hints", "left"), [("monitoring alerts", 1), ("", 2)])
+def test_a_message_names_what_it_replaces_also_by_its_hints(talk, hints, left):
+    talk.hear("Zabbix carried the day.", decisions=[entry("Zabbix carried", what="Use Zabbix", hints=hints)])
+    talk.hear("Tomatoes need water daily.", "> True.", "Roses need less.", "> Also true.")
+    new = entry("Checkmk won", what="Use Checkmk", replaces="d1")
+    talk.hear("For monitoring, Checkmk won.", decisions=[new])
+    assert len(talk.cortex.decisions()) == left
