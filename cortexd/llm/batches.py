@@ -1,5 +1,7 @@
 """Takes batches from a workspace's backlog, and stores what came of them. Each step is one short transaction."""
 
+import heapq
+from collections import defaultdict
 from dataclasses import asdict, dataclass
 from itertools import takewhile
 
@@ -12,6 +14,7 @@ from cortexd.model.items import Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.settings import Settings
 from cortexd.store.backlog import Stretch
+from cortexd.store.index import Filter, Index
 from cortexd.text.redact import redact
 from cortexd.workspace import Workspace
 
@@ -20,6 +23,7 @@ _SKIPPED_AT_ONCE = 20
 _EARLIER = 2
 _NOTES_PER_KIND = 40
 _NOTES_SHOWN = 24
+_TOKENS_SOUGHT, _NAMED = 200, 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,8 +98,8 @@ def _job(
     if not _holds_anything([s for *_, sentences in read for s in sentences], context[-1][2] if context else []):
         return None
     said, earlier = ([Said(seq, e, _prose(sentences)) for seq, e, sentences in part] for part in (read, context))
-    terms = {term for *_, sentences in read for sentence in sentences for term in sentence.terms}
-    notes = _notes(workspace, stretch.session, audience, {seq for seq, _ in batch}, terms)
+    tokens = detector.tokenizer.telling(" ".join(one.prose for one in said))
+    notes = _notes(workspace, stretch.session, audience, {seq for seq, _ in batch}, tokens)
     prompt = write_prompt(settings.llm, settings.zone, said, earlier, notes, min(stretch.failures, 3))
     return Job(stretch, prompt.messages[-1].seq, prompt, workspace.journal.counter("erasures"))
 
@@ -120,19 +124,33 @@ def _prose(sentences: list[Sentence]) -> str:
     return redact(" ".join(parts))
 
 
-def _notes(workspace: Workspace, session: str, audience: str, batch: set[int], terms: set[str]) -> list[Item]:
-    """What the patterns made of this batch, then the session's own items, then what shares most words with it."""
+def _notes(workspace: Workspace, session: str, audience: str, batch: set[int], tokens: set[str]) -> list[Item]:
+    """What the patterns made of this batch, then what it may change: the session's items, and those of its words.
+
+    The model can replace only what it is shown, and a change often shares no word with it. So the latest fill up.
+    """
     derived, last = workspace.derived, max(batch)
     recent = Dialogue.from_json(derived.dialogue(session) or {}).recent
     threads = list(filter(None, map(derived.item, recent)))
     linked = filter(None, (derived.item(link) for thread in threads[:3] for link in thread.links[-8:]))
     latest = (item for kind in Kind for item in derived.active(kind, Status.OPEN, 0, _NOTES_PER_KIND))
+    named = _named(workspace.index.within(audience), tokens)
+    fit = {item.id: score for item, score in named}
     ranked = []
-    for item in {item.id: item for item in (*threads, *linked, *latest)}.values():
+    for item in {item.id: item for item in (*threads, *linked, *latest, *(item for item, _ in named))}.values():
         is_of_batch, is_near = not batch.isdisjoint(item.sources), item.id in recent or item.thread in recent[:1]
         is_standing = item.status is Status.OPEN or (is_of_batch and item.status is Status.CLOSED)
         if is_standing and item.audience == audience and item.sources[0] <= last:
-            common = len(terms.intersection(item.terms))
-            if is_of_batch or is_near or common or item.kind not in (Kind.RULE, Kind.FACT):
-                ranked.append((10 * is_of_batch + 2 * is_near + common, item.updated, item))
+            ranked.append((10 * is_of_batch + is_near + fit.get(item.id, 0), item.updated, item))
     return [item for *_, item in sorted(ranked, key=lambda entry: entry[:2], reverse=True)[:_NOTES_SHOWN]]
+
+
+def _named(index: Index, tokens: set[str]) -> list[tuple[Item, float]]:
+    """The items of any age that hold the tokens, in their words or their hints. A token of many items says less."""
+    scores: dict[int, float] = defaultdict(float)
+    for token in sorted(tokens, key=lambda token: (-len(token), token))[:_TOKENS_SOUGHT]:
+        rows = index.rows("item_words", [[token]], Filter(), _NOTES_PER_KIND)
+        for row in rows:
+            scores[row] += len(rows) ** -0.5
+    best = heapq.nlargest(_NAMED, scores, key=lambda row: (scores[row], row))
+    return [(item, scores[row]) for row, item in index.items(best).items()]

@@ -6,7 +6,7 @@ from cortexd.memory.scorer import LIKELY, Question
 from cortexd.memory.turn import Turn, higher, impact, made_by
 from cortexd.model.items import Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
-from cortexd.model.times import HOUR
+from cortexd.model.times import DAY, HOUR
 
 NEGATIVE = "negative"
 
@@ -102,7 +102,8 @@ def _replaced(turn: Turn, sentence: Sentence, new: Item, similar: list[Item]) ->
             return old
         turned_to = matching.shared(turn.lexicon, new.terms, old.context)
         mentioned = matching.shared(turn.lexicon, said, old.terms)
-        if names_the_old and not (mentioned or turned_to):
+        # A bare "scrap that" cannot mean what was settled days ago.
+        if (names_the_old or turn.event.at - old.updated > DAY) and not (mentioned or turned_to):
             continue
         reverses = turn.does(Act.REVERSE)
         objects = turn.does(Act.NEGATION, Act.REJECT, Act.FAULT, Act.CHOOSE, Act.DECISION) and (mentioned or turned_to)

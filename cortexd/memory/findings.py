@@ -13,7 +13,7 @@ from cortexd.memory.decisions import NEGATIVE
 from cortexd.memory.turn import Turn, higher, impact
 from cortexd.model.events import USER
 from cortexd.model.findings import Finding, Sort
-from cortexd.model.items import SHOWN, Item, Kind, Overview, Scope, Status
+from cortexd.model.items import LASTING, SHOWN, Item, Kind, Overview, Scope, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.model.times import end_of
 from cortexd.text.phrases import shorten
@@ -102,10 +102,12 @@ class Adoption:
 
     def _decision(self, sentence: Sentence) -> None:
         turn, finding = self._turn, self._finding
-        complains = sentence.does(Act.FAULT) and not sentence.does(Act.DECISION, Act.CHOOSE, Act.ACCEPT, Act.REVERSE)
+        old, marks = self._outdated(Kind.DECISION), (NEGATIVE,) * sentence.does(Act.NEGATION)
+        # A complaint decides nothing, but a change is often told with the trouble that led to it.
+        settles = sentence.does(Act.DECISION, Act.CHOOSE, Act.ACCEPT, Act.REVERSE) or (old and self._revises(old))
+        complains = sentence.does(Act.FAULT) and not settles
         if complains or sentence.does(Act.DEFER) or (not turn.by_person and sentence.does(Act.PROPOSE, Act.NARRATE)):
             return
-        old, marks = self._outdated(Kind.DECISION), (NEGATIVE,) * sentence.does(Act.NEGATION)
         decision = self._known(Kind.DECISION, but=old)
         if decision and finding.detail and not decision.detail and not decision.edited:
             decision = turn.update(decision, detail=finding.detail)
@@ -176,8 +178,24 @@ class Adoption:
         return old if old and self._turn.by_person and old.sources[0] != self._turn.seq else None
 
     def _replace(self, old: Item | None, new: Item) -> None:
-        if old and self._turn.current(new).status is Status.OPEN and self._may_change(old) and self._is_about(old):
-            self._turn.update(old, status=Status.SUPERSEDED, superseded_by=new.id)
+        turn = self._turn
+        # The new one may have been replaced in its turn while the model was reading.
+        is_sound = turn.current(new).status in (Status.OPEN, Status.SUPERSEDED)
+        if old and is_sound and self._may_change(old) and (self._is_about(old) or self._revises(old)):
+            for item in (old, *filter(self._may_change, self._twins(old))):
+                turn.update(item, status=Status.SUPERSEDED, superseded_by=new.id)
+
+    def _revises(self, old: Item) -> bool:
+        """Whether the finding says something new of the item's matter. A bare "take the 400" does not name that."""
+        return 1 <= matching.shared(self._turn.lexicon, self._terms, old.terms) < len(self._terms)
+
+    def _twins(self, item: Item) -> list[Item]:
+        """The patterns and the model may each have filed the same words, under different kinds."""
+        lexicon, seq = self._turn.lexicon, item.sources[0]
+        own = set(lexicon.terms(item.text))
+        others = (one for kind in LASTING if kind is not item.kind for one in self._turn.notes.resting_on(kind, seq))
+        worded = ((one, set(lexicon.terms(one.text))) for one in others if one.sources[0] == seq)
+        return [one for one, terms in worded if len(own & terms) > _ALIKE * max(len(own), len(terms))]
 
     def _hint(self, item: Item) -> None:
         if self._finding.hints and not (item := self._turn.current(item)).hints:
@@ -221,7 +239,9 @@ class Adoption:
         quoted = turn.lexicon.terms(self._finding.quote)
         candidates = (*turn.notes.resting_on(kind, turn.seq), *turn.notes.sharing(kind, terms, turn.event.audience, 8))
         for item in candidates:
-            if not self._is_visible(item) or (but and item.id == but.id) or self._has_just_replaced(item):
+            # To go back to what was given up is a new choice.
+            is_old = but and (item.id == but.id or (item.superseded_by and item.sources[0] < turn.seq - 1))
+            if not self._is_visible(item) or is_old or self._has_just_replaced(item):
                 continue
             own = item.subject if kind is Kind.THREAD else item.terms
             common = matching.shared(turn.lexicon, terms, own)

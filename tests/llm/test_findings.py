@@ -362,3 +362,54 @@ def test_a_message_names_what_it_replaces_also_by_its_hints(talk, hints, left):
     new = entry("Checkmk won", what="Use Checkmk", replaces="d1")
     talk.hear("For monitoring, Checkmk won.", decisions=[new])
     assert len(talk.cortex.decisions()) == left
+
+
+def garden(talk):
+    talk.hear("Tomatoes need water daily.", "> True.", "Roses need less.", "> Also true.")
+
+
+@pytest.mark.parametrize(
+    ("said", "what", "is_replaced"),
+    [
+        ("Fine, the 400.", "The import writes batches of 400 rows", True),
+        ("The scanners hang with that, so 400.", "The import writes batches of 400 rows", True),
+        ("Fine, the 400.", "The 400 is fine", False),
+    ],
+)
+def test_a_change_that_names_nothing_replaces_what_the_finding_is_about(talk, said, what, is_replaced):
+    old = "The import writes batches of 2000 rows"
+    talk.hear(f"{old}.", decisions=[entry("import writes batches", what=old)])
+    [first] = talk.cortex.decisions()
+    garden(talk)
+    talk.hear("> The import could write batches of 400 rows.", "> Or fewer.", "> As you like.")
+    talk.hear(said, decisions=[entry(said, what=what, replaces=first["id"])])
+    assert (old not in whats(talk.cortex.decisions())) == is_replaced
+
+
+def test_a_replaced_item_takes_its_twin_of_another_kind_with_it(talk):
+    talk.hear("We decided on Medipark for supplies.", facts=[entry("Medipark for", what="Medipark for supplies")])
+    [fact] = talk.cortex.facts()
+    new = entry("Supplies come from Orvo", what="Supplies come from Orvo", replaces=fact["id"])
+    talk.hear("Supplies come from Orvo these days.", facts=[new])
+    assert whats([*talk.cortex.decisions(), *talk.cortex.facts()]) == ["Supplies come from Orvo"]
+
+
+def test_a_person_can_go_back_to_what_they_gave_up(talk):
+    old = ""
+    for tool in ("Zabbix", "Checkmk", "Zabbix"):
+        garden(talk)
+        new = entry(f"{tool} won", what=f"{tool} does the monitoring", replaces=old)
+        talk.hear(f"For monitoring, {tool} won.", decisions=[new])
+        [decision] = talk.cortex.decisions()
+        assert decision["what"] == new["what"]
+        old = decision["id"]
+
+
+def test_the_model_is_shown_an_old_item_that_the_batch_may_change(talk):
+    fact = hinted(talk, "anticoagulant")
+    talk.say(*[f"The vendor{n}x server listens on port {8000 + n}." for n in range(60)], session="other")
+    while talk.call():
+        talk.answer()
+    assert len(talk.cortex.facts()) > 50
+    talk.say("His anticoagulant is apixaban these days.", session="new")
+    assert fact in [note["id"] for note in talk.call()["notes"]]

@@ -163,6 +163,13 @@ def test_a_change_of_mind_supersedes_the_pick(cortex):
     assert "page the query" in what.lower()
 
 
+@pytest.mark.parametrize(("days", "standing"), [(0, 1), (3, 2)])
+def test_a_bare_reversal_does_not_reach_back_for_days(cortex, days, standing):
+    cortex.ingest(script(FAULT, OPTIONS, "A", "> Starting on it."))
+    cortex.ingest(script("scrap that, we go with Dagster instead", "> Switched.", start=days * 1440 + 5))
+    assert len(decided(cortex)) == standing
+
+
 def test_decisions_on_different_subjects_both_stand(cortex):
     cortex.ingest(script("Postgres for billing", "Redis for sessions"))
     assert decided(cortex) == ["Postgres for billing", "Redis for sessions"]
