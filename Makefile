@@ -22,6 +22,7 @@ bench: .venv/.bench
 
 quality: .venv/.run
 	$(BIN)/python benchmarks/quality.py d
+	$(BIN)/python benchmarks/quality.py d --llm
 	$(BIN)/python benchmarks/recall.py f g
 	$(BIN)/python benchmarks/recall.py f g --llm
 	$(BIN)/python benchmarks/turn.py

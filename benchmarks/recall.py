@@ -5,7 +5,6 @@ import asyncio
 import json
 import os
 import shutil
-import sys
 import tempfile
 from collections import Counter
 from datetime import UTC, datetime, timedelta
@@ -13,14 +12,12 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import recorded
 from scenarios import DETECTOR, fits, load
 
 from cortexd import Cortex
 from cortexd.agents.roster import Roster
-from cortexd.llm import batches
-from cortexd.llm.answer import read_answer
 from cortexd.llm.embeddings import Embedder
-from cortexd.model import times
 from cortexd.settings import load_settings
 
 FOLDER = Path(__file__).resolve().parent / "prompts"
@@ -75,18 +72,6 @@ async def embed(folder: Path) -> None:
         await embedder.fill()
 
 
-def read_by_a_model(folder: Path, recording: Path) -> None:
-    """What the daemon does with an LLM, with recorded answers in the place of its calls."""
-    answers = {line["upto"]: line["answer"] for line in map(json.loads, recording.read_bytes().splitlines())}
-    with Roster(folder, load_settings(), folder) as roster:
-        store, settings, detector = roster.workspace(folder), roster.settings, roster.detector()
-        while job := batches.plan(store, settings, detector, set(), times.now()).job:
-            findings, _ = read_answer(answers.pop(job.upto), job.prompt, detector.lexicon, settings.zone)
-            batches.store(store, job, findings, "recorded")
-    if answers:
-        sys.exit(f"the batches are no longer those that {recording} answers")
-
-
 def fill(folder: str) -> None:
     """Other people's conversations, as this person's past."""
     start = datetime(2025, 6, 1, tzinfo=UTC)
@@ -110,7 +95,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="+", help="names under prompts/, or paths")
     parser.add_argument("--explain", action="store_true", help="list every miss and false alarm")
-    memory = parser.add_mutually_exclusive_group()  # the answers name ids, which other conversations would shift
+    memory = parser.add_mutually_exclusive_group()
     memory.add_argument("--crowded", action="store_true", help="put other conversations into each memory first")
     memory.add_argument("--llm", action="store_true", help="take in a model's recorded answers to each history")
     arguments = parser.parse_args()
@@ -118,8 +103,6 @@ def main() -> None:
     os.environ.update(CORTEXD_HOME=crowd.name, XDG_CONFIG_HOME=crowd.name, CORTEXD_TIMEZONE="UTC")
     if arguments.crowded:
         fill(crowd.name)
-    if arguments.llm:
-        os.environ.update(CORTEXD_LLM__ENABLED="true", CORTEXD_LLM__QUIET_SECONDS="0", CORTEXD_LLM__BATCH_SIZE="10")
     for name in arguments.sets:
         counts: Counter[str] = Counter()
         for path in sorted((FOLDER / name).glob("*.json")):
@@ -127,9 +110,10 @@ def main() -> None:
             with tempfile.TemporaryDirectory() as folder:
                 shutil.copytree(crowd.name, folder, dirs_exist_ok=True)
                 with Cortex(folder) as cortex:
-                    cortex.ingest(history["messages"])
                     if arguments.llm:
-                        read_by_a_model(Path(folder), path.with_suffix(".answers.jsonl"))
+                        recorded.ingest(path, Path(folder))
+                    else:
+                        cortex.ingest(history["messages"])
                     if os.environ.get("CORTEXD_EMBEDDINGS__MODEL"):
                         asyncio.run(embed(Path(folder)))
                     counts += score(history, cortex, arguments.explain)

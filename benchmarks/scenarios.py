@@ -33,17 +33,21 @@ Label = dict[str, Any]
 
 @dataclass
 class Scenario:
-    name: str
+    path: Path
     language: str
     messages: list[dict[str, Any]]
     expect: dict[str, Any]
+
+    @property
+    def name(self) -> str:
+        return f"{self.path.parent.name}/{self.path.stem}"
 
 
 def load(sets: Iterable[str]) -> list[Scenario]:
     """A set is a folder's name under conversations/, or a path."""
     paths = [path for name in sets for path in sorted((FOLDER / name).glob("*.json"))]
     documents = ((path, json.loads(path.read_bytes())) for path in paths)
-    return [Scenario(f"{p.parent.name}/{p.stem}", d["language"], d["messages"], d["expect"]) for p, d in documents]
+    return [Scenario(p, d["language"], d["messages"], d["expect"]) for p, d in documents]
 
 
 def remember(messages: Iterable[dict[str, Any]], scorer: Scorer | None = None) -> Derived:

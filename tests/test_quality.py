@@ -39,5 +39,10 @@ def test_the_guard_and_the_router_still_know_a_development_set():
 
 
 def test_a_models_answers_let_recall_find_more():
-    alone, helped = (int(re.search(r"included (\d+)", run("recall.py", "e", *more))[1]) for more in ([], ["--llm"]))
-    assert helped >= alone + 3 >= 45
+    alone, helped = (int(re.search(r"included (\d+)", run("recall.py", "h", *more))[1]) for more in ([], ["--llm"]))
+    assert helped >= alone + 10 >= 35
+
+
+def test_a_models_answers_improve_the_briefing():
+    alone, helped = (float(re.search(r"F1 ([\d.]+),", run("quality.py", "d", *more))[1]) for more in ([], ["--llm"]))
+    assert helped > alone
