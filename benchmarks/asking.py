@@ -43,4 +43,4 @@ def notebook_row(workspace: Path, workload: Path) -> str:
     last = json.loads(workload.read_bytes().splitlines()[-1])["timestamp"]
     with Cortex(workspace) as cortex:
         taken = latency(lambda _: cortex.refresh_notebook(as_of=last), [""] * 3 * _WARM_UP)
-    return f"| A refresh of the notebook, likewise | {taken} |"
+    return f"| A refresh of the notebook | {taken} |"

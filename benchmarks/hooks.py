@@ -32,4 +32,4 @@ def rows(project: Path, workload: Path) -> str:
     asked = asking.prompts(workload)[:_CALLS]
     starts = asking.latency(lambda _: call("SessionStart", source="startup"), asked)
     prompts = asking.latency(lambda prompt: call("UserPromptSubmit", prompt=prompt), asked)
-    return f"| The hook at a session's start, likewise | {starts} |\n| The hook at a prompt, likewise | {prompts} |"
+    return f"| The hook at a session's start | {starts} |\n| The hook at a prompt | {prompts} |"

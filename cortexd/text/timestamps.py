@@ -4,8 +4,8 @@ import re
 from datetime import datetime, tzinfo
 from email.utils import parsedate_to_datetime
 
+from cortexd.model import times
 from cortexd.model.errors import CortexError
-from cortexd.model.times import from_datetime, now
 
 _NUMBER = re.compile(r"\d{9,19}(?:\.\d+)?|\d\.\d+[eE]\+?\d\d?")
 _YEAR_FIRST = re.compile(r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")
@@ -24,7 +24,7 @@ def parse_timestamp(value: object, zone: tzinfo) -> int | None:
         value = _from_text(value.strip())
     if not isinstance(value, datetime) or value.year < 1971:
         return None
-    return min(from_datetime(value if value.tzinfo else value.replace(tzinfo=zone)), _LAST)
+    return min(times.from_datetime(value if value.tzinfo else value.replace(tzinfo=zone)), _LAST)
 
 
 def _from_epoch(number: float) -> int | None:
@@ -64,4 +64,4 @@ def read_time(value: object, zone: tzinfo) -> int:
 
 
 def read_moment(as_of: object, zone: tzinfo) -> int:
-    return now() if as_of is None else read_time(as_of, zone)
+    return times.now() if as_of is None else read_time(as_of, zone)

@@ -29,7 +29,7 @@ class Sink:
 
 @pytest.fixture(params=["notified", "timer"])
 def watching(request, home, workspace, monkeypatch):
-    monkeypatch.setattr(watch, "_SCAN_SECONDS", 0.03)
+    monkeypatch.setattr(watch, "_SCANS", watch._SCANS._replace(shortest=0.03))
     if request.param == "timer":
         monkeypatch.setattr(watch.WatchSource, "_listen", lambda self, folders: asyncio.sleep(0))
 
