@@ -20,6 +20,7 @@ from cortexd.turn.authority import Occasion
 from cortexd.turn.query import parse
 from cortexd.turn.recall import Recall, recall
 from cortexd.turn.search import MESSAGES, NOTES, Hit, search
+from cortexd.turn.weights import Weights
 from cortexd.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -30,8 +31,9 @@ _DAY_CHARS = len("2026-03-02")
 
 
 class Asker:
-    def __init__(self, roster: Roster, path: Path) -> None:
+    def __init__(self, roster: Roster, path: Path, weights: Weights | None = None) -> None:
         self.roster, self._settings, self.path = roster, roster.settings, path
+        self._weights = weights
         self._embedder: QueryEmbedder | None = None
 
     def own(self) -> Workspace:
@@ -71,10 +73,10 @@ class Asker:
         said = unwrap_prompt(cut_own_blocks(head_and_tail(prompt, 20_000, 5000)))
         text = "" if said.from_machine else head_and_tail(clean_text(said.text), _PROMPT_CHARS, _PROMPT_CHARS)
         sentences = self.roster.detector().analyse(text, PROMPT).sentences
-        prose, stores = " ".join(sentence.text for sentence in sentences), self.stores()
-        vector = None if policy.assess(sentences).floor is None else self._vector(prose, stores[0])
         occasion = Occasion(text, sentences, as_of, clean_text(session), clean_text(cwd), clean_text(group), is_kept)
-        return recall(stores, occasion, self._settings, vector)
+        stores = self.stores()
+        vector = self._vector(occasion.prose, stores[0]) if policy.assess(sentences).is_sought else None
+        return recall(stores, occasion, self._settings, vector, self._weights or Weights())
 
     def _vector(self, text: str, store: Workspace) -> list[float] | None:
         model = self._settings.embeddings.model

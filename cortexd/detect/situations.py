@@ -18,6 +18,7 @@ _DIGIT = re.compile(r"\d")
 _SHORTEST_PART, _LONGEST_COMPOUND = 4, 30
 _AS_A_PART = 0.7
 _CHARS_READ = 500
+_OPEN_SHELVES = 500
 
 
 class Side(StrEnum):
@@ -43,7 +44,8 @@ class Reader(Tokenizer):
         super().__init__(lexicon)
         self._packs = packs
         self._cues_in = WordCache(lambda word: tuple(chain.from_iterable(map(self._of_word, self.chunks(word)))))
-        self._cues_of_part = WordCache(lambda part: tuple(self._look_up(lexicon.root(part))))
+        self._cues_of_part = WordCache(self._of_part)
+        self._opened = WordCache(self._open_shelf, _OPEN_SHELVES)
 
     def cues(self, text: str) -> dict[Cue, float]:
         """How much speaks for each: about 1 a word. Only the start of a long text is read."""
@@ -52,10 +54,6 @@ class Reader(Tokenizer):
             for cue, share in token_cues:
                 found[cue] += share
         return found
-
-    def is_listed(self, token: str) -> bool:
-        """Whether a pack names it for a situation, which shows that it is a word and no mere syllable."""
-        return token in self._listed
 
     def _of_word(self, chunk: str) -> list[tuple[str, _Shares]]:
         """A stop word can ask, as "who" does. Otherwise its stem would be taken for another word's."""
@@ -66,20 +64,43 @@ class Reader(Tokenizer):
         return [(token, cues) for token, cues in found if cues]
 
     @cached_property
-    def _listed(self) -> dict[str, dict[str, list[Cue]]]:
-        """By token, and then by the word as a pack spells it."""
-        found: dict[str, dict[str, list[Cue]]] = defaultdict(lambda: defaultdict(list))
-        for pack in self._packs:
-            for name, lists in pack.situations.items():
-                for side in Side:
-                    for word in getattr(lists, side).split():
-                        cues = found[self.of_chunk(word)[-1]][self.plain(word)]
-                        cues += {Cue(name, side)}.difference(cues)
-        return dict(found)
+    def _shelves(self) -> tuple[list[Cue], dict[str, str]]:
+        """The listed words by their first letters, each with its cue's number. To stem them all would be slow."""
+        cues: list[Cue] = []
+        shelves: dict[str, str] = defaultdict(str)
+        for name, lists in (entry for pack in self._packs for entry in pack.situations.items()):
+            for side in Side:
+                for word in map(self.plain, getattr(lists, side).split()):
+                    shelves[_shelf(word)] += f" {word} {len(cues)}"
+                cues.append(Cue(name, side))
+        return cues, dict(shelves)
 
-    def _look_up(self, token: str, word: str = "") -> list[Cue]:
+    def _open_shelf(self, start: str) -> dict[str, dict[str, list[Cue]]]:
+        """By token, and then by the word as a pack spells it."""
+        cues, shelves = self._shelves
+        found: dict[str, dict[str, list[Cue]]] = {}
+        entries = shelves[start].split()
+        for word, number in zip(entries[::2], entries[1::2], strict=True):
+            for token in self._split(word)[-1:]:
+                own = found.setdefault(token, {}).setdefault(word, [])
+                own += {cues[int(number)]}.difference(own)
+        return found
+
+    def _spellings(self, token: str, word: str) -> dict[str, list[Cue]]:
+        found: dict[str, list[Cue]] = {}
+        for start in (_shelf(token), _shelf(word)):
+            if start in self._shelves[1]:
+                found |= self._opened[start].get(token, {})
+        return found
+
+    def _of_part(self, part: str) -> tuple[Cue, ...]:
+        if _shelf(part) not in self._shelves[1]:
+            return ()
+        return tuple(dict.fromkeys(chain(*self._spellings(self._lexicon.root(part), part).values())))
+
+    def _look_up(self, token: str, word: str) -> list[Cue]:
         """A stem joins strangers: "port" and "portion", "show" and "shower". So the spelling is compared too."""
-        if not (spellings := self._listed.get(token)):
+        if not (spellings := self._spellings(token, word)):
             return []
         if nearest := max(filter(word.startswith, spellings), key=len, default=""):
             return spellings[nearest]
@@ -91,9 +112,14 @@ class Reader(Tokenizer):
         """A word that belongs to several situations says less for each."""
         if cues := self._look_up(token, word) or self._look_up(_DIGIT.sub("0", token), word):
             return [(cue, len(cues) ** -0.5) for cue in cues]
-        if not token.isalpha() or token in self._listed or len(token) > _LONGEST_COMPOUND:
+        if not token.isalpha() or len(token) > _LONGEST_COMPOUND or self._spellings(token, word):
             return []
         sizes = range(len(token) - _SHORTEST_PART, _SHORTEST_PART - 1, -1)
         starts, ends = [token[:size] for size in sizes], [token[-size:] for size in sizes]
         parts = [next(filter(None, map(self._cues_of_part.__getitem__, pieces)), ()) for pieces in (starts, ends)]
         return [(cue, _AS_A_PART * len(cues) ** -0.5) for cues in parts for cue in cues if cue.side is not Side.ASKING]
+
+
+def _shelf(word: str) -> str:
+    """No stem is shorter than this, but for a plural's."""
+    return word[:_SHORTEST_PART].removesuffix("s")

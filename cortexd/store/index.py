@@ -52,7 +52,7 @@ class Filter:
     kinds: tuple[str, ...] = ()
 
 
-class _Row(NamedTuple):
+class Row(NamedTuple):
     number: int
     tokens: list[str]
     labels: list[str]
@@ -91,12 +91,12 @@ class Index:
                 (number, Event(role=role, sender=sender, text=text, session=session, chat=chat, room=room))
                 for number, text, role, sender, session, chat, room in giving_way(rows)
             )
-            self._add("message_words", [_row(tokenizer, n, e.text, e.audience, e.role, e.sender) for n, e in events])
+            self._add("message_words", [text_row(tokenizer, n, e.text, e.audience, e.role, e.sender) for n, e in events])
             seq = rows[-1][0]
         noted = "select written, body from item where written > ? order by written limit ?"
         while rows := self._db.execute(noted, (written, _STEP)).fetchall():
             items = ((number, stored_item(body)) for number, body in giving_way(rows))
-            self._add("item_words", [_item_row(tokenizer, n, i) for n, i in items if i.text])
+            self._add("item_words", [item_row(tokenizer, n, i) for n, i in items if i.text])
             written = rows[-1][0]
         self._db.executemany("replace into counter values (?, ?)", zip(_MARKS, heads, strict=True))
         self.notes.catch_up(tokenizer)
@@ -139,17 +139,10 @@ class Index:
             )
         )
 
-    def said_since(self, row: int, speaker: str, tokens: Iterable[str], limit: int) -> dict[int, str]:
-        """The `words` of a speaker's newest messages that hold one of the tokens.
-
-        For rare tokens: reading their few rows is quicker than a walk through all of the speaker's.
-        """
-        query = (
-            "select rowid, words from message_words where message_words match ? and rowid > ? and instr(words, ?)"
-            " order by rowid desc limit ?"
-        )
-        found = self._db.execute(query, (self._match([tokens]), row, f" {speaker} ", limit))
-        return {seq: text.partition(_BAR)[0] for seq, text in found}
+    def said_since(self, seq: int, tokens: Iterable[str], limit: int) -> list[int]:
+        """The newest messages after a position that hold one of the tokens."""
+        query = "select rowid from message_words where message_words match ? and rowid > ? order by rowid desc limit ?"
+        return [row for (row,) in self._db.execute(query, (self._match([tokens]), seq, limit))]
 
     def holds(self, table: Table, token: str) -> bool:
         query = f"select 1 from {table} where {table} match ? limit 1"
@@ -174,15 +167,11 @@ class Index:
 
     def words(self, table: Table, rows: Iterable[int]) -> dict[int, str]:
         """Each row's tokens, with a space before and after each."""
-        query = f"select id, c0 from {table}_content where id in (select value from json_each(?)) and instr(c0, ?)"
-        found = self._db.execute(query, (json.dumps(list(rows)), self._audience or " "))
-        return {row: text.partition(_BAR)[0] for row, text in found}
+        return {row: text.partition(_BAR)[0] for row, text in self._texts(table, rows)}
 
-    def labels(self, table: Table, rows: Iterable[int]) -> dict[int, list[str]]:
-        query = (
-            f"select id, substr(c0, instr(c0, ?) + 1) from {table}_content where id in (select value from json_each(?))"
-        )
-        return {row: text.split() for row, text in self._db.execute(query, (_BAR, json.dumps(list(rows))))}
+    def read(self, table: Table, rows: Iterable[int]) -> dict[int, Row]:
+        parted = ((row, text.partition(_BAR)) for row, text in self._texts(table, rows))
+        return {row: Row(row, tokens.split(), labels.split()) for row, (tokens, _, labels) in parted}
 
     def items(self, rows: Iterable[int]) -> dict[int, Item]:
         query = "select written, body from item where written in (select value from json_each(?))"
@@ -198,10 +187,14 @@ class Index:
         query = "select word from compound_grams(?) where instr(word, ?) order by rowid desc limit ?"
         return [word for (word,) in self._db.execute(query, (match_all(groups), letters, limit))]
 
+    def _texts(self, table: Table, rows: Iterable[int]) -> Iterable[tuple[int, str]]:
+        query = f"select id, c0 from {table}_content where id in (select value from json_each(?)) and instr(c0, ?)"
+        return self._db.execute(query, (json.dumps(list(rows)), self._audience or " "))
+
     def _match(self, groups: Iterable[Iterable[str]]) -> str:
         return match_all([*groups, [self._audience]] if self._audience else groups)
 
-    def _add(self, table: Table, rows: list[_Row]) -> None:
+    def _add(self, table: Table, rows: list[Row]) -> None:
         texts = ((row.number, f" {' '.join(row.tokens)} {_BAR}{' '.join(row.labels)}") for row in giving_way(rows))
         self._db.executemany(f"replace into {table} (rowid, words) values (?, ?)", texts)
         self._add_compounds(chain.from_iterable(row.tokens for row in rows))
@@ -250,12 +243,12 @@ def _audience_label(group: str) -> str:
     return group and _HEARD_IN + short_digest(group)
 
 
-def _row(tokenizer: Reader, number: int, text: str, audience: str, *names: str) -> _Row:
+def text_row(tokenizer: Reader, number: int, text: str, audience: str, *names: str) -> Row:
     labels = []
     for cue, share in tokenizer.cues(text).items():
         if cue.side is not Side.ASKING:
             labels += [cue_label(cue)] * min(round(2 * share), MOST_LABELS)
-    return _Row(number, [*tokenizer.tokens(text), *_speakers(tokenizer, names)], [*labels, _audience_label(audience)])
+    return Row(number, [*tokenizer.tokens(text), *_speakers(tokenizer, names)], [*labels, _audience_label(audience)])
 
 
 @lru_cache(maxsize=256)
@@ -264,8 +257,8 @@ def _speakers(tokenizer: Tokenizer, names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(speaker_token(tokenizer, name) for name in (*names, *first_names) if name))
 
 
-def _item_row(tokenizer: Reader, number: int, item: Item) -> _Row:
-    row = _row(tokenizer, number, searched_text(item), item.audience, item.who)
+def item_row(tokenizer: Reader, number: int, item: Item) -> Row:
+    row = text_row(tokenizer, number, searched_text(item), item.audience, item.who)
     row.tokens[:0] = tokenizer.tokens(item.hints)
     if item.kind is Kind.RULE or "trait" in item.tags:
         row.labels.append(STANDING)

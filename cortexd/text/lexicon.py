@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 
 import Stemmer
 
@@ -48,7 +48,7 @@ class Lexicon:
         self._stop_by_language = [{w.replace("'", "") for w in listed("stop", [language])} for language in languages]
         self._stop = set().union(*self._stop_by_language)
         forms = (entry.split("/") for entry in listed("forms"))
-        self._related = partial(listed, "related")
+        self._listed = listed
         self._forms = {form: base for base, *others in forms for form in others}
         # Without PyStemmer's own cache, which costs more than the stemming.
         stemmers: dict[str, Callable[[str], str]] = {
@@ -81,11 +81,17 @@ class Lexicon:
     def related(self) -> dict[str, list[str]]:
         """For each root, those of the words that are used for the same matter."""
         found: dict[str, list[str]] = defaultdict(list)
-        for group in self._related():
+        for group in self._listed("related"):
             roots = list(dict.fromkeys(map(self.root, group.split("/"))))
             for root in roots:
                 found[root] += [other for other in roots if other != root and other not in found[root]]
         return dict(found)
+
+    @cached_property
+    def idle(self) -> frozenset[str]:
+        """The roots of the words that say nothing of what a text is about."""
+        words = (word.partition("'")[0] for name in ("stop", "vague") for word in self._listed(name))
+        return frozenset((*map(self.root, words), *self.common))
 
     def fold(self, text: str) -> str:
         return self._fold(text)

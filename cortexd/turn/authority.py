@@ -52,6 +52,11 @@ class Occasion:
     is_kept: bool = True
     """Whether what is recalled stays in the session's context, and so need not be given again."""
 
+    @property
+    def prose(self) -> str:
+        """The prompt without its code and quotations."""
+        return " ".join(sentence.text for sentence in self.sentences)
+
 
 def judge(candidate: Candidate, occasion: Occasion, workspace: Workspace) -> tuple[Verdict, str]:
     """The verdict, and its reason."""
@@ -81,7 +86,7 @@ def judge(candidate: Candidate, occasion: Occasion, workspace: Workspace) -> tup
         return Verdict.WEAK_CONTEXT, "only the agent vouches for it"
     if item.audience != occasion.group and not item.edited and workspace.derived.event(item.sources[0]).owner is False:
         return Verdict.WEAK_CONTEXT, "a guest said it"
-    if candidate.found_by == "graph" and candidate.fit.relevance < 1:
+    if candidate.found_by == "graph" and candidate.fit.words + candidate.fit.meaning < 1:
         return Verdict.WEAK_CONTEXT, "it is only linked to what fits"
     return Verdict.USE, "it fits and holds"
 

@@ -1,123 +1,140 @@
-"""Gathers the candidates for a prompt: by their words, meaning, exchange, kind and situation, and through the graph."""
+"""Gathers the candidates for a prompt: by their words, meaning, exchange, kind and situation, and through the graph.
 
-import heapq
+The index gives a bounded number of rows, and weighing those is cheap. Only the best messages are then read.
+"""
+
 from collections.abc import Sequence
 
 from cortexd.model.events import EventType
-from cortexd.model.items import MESSAGE, SHOWN, Item, Kind, Status
+from cortexd.model.items import MESSAGE, Item, Kind, Status
 from cortexd.settings import Settings
-from cortexd.store.index import Filter, Index
-from cortexd.turn.candidates import Candidate, Fit, InView, Pool
-from cortexd.turn.exchanges import fit_exchanges
+from cortexd.store.index import Filter, Index, item_row
+from cortexd.turn import fit
+from cortexd.turn.candidates import Candidate, InView, Pool
+from cortexd.turn.changes import Changes
+from cortexd.turn.exchanges import Exchanges
+from cortexd.turn.fit import Fit, Subject, Weigher
 from cortexd.turn.graph import Graph
 from cortexd.turn.policy import Need
 from cortexd.turn.query import Query
 from cortexd.turn.quotes import Quotes
-from cortexd.turn.ranking import candidate_rows, leading, rank_items
+from cortexd.turn.ranking import candidate_rows, leading
 from cortexd.turn.relevance import Scale
-from cortexd.turn.revision import Revisions, outdate_twins, outdated_title
+from cortexd.turn.revision import outdate_twins, outdated_title
 from cortexd.turn.situation import Situations
+from cortexd.turn.weights import Weights
 from cortexd.workspace import Workspace
-
-_BESIDE_THE_BEST = 0.35, 0.3
-"""The share of the best one's score that another needs, and what a large memory adds to that."""
-_LEAST = 0.4
-_MESSAGES, _NEAREST, _STEPS, _LATEST, _SITUATED = 5, 4, 3, 3, 6
+import os
+_BESIDE_THE_BEST, _LEAST = float(os.environ.get("BB", 0.1)), float(os.environ.get("LE", 0.02))
+"""The share of the best one's chance that another needs, and the chance that any does."""
+_SEEDS, _SITUATED, _ITEMS, _MESSAGES, _NEAREST, _STEPS, _LATEST = 10, 8, 10, 7, 4, 3, 3
+_FOR_THE_PROOF, _WITHIN_REACH = 2, 0.3
+"""So many messages are read even if none has that share of the chance that is needed."""
 _FOR_A_GROUP = 100
 """How many to look through, where a lookup cannot leave out all that does not count."""
-_THROUGH_THE_GRAPH = 0.6
 _BY_MEANING = 5.0
-_LASTS = {Kind.RULE: 1.2, Kind.FACT: 1, Kind.DECISION: 1, Kind.COMMITMENT: 0.7, Kind.WAIT: 0.7, Kind.THREAD: 0.5}
-_AS_SAID = 0.7
-"""What a shared situation counts for in a message; `_LASTS` has that for items."""
+_ASKED_FOR = Fit(0.3)
 
 
 class Finder:
     """For one prompt. The caller holds a transaction."""
 
-    def __init__(self, workspace: Workspace, index: Index, query: Query, settings: Settings, in_view: InView) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        index: Index,
+        query: Query,
+        need: Need,
+        situations: Situations,
+        settings: Settings,
+        in_view: InView,
+        weights: Weights,
+    ) -> None:
         self._workspace, self._index, self._query, self._in_view = workspace, index, query, in_view
-        self.scale = Scale(query, workspace.detector().lexicon)
-        self._pool = Pool(in_view, query.crowding)
-        self._quotes = Quotes(workspace, self.scale, in_view)
+        self._need, self._situations, self._tokenizer = need, situations, workspace.detector().tokenizer
+        scale = Scale(query, workspace.detector().lexicon)
+        self._pool = Pool(in_view)
+        self._weigher = Weigher(weights, scale, situations, need.kind, query.crowding, in_view.newest)
+        self._exchanges = Exchanges(workspace.journal, index, in_view.prompt)
+        self._quotes = Quotes(workspace, scale, in_view)
         self._graph = Graph(workspace, settings.graph.similarity_threshold)
-        self._revisions = Revisions(workspace, index, query.rare_up_to, self._quotes.sentences)
+        self._changes = Changes(workspace, index, query, scale, self._exchanges, self._quotes, weights)
         self._most = settings.recall.max_items + 1
-        self._beside_the_best = _BESIDE_THE_BEST[0] + _BESIDE_THE_BEST[1] * query.crowding
+        self._meant: dict[str, float] = {}
 
-    def find(self, need: Need, vector: Sequence[float] | None, situations: Situations) -> list[Candidate]:
+    def find(self, vector: Sequence[float] | None) -> list[Candidate]:
         """Those that come near the best, best first."""
-        pool, threshold = self._pool, need.floor or 0
-        by_words = rank_items(self._index, self._query, Filter(), self._most)
-        pool.add(*(Candidate(item, Fit(self.scale.relevance(ranked.words)), "words") for ranked, item in by_words))
-        self._from_exchanges(self._from_meaning(vector) if vector else {})
-        if need.kind and not any(one.item.kind is need.kind for one in pool.best(threshold)):
-            pool.add(*(Candidate(item, Fit(threshold), "kind") for item in self._latest(need.kind)))
-        self._from_situations(situations, [ranked.row for ranked, _ in by_words])
+        pool, need = self._pool, self._need
+        meant_items, meant_messages = self._by_meaning(vector) if vector else ([], [])
+        leads = self._leads(meant_messages)
+        self._from_items(meant_items)
+        self._from_messages(leads)
+        if need.kind and not any(one.item.kind is need.kind for one in pool.best(_ASKED_FOR.chance)):
+            pool.add(*(Candidate(item, _ASKED_FOR, "kind") for item in self._latest(need.kind)))
+        floor = max(_LEAST, _BESIDE_THE_BEST * pool.top())
         if not any(one.meets(need) for one in pool.found.values()):
-            return pool.best(_LEAST)[: self._most]
+            return pool.best(floor)[: self._most]
         # The rest is costly, and is done only for what could be offered.
-        floor = max(_LEAST, self._beside_the_best * pool.best(0)[0].score)
         for candidate in pool.best(floor)[:_STEPS]:
             self._step(candidate)
         # What takes an outdated one's place may be outdated itself, so the list can grow.
         checked: dict[str, Candidate] = {}
         while len(checked) < self._most and (rest := [one for one in pool.best(floor) if one.item.id not in checked]):
             checked[rest[0].item.id] = rest[0]
-            self._look_for_a_later_word(rest[0])
+            self._look_for_a_later_word(rest[0], leads)
         outdate_twins(list(checked.values()), self._workspace.detector().lexicon)
         return [one for one in pool.best(floor) if one.item.id in checked]
 
-    def _from_meaning(self, vector: Sequence[float]) -> dict[int, float]:
-        """Adds the nearest items, and returns what the nearest messages gain."""
-        pool, vectors = self._pool, self._workspace.vectors
-        depth = _FOR_A_GROUP if self._in_view.group else _NEAREST
-        items = ((self._workspace.derived.item(n.key), n.closeness) for n in vectors.nearest(vector, depth, items=True))
-        for item, closeness in [(item, c) for item, c in items if item and pool.is_heard(item)][:_NEAREST]:
-            words = pool.found[item.id].fit.words if item.id in pool.found else 0
-            pool.add(Candidate(item, Fit(words, _BY_MEANING * closeness**2), "meaning"))
-        near = {int(n.key.removeprefix(MESSAGE)): n.closeness for n in vectors.nearest(vector, depth, items=False)}
-        heard = self._index.words("message_words", near)
-        return {seq: _BY_MEANING * near[seq] ** 2 for seq in [seq for seq in near if seq in heard][:_NEAREST]}
+    def _by_meaning(self, vector: Sequence[float]) -> tuple[list[Item], list[int]]:
+        """The nearest items and messages."""
+        vectors, depth = self._workspace.vectors, _FOR_A_GROUP if self._in_view.group else _NEAREST
+        noted, said = (vectors.nearest(vector, depth, items=items) for items in (True, False))
+        self._meant = {near.key: _BY_MEANING * near.closeness**2 for near in (*noted, *said)}
+        items = filter(None, (self._workspace.derived.item(near.key) for near in noted))
+        rows = self._exchanges.rows([int(near.key.removeprefix(MESSAGE)) for near in said])
+        return list(filter(self._pool.is_heard, items))[:_NEAREST], [row.number for row in rows[:_NEAREST]]
 
-    def _from_exchanges(self, by_meaning: dict[int, float]) -> None:
-        pool, around = self._pool, self._workspace.journal.around
-        seeds = [*candidate_rows(self._index, "message_words", self._query, Filter(), 2 * _MESSAGES), *by_meaning]
-        runs = [(seed, [seq for seq, _ in around(seed, 3) if seq not in self._in_view.prompt]) for seed in seeds]
-        fits = fit_exchanges(runs, self._index, self.scale, by_meaning)
-        scores = {seq: fit.relevance * pool.lift(seq) for seq, fit in fits.items()}
-        beside = self._beside_the_best * max(scores.values(), default=0)
-        for seq in leading(scores, _MESSAGES):
-            # Among many messages, one shares a word with anything. Items are fewer, and were worth noting.
-            if scores[seq] >= beside and fits[seq].relevance >= _LEAST + self._query.crowding - pool.recency(seq):
-                pool.add(*self._quotes.candidates(seq, fits[seq], "exchange"))
+    def _leads(self, meant: list[int]) -> dict[int, float]:
+        """The person's messages that could fit, each with its chance."""
+        seeds = candidate_rows(self._index, "message_words", self._query, Filter(), _SEEDS)
+        found = self._exchanges.near([*seeds, *meant], range(-1, 3))
+        others = self._exchanges.rows(self._situations.messages.difference(found))
+        glances = {row.number: self._weigher.at_a_glance(row) for row in others}
+        found |= self._exchanges.near(leading(glances, _SITUATED))
+        subjects = (Subject(fit.MESSAGE, one.said, seq, None, self._meaning(seq)) for seq, one in found.items())
+        return {subject.seq: self._weigher.weigh(subject, found[subject.seq]).chance for subject in subjects}
 
-    def _from_situations(self, situations: Situations, by_words: list[int]) -> None:
-        """Lifts what is found already, and adds the few others that fit best."""
-        pool, found = self._pool, list(self._pool.found.values())
-        noted = situations.fits("item_words", by_words)
-        said = situations.fits("message_words", [one.item.sources[0] for one in found])
-        for one in found:
-            one.fit = one.fit._replace(situation=_AS_SAID * said.get(one.item.sources[0], 0))
-        items = self._index.items({*leading(noted, 2 * _SITUATED), *(row for row in by_words if row in noted)})
-        # A message is read only once it is among the best, and has no item until then.
-        others: list[tuple[int, Fit, Item | None]] = []
-        for row, words in self._index.words("item_words", items).items():
-            item = items[row]
-            fit = Fit(self.scale.relevance(words), situation=noted[row] * _LASTS[item.kind])
-            if item.id in pool.found:
-                pool.add(Candidate(item, fit, "situation"))
-            elif item.status in SHOWN:
-                others.append((item.sources[-1], fit, item))
-        for seq, words in self._index.words("message_words", leading(said, _SITUATED)).items():
-            if f"{MESSAGE}{seq}" not in pool.found:
-                others.append((seq, Fit(self.scale.relevance(words), situation=_AS_SAID * said[seq]), None))
-        best = heapq.nlargest(_SITUATED, others, key=lambda other: (sum(other[1]) * pool.lift(other[0]), other[0]))
-        for seq, fit, known in best:
-            if fit.situation >= _LEAST and known:
-                pool.add(Candidate(known, fit, "situation"))
-            elif fit.situation >= _LEAST:
-                pool.add(*self._quotes.candidates(seq, fit, "situation"))
+    def _from_items(self, meant: list[Item]) -> None:
+        numbers = candidate_rows(self._index, "item_words", self._query, Filter(), 2 * self._most)
+        rows = self._index.read("item_words", {*numbers, *self._situations.items()})
+        glances = {number: self._weigher.at_a_glance(row) for number, row in rows.items()}
+        for number, item in self._index.items(leading(glances, max(_ITEMS, self._most))).items():
+            subject = Subject(item.kind, rows[number], item.sources[-1], item, self._meant.get(item.id, 0))
+            self._add(subject, item, "")
+        for item in meant:
+            self._add(self._subject(item), item, "meaning")
+
+    def _from_messages(self, leads: dict[int, float]) -> None:
+        best = max([self._pool.top(), *leads.values()])
+        is_hopeless = not self._need.is_granted and best < _WITHIN_REACH * self._need.floor
+        for seq in leading(leads, _FOR_THE_PROOF if is_hopeless else _MESSAGES):
+            if leads[seq] >= max(_LEAST, _BESIDE_THE_BEST * best):
+                for item in self._quotes.items(seq):
+                    self._add(self._subject(item), item, "")
+
+    def _subject(self, item: Item, linked: float = 0) -> Subject:
+        sort = fit.QUOTE if _is_quote(item) else item.kind
+        meaning = self._meant.get(item.id) or self._meaning(item.sources[0])
+        return Subject(sort, item_row(self._tokenizer, 0, item), item.sources[-1], item, meaning, linked)
+
+    def _meaning(self, seq: int) -> float:
+        return self._meant.get(f"{MESSAGE}{seq}", 0)
+
+    def _add(self, subject: Subject, item: Item, found_by: str) -> None:
+        weighed = self._weigher.weigh(subject, self._exchanges.known(item.sources[0]))
+        ties = {"words": weighed.words, "meaning": weighed.meaning, "situation": weighed.situation}
+        found_by = found_by or next((name for name, tie in ties.items() if tie), "exchange")
+        self._pool.add(Candidate(item, weighed, found_by, _is_quote(item)))
 
     def _latest(self, kind: Kind) -> list[Item]:
         if not self._in_view.group:
@@ -130,16 +147,22 @@ class Finder:
         for link, other in () if candidate.is_quote else self._graph.kin_links(candidate.item):
             if link.type == "superseded_by":
                 latest = self._workspace.derived.latest(other)
-                self._pool.add(Candidate(latest, candidate.fit, "graph"))
                 event = self._workspace.derived.event(latest.sources[0])
-                if not latest.by_agent and event.type is EventType.MESSAGE and event.audience == latest.audience:
-                    self._pool.add(*self._quotes.candidates(latest.sources[0], candidate.fit, "graph"))
+                is_said = not latest.by_agent and event.type is EventType.MESSAGE and event.audience == latest.audience
+                self._take_the_place(candidate, [latest, *(self._quotes.items(latest.sources[0]) if is_said else ())])
             elif other.status is Status.OPEN and other.kind is not Kind.THREAD:
-                self._pool.add(Candidate(other, Fit(candidate.fit.words * _THROUGH_THE_GRAPH), "graph"))
+                self._add(self._subject(other, candidate.score), other, "graph")
 
-    def _look_for_a_later_word(self, candidate: Candidate) -> None:
+    def _look_for_a_later_word(self, candidate: Candidate, leads: dict[int, float]) -> None:
         if candidate.item.kind is Kind.THREAD:
             candidate.outdated_by = outdated_title(candidate.item, self._workspace)
-        if not candidate.outdated_by and (seq := self._revisions.later_word(candidate)):
+        if not candidate.outdated_by and (seq := self._changes.later_word(candidate, leads)):
             candidate.outdated_by = f"{MESSAGE}{seq}"
-            self._pool.add(*self._quotes.candidates(seq, candidate.fit, "graph"))
+            self._take_the_place(candidate, self._quotes.items(seq))
+
+    def _take_the_place(self, old: Candidate, items: list[Item]) -> None:
+        self._pool.add(*(Candidate(item, old.fit, "graph", _is_quote(item)) for item in items))
+
+
+def _is_quote(item: Item) -> bool:
+    return item.id == f"{MESSAGE}{item.sources[0]}"

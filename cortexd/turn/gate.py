@@ -41,7 +41,7 @@ def describe(
     candidates = [candidate for candidate, _ in allowed]
     best, terms = candidates[0], {term for sentence in occasion.sentences for term in sentence.terms}
     features = {
-        "fit against the floor": _log(max(one.evidence(need) for one in candidates) / (need.floor or 1)),
+        "fit against the floor": _log(best.score / (need.floor or 1)),
         "shared words": _log(best.fit.words),
         "shared situation": min(best.fit.situation, 1.5),
         "likeness of meaning": min(best.fit.meaning, 1.5),

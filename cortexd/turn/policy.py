@@ -4,18 +4,19 @@ from typing import NamedTuple
 
 from cortexd.model.items import Kind
 from cortexd.model.signals import Act, Sentence
+from cortexd.turn.snapshot import sigmoid
+from cortexd.turn.weights import Evidence, Question, Weights
+
+BEST = "odds of the best memory"
 
 
 class Need(NamedTuple):
     reason: str
-    floor: float | None
-    """The relevance that the best memory must reach. None if none is wanted."""
+    is_sought: bool = True
     kind: Kind | None = None
     """What the prompt asks after."""
-    trust: float = 0.5
-    """How much of what the embeddings gave counts towards the floor."""
-    leaning: float = 0
-    """Likewise for a shared situation."""
+    floor: float = 0
+    """The chance that the best memory must reach."""
     is_granted: bool = False
     """Whether a learned policy has called for memory, so that whatever is found will do."""
 
@@ -27,19 +28,24 @@ def assess(sentences: list[Sentence]) -> Need:
     terms = {term for sentence in sentences for term in sentence.terms}
     asked = [sort for sentence in sentences if (sort := sentence.sort_of(Act.RECOLLECT)) is not None]
     if kind := next((Kind(sort) for sort in asked if sort in list(Kind)), None):
-        return Need("it asks about the past", 0.4, kind)
+        return Need("it asks about the past", kind=kind)
     is_question, is_task = does(Act.QUESTION), does(Act.REQUEST, Act.FAULT, Act.TOPIC)
     if not terms or (does(Act.THANKS, Act.CHATTER, Act.CLOSE) and not is_task and not is_question and len(terms) < 3):
-        return Need("it names nothing to remember", None)
-    # In a long prompt some word is shared by chance.
-    length = max(len(terms) - 8, 0) ** 0.5 * 0.4
+        return Need("it names nothing to remember", is_sought=False)
     if "" in asked:
-        return Need("it speaks of the person's own affairs", 0.6 + length, trust=1, leaning=1)
+        return Need("it speaks of the person's own affairs")
     if does(Act.GENERAL):
-        return Need("it can be answered without knowing the person", 1.8 + length, trust=0)
+        return Need("it can be answered without knowing the person")
     # "How long must it rest?" speaks of a need, and asks for no work.
     asks_for_work = does(Act.TOPIC) or any(s.sort_of(Act.REQUEST) not in (None, "need") for s in sentences)
-    if is_question and not asks_for_work:
-        floor = min(1.15, 0.6 * len(terms)) + length
-        return Need("it is a question", floor, trust=0.5 * bool(asked), leaning=bool(asked))
-    return Need("it asks for work or tells something", 0.7 + length, leaning=1 if is_task else 0.5)
+    return Need("it is a question" if is_question and not asks_for_work else "it asks for work or tells something")
+
+
+def with_floor(need: Need, sentences: list[Sentence], tokens: list[str], crowding: float, weights: Weights) -> Need:
+    """The less a prompt sounds as if it leaned on the past, the better a memory must fit it."""
+    if need.kind:
+        return need
+    acts = {f"{act} {signal.label}".strip(): 1.0 for sentence in sentences for act, signal in sentence.signals.items()}
+    measures = {need.reason: 1, "crowding": crowding, f"{min(len(tokens) // 4, 5) * 4} words or more": 1, **acts}
+    odds = weights.odds(Question.HELPS, Evidence(measures, {"prompt": tokens}))
+    return need._replace(floor=sigmoid(-odds / weights.of(Question.HELPS, BEST)))

@@ -1,15 +1,17 @@
-"""Turns a person's message into candidates.
+"""Turns a person's message into what recall can offer.
 
 Where it gave no item, its own sentences stand in: the patterns miss things, and search does not.
 """
 
+from functools import cache
+
 from cortexd.model.attempts import QUARANTINED
-from cortexd.model.events import USER, Event
+from cortexd.model.events import USER
 from cortexd.model.items import Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.store.derived import as_item
 from cortexd.text.phrases import shorten
-from cortexd.turn.candidates import UNSEEN, Candidate, Fit, InView
+from cortexd.turn.candidates import UNSEEN, InView
 from cortexd.turn.relevance import Scale
 from cortexd.workspace import Workspace
 
@@ -24,38 +26,37 @@ class Quotes:
         self._derived, self._detector = workspace.derived, workspace.detector()
         self._scale, self._in_view = scale, in_view
         self._read: dict[int, list[Sentence]] = {}
+        self.event = cache(self._derived.event)
 
-    def candidates(self, seq: int, fit: Fit, found_by: str) -> list[Candidate]:
+    def items(self, seq: int) -> list[Item]:
         """The message's items and a quotation of the rest. Its thread's title serves only for want of both."""
-        event = self._derived.event(seq)
+        event = self.event(seq)
         if event.is_quarantined:
-            return [Candidate(as_item(seq, event, event.text), fit, found_by, is_quote=True)]
+            return [as_item(seq, event, event.text)]
         items = [item for item in self._derived.made_at(seq) if item.status not in UNSEEN]
         noted = [item for item in items if item.kind is not Kind.THREAD or item.status is Status.DISMISSED]
         is_in_view = event.session == self._in_view.session and seq > self._in_view.since
-        quote = "" if is_in_view else self._quote(seq, event, noted)
-        found = [Candidate(item, fit, found_by) for item in (noted if noted or quote else items)]
-        if not quote:
-            return found
-        return [Candidate(as_item(seq, event, quote), fit, found_by, is_quote=True), *found]
+        quote = "" if is_in_view else self._quote(seq, noted)
+        return [as_item(seq, event, quote), *noted] if quote else noted or items
 
-    def sentences(self, seq: int, event: Event) -> list[Sentence]:
+    def sentences(self, seq: int) -> list[Sentence]:
         if seq not in self._read:
-            self._read[seq] = self._detector.analyse(event.text[:_READ_CHARS], USER, only=_ACTS_READ).sentences
+            text = self.event(seq).text[:_READ_CHARS]
+            self._read[seq] = self._detector.analyse(text, USER, only=_ACTS_READ).sentences
         return self._read[seq]
 
-    def _quote(self, seq: int, event: Event, items: list[Item]) -> str:
+    def _quote(self, seq: int, items: list[Item]) -> str:
         """What the message states beyond its items. The sentence of one that no longer stands as said is left out."""
         lexicon, tokens = self._detector.lexicon, self._detector.tokenizer.tokens
         told = {term for item in items for term in lexicon.terms(item.text)}
         fallen = [item for item in items if item.status is not Status.OPEN or item.pinned]
         places = {place[1] for item in fallen if (place := self._derived.anchor(item.id))}
         withdrawn = {term for item in fallen for term in lexicon.terms(item.text)}
-        stating = [s for s in self.sentences(seq, event) if s.line >= 0 and len(set(s.terms) - told) > bool(items)]
+        stating = [s for s in self.sentences(seq) if s.line >= 0 and len(set(s.terms) - told) > bool(items)]
         stating = [s for s in stating if s.index not in places and withdrawn.isdisjoint(s.terms)]
         stating = [s for s in stating if QUARANTINED not in s.text]
         stating = [s for s in stating if not s.text.endswith("?") and (not s.does(Act.QUESTION) or s.does(Act.FACT))]
         if sum(len(sentence.text) for sentence in stating) > _QUOTE_CHARS:
-            best = max(stating, key=lambda s: self._scale.relevance(f" {' '.join(tokens(s.text))} "))
+            best = max(stating, key=lambda s: self._scale.relevance(tokens(s.text)))
             stating = stating[stating.index(best) :][:2]
         return shorten(" ".join(sentence.text for sentence in stating), _QUOTE_CHARS)

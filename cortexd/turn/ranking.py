@@ -17,7 +17,7 @@ from cortexd.turn.query import Query, Term
 _POSTINGS = 1500
 """For each word, the newest. An older row is still found by a rarer word, or by holding them all."""
 _POSTINGS_PER_CANDIDATE = 100
-_AS_COMPOUND, _AS_RELATED = 0.7, 0.65
+AS_COMPOUND, AS_RELATED = 0.7, 0.65
 _NEAR = {-2: 0.45, -1: 0.65, 1: 0.4, 2: 0.3}
 """What a word counts for, by how many turns away it was said."""
 _SATURATION, _LENGTH_SHARE, _USUAL_CHARS = 1.2, 0.5, 150
@@ -35,13 +35,13 @@ class Ranked:
     words: str
 
 
-def strength(term: Term, words: str) -> float:
+def _strength(term: Term, words: str) -> float:
     """1 if the tokens hold the term, less if only a compound of it or a related word, else 0."""
     if f" {term.token} " in words:
         return 1
     if term.compounds and any(f" {word} " in words for word in term.compounds):
-        return _AS_COMPOUND
-    return _AS_RELATED if term.related and any(f" {word} " in words for word in term.related) else 0
+        return AS_COMPOUND
+    return AS_RELATED if term.related and any(f" {word} " in words for word in term.related) else 0
 
 
 def rank_items(index: Index, query: Query, where: Filter, limit: int) -> list[tuple[Ranked, Item]]:
@@ -121,7 +121,7 @@ def leading(scores: dict[int, float], limit: int) -> list[int]:
 
 def _worth(terms: list[Term], words: str) -> list[float]:
     damping = _SATURATION * (1 - _LENGTH_SHARE + _LENGTH_SHARE * len(words) / _USUAL_CHARS)
-    counts = (words.count(f" {term.token} ") or strength(term, words) for term in terms)
+    counts = (words.count(f" {term.token} ") or _strength(term, words) for term in terms)
     return [
         term.weight * term.rarity * count * (_SATURATION + 1) / (count + damping)
         for term, count in zip(terms, counts, strict=True)

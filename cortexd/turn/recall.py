@@ -15,10 +15,11 @@ from cortexd.turn import gate, policy
 from cortexd.turn.authority import OFFERED, Occasion, Verdict, judge
 from cortexd.turn.candidates import Candidate, InView
 from cortexd.turn.finder import Finder
-from cortexd.turn.query import parse
+from cortexd.turn.query import crowding, parse
 from cortexd.turn.revision import outdated_title
 from cortexd.turn.router import router_for
 from cortexd.turn.situation import Situations
+from cortexd.turn.weights import Weights
 from cortexd.views.block import Entry, render_block
 from cortexd.views.lines import ELSEWHERE, summary
 from cortexd.workspace import Workspace
@@ -51,23 +52,22 @@ class _Judged:
 
 
 def recall(
-    stores: Sequence[Workspace], occasion: Occasion, settings: Settings, vector: Sequence[float] | None
+    stores: Sequence[Workspace], occasion: Occasion, settings: Settings, vector: Sequence[float] | None, weights: Weights
 ) -> Recall:
     """The first of `stores` is the agent's own, and keeps the proof. `vector` is for that one."""
     own, asked = stores[0], policy.assess(occasion.sentences)
-    need, judged = _search(stores, occasion, settings, asked, vector)
+    need, judged = _search(stores, occasion, settings, asked, vector, weights)
     with own.reading():
         given = own.proofs.given(occasion.session) if occasion.session and occasion.is_kept else {}
         active, candidate = gate.serving(own.policies, settings.policy.mode)
     allowed = [one for one in judged if one.verdict in OFFERED]
-    # Every text is near to some other, so likeness of meaning opens the door less readily than a shared word.
     by_heuristic = any(one.candidate.meets(need) for one in allowed)
     fresh = [one for one in allowed if given.get(one.candidate.item.id) != _version(one.candidate.item)]
     case = _case(fresh, need, occasion, settings, by_heuristic)
     decision = active.snapshot.decide(case) if case and active.snapshot else None
     if decision and not by_heuristic:
         # The search stopped short of the costly checks, and no policy may do without those.
-        _, judged = _search(stores, occasion, settings, asked._replace(is_granted=True), vector)
+        _, judged = _search(stores, occasion, settings, asked._replace(is_granted=True), vector, weights)
     is_called_for = by_heuristic if decision is None else decision
     silence = "it does not fit well enough" if decision is None else f"{active.name} has learned to hold such back"
     entries = _select(judged, "" if is_called_for else silence, given, settings)
@@ -76,7 +76,7 @@ def recall(
         "date": times.iso(occasion.as_of),
         "policy": HEURISTIC if decision is None else active.name,
         "reason": need.reason,
-        "threshold": need.floor and round(need.floor, 2),
+        "threshold": round(need.floor, 2) if need.is_sought else None,
         "family": case and case.family,
         "learned": _opinion(active, case),
         "shadow": candidate and _opinion(candidate, case),
@@ -105,12 +105,14 @@ def _search(
     settings: Settings,
     need: policy.Need,
     vector: Sequence[float] | None,
+    weights: Weights,
 ) -> tuple[policy.Need, list[_Judged]]:
     judged: list[_Judged] = []
-    for store in stores if need.floor is not None else ():
+    for store in stores if need.is_sought else ():
         with store.reading():
-            need, found = _judge_all(store, occasion, settings, need, vector if store is stores[0] else None)
-            judged += found
+            if store is stores[0]:
+                need = _with_floor(need, store, occasion, weights)
+            judged += _judge_all(store, occasion, settings, need, vector if store is stores[0] else None, weights)
     return need, sorted(judged, key=lambda one: (-one.candidate.score, one.candidate.is_quote))
 
 
@@ -132,15 +134,25 @@ def _opinion(loaded: gate.Loaded, case: Case | None) -> dict[str, Any] | None:
     return {"policy": loaded.name, "chance": chance, "threshold": threshold, "offers": decision}
 
 
+def _with_floor(need: policy.Need, store: Workspace, occasion: Occasion, weights: Weights) -> policy.Need:
+    heard = store.index.within(occasion.group).messages_heard()
+    crowded = crowding(store.derived.overview().messages if heard is None else heard)
+    tokens = store.detector().tokenizer.tokens(occasion.prose)
+    return policy.with_floor(need, occasion.sentences, tokens, crowded, weights)
+
+
 def _judge_all(
-    store: Workspace, occasion: Occasion, settings: Settings, need: policy.Need, vector: Sequence[float] | None
-) -> tuple[policy.Need, list[_Judged]]:
-    """Returns the need too, with its floor raised to suit the store's size."""
-    overview, prose = store.derived.overview(), " ".join(sentence.text for sentence in occasion.sentences)
-    index = store.index.within(occasion.group)
+    store: Workspace,
+    occasion: Occasion,
+    settings: Settings,
+    need: policy.Need,
+    vector: Sequence[float] | None,
+    weights: Weights,
+) -> list[_Judged]:
+    overview, index = store.derived.overview(), store.index.within(occasion.group)
     if (heard := index.messages_heard()) is not None:
         overview.messages = heard
-    query = parse(prose, index, store.detector(), overview, occasion.as_of, settings.zone, broadly=True)
+    query = parse(occasion.prose, index, store.detector(), overview, occasion.as_of, settings.zone, broadly=True)
     in_view = InView(
         store.journal.just_said(occasion.prompt),
         occasion.session,
@@ -148,15 +160,14 @@ def _judge_all(
         occasion.group,
         overview.last_message_seq,
     )
-    finder, judged = Finder(store, index, query, settings, in_view), []
-    need = need._replace(floor=finder.scale.threshold(need.floor or 0))
-    found = finder.find(need, vector, Situations(store.detector().tokenizer.cues(prose), index))
+    situations, judged = Situations(store.detector().tokenizer.cues(occasion.prose), index, in_view.newest), []
+    found = Finder(store, index, query, need, situations, settings, in_view, weights).find(vector)
     outdated = {candidate.item.id for candidate in found if candidate.outdated_by}
     for candidate in found:
         about = "" if candidate.item.thread in outdated else _about(candidate.item, store)
         is_from_elsewhere = candidate.item.audience != occasion.group
         judged.append(_Judged(candidate, *judge(candidate, occasion, store), about, is_from_elsewhere))
-    return need, judged
+    return judged
 
 
 def _about(item: Item, store: Workspace) -> str:
@@ -203,7 +214,7 @@ def _point_to_guides(
     settings: Settings,
 ) -> list[str]:
     """Adds the runbooks and skills that the prompt is about, as far as there is room. Returns their paths."""
-    if need.floor is None or occasion.group:
+    if not need.is_sought or occasion.group:
         return []
     terms, added = [term for sentence in occasion.sentences for term in sentence.terms], list[str]()
     for guide in (guide for guide in Files(store).guides() if guide.path not in given and guide.is_about(terms)):

@@ -4,53 +4,77 @@ The index labels each row with its situations, once more for each half word that
 share a situation, so only the newest are looked at, and beside them the newest of those that always hold.
 """
 
+import heapq
 import math
 from collections import defaultdict
+from typing import NamedTuple
 
 from cortexd.detect.situations import Cue, Side
 from cortexd.model.events import USER
-from cortexd.store.index import MOST_LABELS, SPEAKER, STANDING, Filter, Index, Table, cue_label
+from cortexd.store.index import SPEAKER, STANDING, Filter, Index, cue_label
 
 _SITUATIONS, _NEWEST, _STANDING = 4, 8, 4
-_FIT = {
-    Side.BOTH: {Side.BOTH: 0.8, Side.TELLING: 1.0},
-    Side.ASKING: {Side.BOTH: 0.5, Side.TELLING: 0.9},
-    Side.TELLING: {Side.BOTH: 0.5, Side.TELLING: 0.5},
-}
-"""What a word of the prompt and a word of a memory are worth together, by the lists that they are on."""
 _MOST_WORDS = 2
-_PER_RIVAL = 0.15
+_STRETCH = 50
+"""How often a situation comes up is counted in so many messages."""
+
+
+class Kinship(NamedTuple):
+    """How far a text is about a prompt's situations."""
+
+    words: float = 0
+    """1 for a word on each side."""
+    rare_words: float = 0
+    """Less for a situation that comes up often."""
+    share: float = 0
+    """Of all that both are about."""
 
 
 class Situations:
     """For one prompt. The caller holds a transaction."""
 
-    def __init__(self, cues: dict[Cue, float], index: Index) -> None:
-        raised: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    def __init__(self, cues: dict[Cue, float], index: Index, newest: int) -> None:
+        raised: dict[str, float] = defaultdict(float)
         for cue, share in cues.items():
-            for side, worth in _FIT[cue.side].items():
-                raised[cue.situation][cue_label(Cue(cue.situation, side))] += share * worth
-        leading = sorted(raised.values(), key=lambda labels: -max(labels.values()))[:_SITUATIONS]
-        self._wanted = [{label: min(worth, _MOST_WORDS) ** 0.5 for label, worth in one.items()} for one in leading]
-        self._index = index
+            raised[cue_label(Cue(cue.situation, Side.BOTH))] += share
+        self._index, self._size = index, math.hypot(*raised.values())
+        self._raised = {label: raised[label] for label in heapq.nlargest(_SITUATIONS, raised, key=raised.__getitem__)}
+        self._rarity: dict[str, float] = {}
+        self.messages: set[int] = set()
+        for label in self._raised:
+            rows = index.rows("message_words", [_both_sides(label)], Filter(SPEAKER + USER), _NEWEST)
+            stretch = newest - rows[-1] if len(rows) == _NEWEST else newest
+            self._rarity[label] = 1 / (1 + len(rows) * _STRETCH / max(stretch, _STRETCH))
+            self.messages.update(rows)
 
-    def fits(self, table: Table, known: list[int]) -> dict[int, float]:
-        """How well the `known` rows and a few others fit, on the scale of a shared word."""
-        found = [self._rows(table, wanted) for wanted in self._wanted]
-        labels = self._index.labels(table, set(known).union(*found) if found else ())
-        fits: dict[int, list[float]] = defaultdict(list)
-        for wanted, rows in zip(self._wanted, found, strict=True):
-            rivalry = 1 + _PER_RIVAL * math.log(len(rows) or 1)
-            for row, own in labels.items():
-                if worths := [wanted[label] for label in own if label in wanted]:
-                    fits[row].append(max(worths) * (min(len(worths), MOST_LABELS) / 2) ** 0.5 / rivalry)
-        # One word often raises two situations, so all but the best count half.
-        return {row: (sum(each) + max(each)) / 2 for row, each in fits.items()}
-
-    def _rows(self, table: Table, wanted: dict[str, float]) -> set[int]:
-        if table == "message_words":
-            return set(self._index.rows(table, [wanted], Filter(SPEAKER + USER), _NEWEST))
-        rows = set(self._index.rows(table, [wanted], Filter(), _NEWEST))
-        if len(rows) == _NEWEST:
-            rows.update(self._index.rows(table, [wanted, [STANDING]], Filter(), _STANDING))
+    def items(self) -> set[int]:
+        labels = [each for label in self._raised for each in _both_sides(label)]
+        rows = set(self._index.rows("item_words", [labels], Filter(), 2 * _NEWEST) if labels else ())
+        if len(rows) == 2 * _NEWEST:
+            rows.update(self._index.rows("item_words", [labels, [STANDING]], Filter(), 2 * _STANDING))
         return rows
+
+    def kinship(self, labels: list[str]) -> Kinship:
+        about = situations_of(labels) if self._raised else {}
+        if not (common := [label for label in self._raised if label in about]):
+            return Kinship()
+        each = [(min(self._raised[label], _MOST_WORDS) * min(about[label], _MOST_WORDS)) ** 0.5 for label in common]
+        return Kinship(
+            sum(each),
+            sum(worth * self._rarity[label] ** 0.5 for worth, label in zip(each, common, strict=True)),
+            sum(self._raised[label] * about[label] for label in common) / (self._size * math.hypot(*about.values())),
+        )
+
+
+def situations_of(labels: list[str]) -> dict[str, float]:
+    """How many of a row's words speak for each."""
+    found: dict[str, float] = {}
+    for label in labels:
+        if label[1:2].isalnum():
+            label = label.removesuffix("+")
+            found[label] = found.get(label, 0) + 0.5
+    return found
+
+
+def _both_sides(label: str) -> tuple[str, str]:
+    return label, f"{label}+"

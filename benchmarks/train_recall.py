@@ -1,0 +1,220 @@
+"""Fits patterns/recall.json to the labelled prompts. docs/quality.md has the method. Needs the extra `train`.
+
+The real recall runs on each history, alone and in a crowd, and what it weighs is recorded. It runs twice, since what
+it weighs depends on the weights. The second time, a history is asked with weights that were not fitted to it.
+"""
+
+import argparse
+import json
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy
+from scenarios import fits
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.linear_model import LogisticRegression
+
+from cortexd import Cortex
+from cortexd.agents.roster import Roster
+from cortexd.asking import Asker
+from cortexd.model import times
+from cortexd.settings import Settings
+from cortexd.turn.policy import BEST
+from cortexd.turn.weights import BIAS, Evidence, Question, Tables, Weights, wording
+
+HERE = Path(__file__).resolve().parent
+WEIGHTS = HERE.parent / "patterns" / "recall.json"
+SETS, FOLDS = "abcdehijl", 4
+SETTINGS = Settings(timezone="UTC")
+START = {
+    Question.FITS: {"": {BIAS: -3.5, "words": 2, "reply": 1, "turn before": 0.5, "rare situation": 2}},
+    Question.HELPS: {"": {BIAS: 30, BEST: 1}},
+    Question.OUTDATES: {"": {BIAS: -1}},
+}
+WORDING = {Question.FITS: 0.15, Question.HELPS: 0.6, Question.OUTDATES: 0.3}
+"""What a word counts for beside a measure. The less, the more its weight is held back."""
+WORDS_KEPT, RAREST = 2500, 3
+"""A word must stand in so many histories."""
+IN_A_CROWD, IN_VAIN = 0.7, 0.3
+"""The weights of a prompt that is asked in a crowd, and of one for which the needed memory was not found."""
+SILENT, OUTDATED_FROM = 0.93, 0.3
+"""The share of prompts that need nothing to stay silent on, and the chance from which a memory is held back."""
+
+
+class History(NamedTuple):
+    number: int
+    document: dict[str, Any]
+
+    @property
+    def fold(self) -> int:
+        return self.number % FOLDS
+
+
+class Sample(NamedTuple):
+    history: int
+    evidence: Evidence
+    answer: bool
+    weight: float
+    is_plain: bool = False
+    """Whether its prompt needs nothing."""
+
+
+@dataclass
+class Recorder(Weights):
+    """Weighs as `inner` does, but calls for memory on every prompt."""
+
+    inner: Weights
+    seen: list[tuple[Question, Evidence, Sequence[tuple[int, str]], float]] = field(default_factory=list)
+
+    def odds(self, question: Question, evidence: Evidence, about: Sequence[tuple[int, str]] = ()) -> float:
+        self.seen.append((question, evidence, about, odds := self.inner.odds(question, evidence)))
+        return odds
+
+    def of(self, question: Question, measure: str) -> float:
+        return self.inner.of(question, measure)
+
+
+def samples_of(
+    history: History, said: dict[int, str], case: dict[str, Any], recorder: Recorder, texts: list[str], weight: float
+) -> Iterator[tuple[Question, Sample]]:
+    """`said` has this history's messages by position, and `texts` is what was offered."""
+
+    def meets(groups: Any, about: tuple[int, str]) -> bool:
+        return bool(groups) and about[0] in said and fits({"about": groups}, about[1] or said[about[0]])
+
+    cases = history.document["prompts"]
+    changes = history.document.get("changes") or [{"old": c.get("superseded"), "new": c["needs"]} for c in cases]
+    fitting = [odds for question, _, about, odds in recorder.seen if question is Question.FITS and about[0][1]]
+    for question, evidence, about, _ in recorder.seen:
+        if question is Question.FITS and case["needs"]:
+            # What is outdated leads to what has replaced it.
+            answer = meets(case["needs"], about[0]) or meets(case.get("superseded"), about[0])
+            yield question, Sample(history.number, evidence, answer, weight)
+        elif question is Question.OUTDATES and case["needs"]:
+            answer = any(meets(one["old"], about[0]) and meets(one["new"], about[1]) for one in changes)
+            yield question, Sample(history.number, evidence, answer, weight)
+        elif question is Question.HELPS:
+            evidence.measures[BEST] = max(fitting) if texts else -9
+            answer = bool(case["needs"]) and any(fits({"about": case["needs"]}, text) for text in texts)
+            share = IN_VAIN if case["needs"] and not answer else 1
+            yield question, Sample(history.number, evidence, answer, weight * share, not case["needs"])
+
+
+def run(histories: list[History], models: list[dict[str, Tables]]) -> list[tuple[Question, Sample]]:
+    """In one memory. In a crowd, some of a history's prompts are asked when it is the latest, and some at the end."""
+    found: list[tuple[Question, Sample]] = []
+    weight, start, seq, later = IN_A_CROWD if histories[1:] else 1, datetime(2024, 1, 1, tzinfo=UTC), 0, []
+    with tempfile.TemporaryDirectory() as name, Cortex(name, config=SETTINGS) as cortex:
+        with Roster(Path(name), SETTINGS, Path(name)) as roster:
+
+            def ask(history: History, said: dict[int, str], cases: list[dict[str, Any]]) -> None:
+                for case in cases:
+                    recorder = Recorder(Weights(models[history.fold]))
+                    recall = Asker(roster, Path(name), recorder).recall(case["prompt"], "", "", "", times.now())
+                    found.extend(samples_of(history, said, case, recorder, [i["text"] for i in recall.items], weight))
+
+            for history in histories:
+                messages, cases = history.document["messages"], history.document["prompts"]
+                for place, message in enumerate(messages):
+                    at = (start + timedelta(minutes=10 * (seq + place))).isoformat()
+                    message |= {"session": f"{history.number}-{message['session']}", "timestamp": at}
+                cortex.ingest(messages)
+                stored = roster.workspace(Path(name))
+                with stored.reading():
+                    events = stored.journal.after(seq, len(messages))
+                said, seq = {number: event.text for number, event in events if event.role == "user"}, events[-1][0]
+                ask(history, said, cases[::6] if histories[1:] else cases)
+                later += [(history, said, cases[3::6])] if histories[1:] else []
+            for waiting in later:
+                ask(*waiting)
+    return found
+
+
+def record(histories: list[History], models: list[dict[str, Tables]]) -> dict[Question, list[Sample]]:
+    memories = [histories, *([history] for history in histories)]
+    found: dict[Question, list[Sample]] = {question: [] for question in Question}
+    with ProcessPoolExecutor() as pool:
+        for samples in pool.map(run, memories, [models] * len(memories)):
+            for question, sample in samples:
+                found[question].append(sample)
+    return found
+
+
+class Fitter:
+    """For one question."""
+
+    def __init__(self, question: Question, samples: list[Sample]) -> None:
+        self._scale, columns = WORDING[question], DictVectorizer()
+        matrix = columns.fit_transform(self._row(sample.evidence) for sample in samples)
+        matrix.indices, matrix.indptr = matrix.indices.astype("int32"), matrix.indptr.astype("int32")
+        self._matrix, self._names = matrix, columns.feature_names_
+        self._histories = numpy.array([sample.history for sample in samples])
+        self._answers = numpy.array([sample.answer for sample in samples])
+        self._weights = numpy.array([sample.weight for sample in samples])
+
+    def fit(self, without_fold: int = -1) -> Tables:
+        rows = self._histories % FOLDS != without_fold
+        matrix, histories = self._matrix[rows], self._histories[rows]
+        spread = sum(matrix[histories == history].getnnz(axis=0) > 0 for history in set(histories))
+        is_measure = numpy.array([name.startswith("|") for name in self._names])
+        kept = numpy.flatnonzero(spread >= RAREST)
+        for _ in range(2):  # the second time with the words that mattered most
+            model = LogisticRegression(solver="liblinear", intercept_scaling=10, random_state=0)
+            model.fit(matrix[:, kept], self._answers[rows], self._weights[rows])
+            fitted = list(zip(kept, model.coef_[0], strict=True))
+            order = numpy.argsort(-abs(model.coef_[0]) - 99 * is_measure[kept], kind="stable")
+            kept = numpy.sort(kept[order[: WORDS_KEPT + is_measure.sum()]])
+        tables: Tables = {"": {BIAS: round(model.intercept_[0], 2)}}
+        for column, weight in fitted:
+            table, _, name = self._names[column].partition("|")
+            if weight := round(weight * (self._scale if table else 1), 2):
+                tables.setdefault(table, {})[name] = weight
+        return tables
+
+    def _row(self, evidence: Evidence) -> dict[str, float]:
+        found = {f"|{name}": float(value) for name, value in evidence.measures.items() if value}
+        for name, tokens in evidence.wordings.items():
+            features, share = wording(tokens)
+            found |= {f"{name}|{feature}": share * self._scale for feature in features}
+        return found
+
+
+def threshold(samples: list[Sample]) -> float:
+    """The odds that so few of the prompts which need nothing reach, by weights that had not seen them."""
+    fitter = Fitter(Question.HELPS, samples)
+    models = [Weights({Question.HELPS: fitter.fit(fold)}) for fold in range(FOLDS)]
+    plain = [sample for sample in samples if sample.is_plain and sample.weight == 1]
+    return float(numpy.quantile([models[s.history % FOLDS].odds(Question.HELPS, s.evidence) for s in plain], SILENT))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--without", type=int, metavar="N", help="leave out every Nth history, to try a change on those")
+    arguments = parser.parse_args()
+    paths = [path for name in SETS for path in sorted((HERE / "prompts" / name).glob("*.json"))]
+    paths = [path for number, path in enumerate(paths) if not arguments.without or number % arguments.without]
+    histories = [History(number, json.loads(path.read_bytes())) for number, path in enumerate(paths)]
+    with tempfile.TemporaryDirectory() as home:
+        os.environ.update(CORTEXD_HOME=home, XDG_CONFIG_HOME=home)
+        first = record(histories, [START] * FOLDS)
+        fitters = {question: Fitter(question, first[question]) for question in (Question.FITS, Question.OUTDATES)}
+        models = [START | {question: fitters[question].fit(fold) for question in fitters} for fold in range(FOLDS)]
+        second = record(histories, models)
+    weights = {question: Fitter(question, second[question]).fit() for question in Question}
+    for question, odds in (
+        (Question.HELPS, threshold(second[Question.HELPS])),
+        (Question.OUTDATES, numpy.log(OUTDATED_FROM / (1 - OUTDATED_FROM))),
+    ):
+        weights[question][""][BIAS] = round(weights[question][""][BIAS] - odds, 2)
+    about = "Written by benchmarks/train_recall.py from model-labelled prompts. In log odds."
+    WEIGHTS.write_text(json.dumps({"about": about, "weights": weights}, indent=0, ensure_ascii=False) + "\n", "utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,200 @@
+"""Finds a person's later word that changes a matter, where the patterns recorded no replacement.
+
+The later messages with the strongest ties to a memory are read, and weighed: whether they sound like a change, name
+the same thing, and give it another value of the same sort.
+"""
+
+import math
+import re
+from typing import NamedTuple
+
+from cortexd.model.items import Item, Kind
+from cortexd.model.signals import Act, Sentence
+from cortexd.store.index import SPEAKER, Index, Row, text_row
+from cortexd.text.lexicon import Lexicon
+from cortexd.turn.candidates import Candidate
+from cortexd.turn.exchanges import Exchange, Exchanges, is_persons
+from cortexd.turn.query import Query
+from cortexd.turn.quotes import Quotes
+from cortexd.turn.relevance import Scale, beyond
+from cortexd.turn.revision import turned_down
+from cortexd.turn.situation import situations_of
+from cortexd.turn.weights import Evidence, Question, Weights
+from cortexd.workspace import Workspace
+import os
+_LOOKED_AT, _READ = 12, int(os.environ.get("RD", 3))
+_LEAST_TIE = float(os.environ.get("LT", 0.5))
+_LONGEST, _BARE, _GRAM = 80, 3, 5
+"""In tokens, in telling words, and in letters."""
+_CHARS_READ = 400
+_NUMBER = re.compile(r"([£$€]?)(\d+)((?:[.,:]\d+)*) ?([^\W\d_]{1,5}|[%€°])?")
+
+
+class Statement(NamedTuple):
+    """One side of a comparison."""
+
+    tokens: list[str]
+    telling: set[str]
+    situations: dict[str, float]
+    around: set[str]
+    """The telling words of the reply and, for a bare answer, of what it answers."""
+
+
+class Changes:
+    """For one prompt. The caller holds a transaction."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        index: Index,
+        query: Query,
+        scale: Scale,
+        exchanges: Exchanges,
+        quotes: Quotes,
+        weights: Weights,
+    ) -> None:
+        self._index, self._query, self._scale = index, query, scale
+        self._exchanges, self._quotes, self._weights = exchanges, quotes, weights
+        self._tokenizer, self._lexicon = workspace.detector().tokenizer, workspace.detector().lexicon
+        self._counts: dict[str, int] = {}
+        self._statements: dict[int, Statement] = {}
+
+    def later_word(self, candidate: Candidate, leads: dict[int, float]) -> int:
+        """Its position, or 0. `leads` are the messages that fit the prompt, with their chances."""
+        item = candidate.item
+        if item.edited or item.kind in (Kind.COMMITMENT, Kind.WAIT) or item.superseded_by:
+            return 0
+        if item.kind is Kind.THREAD:
+            # Its title is as old as its first message.
+            item = item._replace(sources=item.sources[:1], updated=item.created)
+        source = self._exchanges.near(item.sources[:1]).get(item.sources[0], Exchange())
+        old = self._statement(text_row(self._tokenizer, 0, item.text, ""), source)
+        ties = {seq: self._tie(old, new) + leads.get(seq, 0) for seq, new in self._rivals(item, old, leads).items()}
+        odds: dict[int, float] = {}
+        for seq in sorted((seq for seq in ties if ties[seq] >= _LEAST_TIE), key=lambda seq: (-ties[seq], -seq))[:_READ]:
+            event = self._quotes.event(seq)
+            if event.at < item.updated or event.audience != item.audience or event.is_quarantined:
+                continue
+            if sentences := [s for s in self._quotes.sentences(seq) if not s.text.endswith("?") and s.line >= 0]:
+                new = self._statements[seq]
+                measures = self._likeness(old, new) | self._speech(item, old, sentences)
+                measures |= _values(item.text, event.text[:_CHARS_READ], self._lexicon) | {
+                    "quote" if candidate.is_quote else item.kind: 1,
+                    "fits the prompt": leads.get(seq, 0) ** 0.5,
+                    "next words": seq - item.sources[-1] <= 2,
+                    "crowding": self._query.crowding,
+                }
+                evidence = Evidence(measures, {"memory": old.tokens, "later": new.tokens})
+                odds[seq] = self._weights.odds(Question.OUTDATES, evidence, [(item.sources[0], item.text), (seq, "")])
+        return max((seq for seq in odds if odds[seq] > float(os.environ.get("OT", 0))), key=odds.__getitem__, default=0)
+
+    def _rivals(self, item: Item, old: Statement, leads: dict[int, float]) -> dict[int, Statement]:
+        """The person's later messages that fit the prompt, or that hold a rare word of the memory, or whose reply does."""
+        words = old.telling | old.around if len(old.telling) <= _BARE else old.telling
+        rare = [token for token in words if self._count(token) <= self._query.rare_up_to]
+        rows = self._exchanges.rows(self._index.said_since(item.sources[-1], rare, _LOOKED_AT)) if rare else []
+        seqs = {row.number - (not is_persons(row)) for row in rows}.union(leads)
+        found = self._exchanges.near(seq for seq in seqs if seq > item.sources[-1])
+        for seq in found.keys() - self._statements.keys():
+            self._statements[seq] = self._statement(found[seq].said, found[seq])
+        return {seq: self._statements[seq] for seq in found if len(found[seq].said.tokens) < _LONGEST}
+
+    def _statement(self, row: Row, exchange: Exchange) -> Statement:
+        telling = self._telling(row.tokens)
+        beside = exchange.reply.tokens[:_LONGEST] + exchange.before.tokens[:_LONGEST] * (len(telling) <= _BARE)
+        return Statement(row.tokens, telling, situations_of(row.labels), self._telling(beside) - telling)
+
+    def _telling(self, tokens: list[str]) -> set[str]:
+        """Two texts share a number by chance."""
+        return {token for token in set(tokens) - self._lexicon.idle if token[0] != SPEAKER and not token.isdigit()}
+
+    def _tie(self, old: Statement, new: Statement) -> float:
+        around = (old.around & new.telling) | (old.telling & new.around)
+        return self._worth(old.telling & new.telling) + (self._worth(around) + _cosine(old, new)) / 2
+
+    def _likeness(self, old: Statement, new: Statement) -> dict[str, float]:
+        common = old.telling & new.telling
+        only_old, only_new = old.telling - common, new.telling - common
+        related = {other for token in only_old for other in self._lexicon.related.get(token, ())}
+        asked_of_old, asked_of_new = self._scale.shared(old.tokens), self._scale.shared(new.tokens)
+        return {
+            "words": self._worth(common) ** 0.5,
+            "share of the memory": len(common) / (len(old.telling) or 1),
+            "share of the later words": len(common) / (len(new.telling) or 1),
+            "same first word": _first(old) in common and _first(old) == _first(new),
+            "first word named": _first(old) in new.telling,
+            "other first word": _first(old) in only_old and _first(new) in only_new and len(common) > 1,
+            "parts of words": min(len(_grams(only_old) & _grams(only_new)), 4) ** 0.5,
+            "related words": min(len(related & only_new), 2),
+            "words around the memory": self._worth(old.around & new.telling) ** 0.5,
+            "words around the later one": self._worth(old.telling & new.around) ** 0.5,
+            "words around both": self._worth(old.around & new.around) ** 0.5,
+            "situation": _cosine(old, new),
+            "length of the memory": math.log(len(old.telling) + 1),
+            "length of the later words": math.log(len(new.telling) + 1),
+            "prompt names the memory alone": min(beyond(asked_of_old, asked_of_new), 3) ** 0.5,
+            "prompt names both": min(math.fsum(asked_of_old.values()) - beyond(asked_of_old, asked_of_new) + 1e-9, 3) ** 0.5,
+        }
+
+    def _speech(self, item: Item, old: Statement, sentences: list[Sentence]) -> dict[str, float]:
+        """What the later message does, and whether it names the memory in doing so."""
+        measures: dict[str, float] = {}
+        for sentence in sentences:
+            is_named = not old.telling.isdisjoint(self._tokenizer.tokens(sentence.text))
+            for act, signal in sentence.signals.items():
+                name = f"{act} {signal.label}".strip() if act is Act.CHANGE else act
+                measures |= {name: 1, f"{name}, naming it": 1} if is_named else {name: 1}
+            if not old.telling.isdisjoint(turned_down(sentence, self._lexicon, Act.REVERSE, Act.DROP)):
+                measures["turns it down"] = 1
+        if item.subject and item.kind is not Kind.THREAD:
+            said = {term for sentence in sentences for term in sentence.terms}
+            measures["subject named"] = len(said.intersection(item.subject)) / len(item.subject) - 0.5
+        return measures
+
+    def _worth(self, tokens: set[str]) -> float:
+        usual = self._query.rare_up_to / 4
+        return math.fsum([usual / max(self._count(token), usual) for token in tokens]) if tokens else 0
+
+    def _count(self, token: str) -> int:
+        if token not in self._counts:
+            self._counts[token] = self._index.usual_count(token)
+        return self._counts[token]
+
+
+def _values(old: str, new: str, lexicon: Lexicon) -> dict[str, float]:
+    """Whether both give a value, of the same sort, and another one."""
+    before, after = lexicon.values(old), lexicon.values(new)
+    sorts = _sorts(old, lexicon) & _sorts(new, lexicon)
+    return {
+        "value in one alone": bool(before) != bool(after),
+        "same values": bool(before) and before == after,
+        "another value": bool(before and after - before),
+        "old value beside another": bool(before & after and after - before),
+        **{f"same sort of {sort}": 1 for sort, _ in sorts if before != after},
+    }
+
+
+def _sorts(text: str, lexicon: Lexicon) -> set[tuple[str, object]]:
+    words = lexicon.words(text)
+    found: set[tuple[str, object]] = {("month", "")} if not lexicon.months.keys().isdisjoint(words) else set()
+    found.update(("weekday", "") for value in lexicon.values(text) if not value[0].isdigit())
+    for sign, digits, rest, unit in _NUMBER.findall(lexicon.fold(text)):
+        found.add(("number", (min(len(digits), 5), rest[:1])))
+        found.update(("unit", name) for name in (sign, unit) if name and not lexicon.is_stop_word(name))
+    return found
+
+
+def _first(statement: Statement) -> str:
+    """Mostly what it is about."""
+    return next((token for token in statement.tokens if token in statement.telling), "")
+
+
+def _grams(tokens: set[str]) -> set[str]:
+    return {token[at : at + _GRAM] for token in tokens for at in range(len(token) - _GRAM + 1)}
+
+
+def _cosine(one: Statement, other: Statement) -> float:
+    if one.situations.keys().isdisjoint(other.situations):
+        return 0
+    both = sum(share * other.situations.get(name, 0) for name, share in one.situations.items())
+    return both / (math.hypot(*one.situations.values()) * math.hypot(*other.situations.values()))

@@ -1,0 +1,110 @@
+"""How well a memory fits a prompt: by its words, those of its exchange, its situation, and how lasting it sounds."""
+
+import math
+from typing import NamedTuple
+
+from cortexd.model.items import Item, Kind, Status
+from cortexd.store.index import Row
+from cortexd.turn.exchanges import NOTHING, Exchange
+from cortexd.turn.query import crowding
+from cortexd.turn.relevance import Scale, Shared, beyond
+from cortexd.turn.situation import Kinship, Situations
+from cortexd.turn.snapshot import sigmoid
+from cortexd.turn.weights import Evidence, Question, Weights
+
+MESSAGE, QUOTE = "message", "quote"
+_BARE, _FULL = 8, 24
+"""In tokens. A bare answer has its matter in the turns before it; beyond the other size, a text says no more."""
+_USUAL_PROMPT = 8
+"""In telling words. With a longer one, some word is shared by chance."""
+
+
+class Fit(NamedTuple):
+    chance: float
+    """That it is what the prompt needs, if that needs anything."""
+    words: float = 0
+    """About 1 for a telling word in common, as the next two."""
+    meaning: float = 0
+    """From the embeddings."""
+    situation: float = 0
+
+
+class Subject(NamedTuple):
+    """What is weighed."""
+
+    sort: str
+    """A whole message, a quotation from one, or an item's kind."""
+    row: Row
+    seq: int
+    item: Item | None = None
+    meaning: float = 0
+    linked: float = 0
+    """The chance of the candidate that the graph led here from."""
+
+
+class Weigher:
+    """For one prompt."""
+
+    def __init__(
+        self, weights: Weights, scale: Scale, situations: Situations, asked: Kind | None, crowded: float, newest: int
+    ) -> None:
+        self._weights, self._scale, self._situations = weights, scale, situations
+        self._asked, self._crowded, self._newest = asked, crowded, newest
+        self._damping = _USUAL_PROMPT / max(scale.whole, _USUAL_PROMPT)
+        self._messages: dict[int, tuple[Shared, Kinship]] = {NOTHING.number: ({}, Kinship())}
+
+    def at_a_glance(self, row: Row) -> float:
+        """Cheap, to choose what is worth weighing."""
+        return self._scale.relevance(row.tokens) + self._situations.kinship(row.labels).rare_words
+
+    def weigh(self, subject: Subject, exchange: Exchange) -> Fit:
+        (said, said_kinship), (reply, reply_kinship), (before, _), (earlier, _) = map(self._ties, exchange)
+        row, item = subject.row, subject.item
+        is_whole = subject.sort == MESSAGE
+        own, kinship = (said, said_kinship) if is_whole else (self._scale.shared(row.tokens), self._kinship(row))
+        words, known = math.fsum(own.values()), said | own
+        ties = {
+            "words": words + subject.meaning,
+            "rest of the message": beyond(said, own),
+            "reply": beyond(reply, known),
+            "turn before": beyond(before, known),
+            "turns before a bare answer": beyond(earlier | before, known) * (len(row.tokens) <= _BARE),
+            "situation": kinship.words,
+            "rare situation": kinship.rare_words,
+        }
+        measures = {name: (self._damping * value) ** 0.5 for name, value in ties.items() if value}
+        # Among the latest messages, a tie is as seldom chance as in a small memory.
+        depth = min(crowding(self._newest - subject.seq), self._crowded)
+        measures |= {
+            "share of the prompt": words / (self._scale.whole or 1),
+            "share of the situation": kinship.share,
+            "situation of the message": said_kinship.share * (not is_whole),
+            "situation of the reply": reply_kinship.share,
+            "length": math.log(min(len(row.tokens) + 1, _FULL) / _FULL),
+            "linked": subject.linked,
+            subject.sort: 1,
+        }
+        if self._crowded:
+            measures |= {
+                "crowding": self._crowded,
+                "depth": depth,
+                "words in a crowd": self._crowded * measures.get("words", 0),
+                "situation in a crowd": self._crowded * measures.get("rare situation", 0),
+            }
+        if item:
+            measures |= {
+                "kind asked for": item.kind is self._asked,
+                "finished": item.status is Status.CLOSED,
+                "no exchange": exchange.said is NOTHING,
+            }
+        about = [(subject.seq, item.text if item else "")]
+        odds = self._weights.odds(Question.FITS, Evidence(measures, {"memory": row.tokens}), about)
+        return Fit(sigmoid(odds), words, subject.meaning, kinship.words)
+
+    def _kinship(self, row: Row) -> Kinship:
+        return self._situations.kinship(row.labels)
+
+    def _ties(self, message: Row) -> tuple[Shared, Kinship]:
+        if message.number not in self._messages:
+            self._messages[message.number] = self._scale.shared(message.tokens), self._kinship(message)
+        return self._messages[message.number]

@@ -1,0 +1,66 @@
+"""Weighs what recall measures: one logistic model for each of its questions, over measures and wording.
+
+benchmarks/train_recall.py makes patterns/recall.json. A language that it has no words of is judged by the measures.
+"""
+
+import json
+import math
+from collections.abc import Sequence
+from enum import StrEnum
+from functools import cache
+from itertools import repeat
+from typing import NamedTuple
+
+from cortexd.disk import shipped
+from cortexd.store.index import SPEAKER
+
+BIAS = "bias"
+_TOKENS_READ, _USUAL_TOKENS, _STEM_CHARS = 40, 16, 6
+
+Tables = dict[str, dict[str, float]]
+"""The weights of the measures, under "", and those of each wording under its name."""
+
+
+class Question(StrEnum):
+    FITS = "fits"
+    """Is this the memory that the prompt needs, if it needs one?"""
+    HELPS = "helps"
+    """Would recall help with this prompt?"""
+    OUTDATES = "outdates"
+    """Does a later message change what this memory says?"""
+
+
+class Evidence(NamedTuple):
+    measures: dict[str, float]
+    wordings: dict[str, Sequence[str]]
+    """The tokens of each text whose wording counts."""
+
+
+class Weights:
+    def __init__(self, tables: dict[str, Tables] | None = None) -> None:
+        self._tables = tables or _shipped()
+
+    def odds(self, question: Question, evidence: Evidence, about: Sequence[tuple[int, str]] = ()) -> float:
+        """Their logarithm. `about` has the position and text of what is judged; only training looks at that."""
+        tables = self._tables[question]
+        weight = tables[""].get
+        total = weight(BIAS, 0) + sum([weight(name, 0) * value for name, value in evidence.measures.items()])
+        for name, tokens in evidence.wordings.items():
+            features, share = wording(tokens)
+            total += share * math.fsum(map(tables.get(name, {}).get, features, repeat(0)))
+        return total
+
+    def of(self, question: Question, measure: str) -> float:
+        return self._tables[question][""][measure]
+
+
+def wording(tokens: Sequence[str]) -> tuple[set[str], float]:
+    """Words and pairs of words, and the factor that keeps a long text from winning by its length."""
+    stems = ["0" if token[0].isdigit() else token[:_STEM_CHARS] for token in tokens[:_TOKENS_READ] if token[0] != SPEAKER]
+    pairs = map(" ".join, zip(["^", *stems], stems, strict=False))
+    return {*stems, *pairs}, (_USUAL_TOKENS / max(len(stems), _USUAL_TOKENS)) ** 0.5
+
+
+@cache
+def _shipped() -> dict[str, Tables]:
+    return dict(json.loads((shipped("patterns") / "recall.json").read_bytes())["weights"])
