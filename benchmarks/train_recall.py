@@ -30,7 +30,7 @@ from cortexd.turn.weights import BIAS, Evidence, Question, Tables, Weights, word
 
 HERE = Path(__file__).resolve().parent
 WEIGHTS = HERE.parent / "patterns" / "recall.json"
-SETS, FOLDS = "abcdehijl", 4
+SETS, FOLDS = "abcdehijlm", 4
 SETTINGS = Settings(timezone="UTC")
 START = {
     Question.FITS: {"": {BIAS: -3.5, "words": 2, "reply": 1, "turn before": 0.5, "rare situation": 2}},
@@ -43,8 +43,8 @@ WORDS_KEPT, RAREST = 2500, 3
 """A word must stand in so many histories."""
 IN_A_CROWD, IN_VAIN = 0.7, 0.3
 """The weights of a prompt that is asked in a crowd, and of one for which the needed memory was not found."""
-SILENT, OUTDATED_FROM = 0.93, 0.3
-"""The share of prompts that need nothing to stay silent on, and the chance from which a memory is held back."""
+SILENT = 0.93
+"""The share of the prompts that need nothing on which to stay silent."""
 
 
 class History(NamedTuple):
@@ -110,29 +110,32 @@ def run(histories: list[History], models: list[dict[str, Tables]]) -> list[tuple
     """In one memory. In a crowd, some of a history's prompts are asked when it is the latest, and some at the end."""
     found: list[tuple[Question, Sample]] = []
     weight, start, seq, later = IN_A_CROWD if histories[1:] else 1, datetime(2024, 1, 1, tzinfo=UTC), 0, []
-    with tempfile.TemporaryDirectory() as name, Cortex(name, config=SETTINGS) as cortex:
-        with Roster(Path(name), SETTINGS, Path(name)) as roster:
+    with (
+        tempfile.TemporaryDirectory() as name,
+        Cortex(name, config=SETTINGS) as cortex,
+        Roster(Path(name), SETTINGS, Path(name)) as roster,
+    ):
 
-            def ask(history: History, said: dict[int, str], cases: list[dict[str, Any]]) -> None:
-                for case in cases:
-                    recorder = Recorder(Weights(models[history.fold]))
-                    recall = Asker(roster, Path(name), recorder).recall(case["prompt"], "", "", "", times.now())
-                    found.extend(samples_of(history, said, case, recorder, [i["text"] for i in recall.items], weight))
+        def ask(history: History, said: dict[int, str], cases: list[dict[str, Any]]) -> None:
+            for case in cases:
+                recorder = Recorder(Weights(models[history.fold]))
+                recall = Asker(roster, Path(name), recorder).recall(case["prompt"], "", "", "", times.now())
+                found.extend(samples_of(history, said, case, recorder, [i["text"] for i in recall.items], weight))
 
-            for history in histories:
-                messages, cases = history.document["messages"], history.document["prompts"]
-                for place, message in enumerate(messages):
-                    at = (start + timedelta(minutes=10 * (seq + place))).isoformat()
-                    message |= {"session": f"{history.number}-{message['session']}", "timestamp": at}
-                cortex.ingest(messages)
-                stored = roster.workspace(Path(name))
-                with stored.reading():
-                    events = stored.journal.after(seq, len(messages))
-                said, seq = {number: event.text for number, event in events if event.role == "user"}, events[-1][0]
-                ask(history, said, cases[::6] if histories[1:] else cases)
-                later += [(history, said, cases[3::6])] if histories[1:] else []
-            for waiting in later:
-                ask(*waiting)
+        for history in histories:
+            messages, cases = history.document["messages"], history.document["prompts"]
+            for place, message in enumerate(messages):
+                at = (start + timedelta(minutes=10 * (seq + place))).isoformat()
+                message |= {"session": f"{history.number}-{message['session']}", "timestamp": at}
+            cortex.ingest(messages)
+            stored = roster.workspace(Path(name))
+            with stored.reading():
+                events = stored.journal.after(seq, len(messages))
+            said, seq = {number: event.text for number, event in events if event.role == "user"}, events[-1][0]
+            ask(history, said, cases[::6] if histories[1:] else cases)
+            later += [(history, said, cases[3::6])] if histories[1:] else []
+        for waiting in later:
+            ask(*waiting)
     return found
 
 
@@ -195,7 +198,7 @@ def threshold(samples: list[Sample]) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--without", type=int, metavar="N", help="leave out every Nth history, to try a change on those")
+    parser.add_argument("--without", type=int, metavar="N", help="leave out every Nth history, to try a change on it")
     arguments = parser.parse_args()
     paths = [path for name in SETS for path in sorted((HERE / "prompts" / name).glob("*.json"))]
     paths = [path for number, path in enumerate(paths) if not arguments.without or number % arguments.without]
@@ -207,11 +210,8 @@ def main() -> None:
         models = [START | {question: fitters[question].fit(fold) for question in fitters} for fold in range(FOLDS)]
         second = record(histories, models)
     weights = {question: Fitter(question, second[question]).fit() for question in Question}
-    for question, odds in (
-        (Question.HELPS, threshold(second[Question.HELPS])),
-        (Question.OUTDATES, numpy.log(OUTDATED_FROM / (1 - OUTDATED_FROM))),
-    ):
-        weights[question][""][BIAS] = round(weights[question][""][BIAS] - odds, 2)
+    measures = weights[Question.HELPS][""]
+    measures[BIAS] = round(measures[BIAS] - threshold(second[Question.HELPS]), 2)
     about = "Written by benchmarks/train_recall.py from model-labelled prompts. In log odds."
     WEIGHTS.write_text(json.dumps({"about": about, "weights": weights}, indent=0, ensure_ascii=False) + "\n", "utf-8")
 

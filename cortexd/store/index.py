@@ -91,7 +91,9 @@ class Index:
                 (number, Event(role=role, sender=sender, text=text, session=session, chat=chat, room=room))
                 for number, text, role, sender, session, chat, room in giving_way(rows)
             )
-            self._add("message_words", [text_row(tokenizer, n, e.text, e.audience, e.role, e.sender) for n, e in events])
+            self._add(
+                "message_words", [text_row(tokenizer, n, e.text, e.audience, e.role, e.sender) for n, e in events]
+            )
             seq = rows[-1][0]
         noted = "select written, body from item where written > ? order by written limit ?"
         while rows := self._db.execute(noted, (written, _STEP)).fetchall():

@@ -71,6 +71,8 @@ def judge(candidate: Candidate, occasion: Occasion, workspace: Workspace) -> tup
         return Verdict.HISTORY_ONLY, "it is done"
     if item.kind is not Kind.THREAD and any(overrides(s, item, workspace.detector()) for s in occasion.sentences):
         return Verdict.OVERRIDDEN, "the prompt says otherwise"
+    if candidate.doubted_by:
+        return Verdict.WEAK_CONTEXT, f"{candidate.doubted_by} may have changed it"
     if candidate.is_quote:
         return Verdict.WEAK_CONTEXT, "it was said, but not noted as lasting"
     if item.kind is Kind.THREAD and (item.status is Status.CLOSED or occasion.as_of - item.updated > _DORMANT):

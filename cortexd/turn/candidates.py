@@ -20,6 +20,8 @@ class Candidate:
     is_quote: bool = False
     outdated_by: str = ""
     """What has changed the matter since, though the item does not record that."""
+    doubted_by: str = ""
+    """What may have."""
 
     @property
     def score(self) -> float:

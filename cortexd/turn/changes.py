@@ -6,6 +6,7 @@ the same thing, and give it another value of the same sort.
 
 import math
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from cortexd.model.items import Item, Kind
@@ -14,20 +15,28 @@ from cortexd.store.index import SPEAKER, Index, Row, text_row
 from cortexd.text.lexicon import Lexicon
 from cortexd.turn.candidates import Candidate
 from cortexd.turn.exchanges import Exchange, Exchanges, is_persons
-from cortexd.turn.query import Query
+from cortexd.turn.query import Query, crowding
 from cortexd.turn.quotes import Quotes
 from cortexd.turn.relevance import Scale, beyond
 from cortexd.turn.revision import turned_down
 from cortexd.turn.situation import situations_of
+from cortexd.turn.snapshot import sigmoid
 from cortexd.turn.weights import Evidence, Question, Weights
 from cortexd.workspace import Workspace
-import os
-_LOOKED_AT, _READ = 12, int(os.environ.get("RD", 3))
-_LEAST_TIE = float(os.environ.get("LT", 0.5))
+
+_LOOKED_AT, _READ = 12, 3
+_LEAST_TIE = 0.5
+_POSSIBLE, _LIKELY = 0.15, 0.5
 _LONGEST, _BARE, _GRAM = 80, 3, 5
 """In tokens, in telling words, and in letters."""
 _CHARS_READ = 400
 _NUMBER = re.compile(r"([£$€]?)(\d+)((?:[.,:]\d+)*) ?([^\W\d_]{1,5}|[%€°])?")
+
+
+class Change(NamedTuple):
+    seq: int
+    is_likely: bool
+    """Otherwise it is possible: the later words may also add to the memory, or be about something like it."""
 
 
 class Statement(NamedTuple):
@@ -59,11 +68,11 @@ class Changes:
         self._counts: dict[str, int] = {}
         self._statements: dict[int, Statement] = {}
 
-    def later_word(self, candidate: Candidate, leads: dict[int, float]) -> int:
-        """Its position, or 0. `leads` are the messages that fit the prompt, with their chances."""
+    def later_word(self, candidate: Candidate, leads: dict[int, float]) -> Change | None:
+        """`leads` are the messages that fit the prompt, with their chances."""
         item = candidate.item
         if item.edited or item.kind in (Kind.COMMITMENT, Kind.WAIT) or item.superseded_by:
-            return 0
+            return None
         if item.kind is Kind.THREAD:
             # Its title is as old as its first message.
             item = item._replace(sources=item.sources[:1], updated=item.created)
@@ -78,18 +87,20 @@ class Changes:
             if sentences := [s for s in self._quotes.sentences(seq) if not s.text.endswith("?") and s.line >= 0]:
                 new = self._statements[seq]
                 measures = self._likeness(old, new) | self._speech(item, old, sentences)
-                measures |= _values(item.text, event.text[:_CHARS_READ], self._lexicon) | {
+                measures |= _values(item.text, event.text[:_CHARS_READ], self._lexicon)
+                measures |= _by_sign(measures) | {
                     "quote" if candidate.is_quote else item.kind: 1,
                     "fits the prompt": leads.get(seq, 0) ** 0.5,
                     "next words": seq - item.sources[-1] <= 2,
-                    "crowding": self._query.crowding,
+                    "distance": crowding(seq - item.sources[-1]),
                 }
                 evidence = Evidence(measures, {"memory": old.tokens, "later": new.tokens})
                 odds[seq] = self._weights.odds(Question.OUTDATES, evidence, [(item.sources[0], item.text), (seq, "")])
-        return max((seq for seq in odds if odds[seq] > float(os.environ.get("OT", 0))), key=odds.__getitem__, default=0)
+        chance, seq = max(((sigmoid(odds[seq]), seq) for seq in odds), default=(0, 0))
+        return Change(seq, chance >= _LIKELY) if chance >= _POSSIBLE else None
 
     def _rivals(self, item: Item, old: Statement, leads: dict[int, float]) -> dict[int, Statement]:
-        """The person's later messages that fit the prompt, or that hold a rare word of the memory, or whose reply does."""
+        """The person's later messages that fit the prompt, or that hold, or whose reply holds, a rare word of it."""
         words = old.telling | old.around if len(old.telling) <= _BARE else old.telling
         rare = [token for token in words if self._count(token) <= self._query.rare_up_to]
         rows = self._exchanges.rows(self._index.said_since(item.sources[-1], rare, _LOOKED_AT)) if rare else []
@@ -117,6 +128,7 @@ class Changes:
         only_old, only_new = old.telling - common, new.telling - common
         related = {other for token in only_old for other in self._lexicon.related.get(token, ())}
         asked_of_old, asked_of_new = self._scale.shared(old.tokens), self._scale.shared(new.tokens)
+        asked_of_old_alone = beyond(asked_of_old, asked_of_new)
         return {
             "words": self._worth(common) ** 0.5,
             "share of the memory": len(common) / (len(old.telling) or 1),
@@ -124,6 +136,7 @@ class Changes:
             "same first word": _first(old) in common and _first(old) == _first(new),
             "first word named": _first(old) in new.telling,
             "other first word": _first(old) in only_old and _first(new) in only_new and len(common) > 1,
+            "other word before a shared one": not _led_by(only_old, old).isdisjoint(_led_by(only_new, new)),
             "parts of words": min(len(_grams(only_old) & _grams(only_new)), 4) ** 0.5,
             "related words": min(len(related & only_new), 2),
             "words around the memory": self._worth(old.around & new.telling) ** 0.5,
@@ -132,8 +145,8 @@ class Changes:
             "situation": _cosine(old, new),
             "length of the memory": math.log(len(old.telling) + 1),
             "length of the later words": math.log(len(new.telling) + 1),
-            "prompt names the memory alone": min(beyond(asked_of_old, asked_of_new), 3) ** 0.5,
-            "prompt names both": min(math.fsum(asked_of_old.values()) - beyond(asked_of_old, asked_of_new) + 1e-9, 3) ** 0.5,
+            "prompt names the memory alone": min(asked_of_old_alone, 3) ** 0.5,
+            "prompt names both": min(abs(math.fsum(asked_of_old.values()) - asked_of_old_alone), 3) ** 0.5,
         }
 
     def _speech(self, item: Item, old: Statement, sentences: list[Sentence]) -> dict[str, float]:
@@ -159,6 +172,13 @@ class Changes:
         if token not in self._counts:
             self._counts[token] = self._index.usual_count(token)
         return self._counts[token]
+
+
+def _by_sign(measures: dict[str, float]) -> dict[str, float]:
+    """Likeness means one thing in words that announce a change, and another in words that do not."""
+    is_announced = any(act in measures for act in (Act.CHANGE, Act.REVERSE, Act.DROP))
+    sign = "announced" if is_announced else "with another value" if measures["another value"] else "with no sign"
+    return {sign: 1, **{f"{name}, {sign}": measures[name] for name in ("words", "share of the memory", "situation")}}
 
 
 def _values(old: str, new: str, lexicon: Lexicon) -> dict[str, float]:
@@ -187,6 +207,11 @@ def _sorts(text: str, lexicon: Lexicon) -> set[tuple[str, object]]:
 def _first(statement: Statement) -> str:
     """Mostly what it is about."""
     return next((token for token in statement.tokens if token in statement.telling), "")
+
+
+def _led_by(words: set[str], statement: Statement) -> set[str]:
+    """As "dashboard" is in "finance dashboard"."""
+    return {token for before, token in pairwise(statement.tokens) if before in words and token in statement.telling}
 
 
 def _grams(tokens: set[str]) -> set[str]:

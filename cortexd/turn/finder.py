@@ -24,8 +24,8 @@ from cortexd.turn.revision import outdate_twins, outdated_title
 from cortexd.turn.situation import Situations
 from cortexd.turn.weights import Weights
 from cortexd.workspace import Workspace
-import os
-_BESIDE_THE_BEST, _LEAST = float(os.environ.get("BB", 0.1)), float(os.environ.get("LE", 0.02))
+
+_BESIDE_THE_BEST, _LEAST = 0.1, 0.02
 """The share of the best one's chance that another needs, and the chance that any does."""
 _SEEDS, _SITUATED, _ITEMS, _MESSAGES, _NEAREST, _STEPS, _LATEST = 10, 8, 10, 7, 4, 3, 3
 _FOR_THE_PROOF, _WITHIN_REACH = 2, 0.3
@@ -156,9 +156,12 @@ class Finder:
     def _look_for_a_later_word(self, candidate: Candidate, leads: dict[int, float]) -> None:
         if candidate.item.kind is Kind.THREAD:
             candidate.outdated_by = outdated_title(candidate.item, self._workspace)
-        if not candidate.outdated_by and (seq := self._changes.later_word(candidate, leads)):
-            candidate.outdated_by = f"{MESSAGE}{seq}"
-            self._take_the_place(candidate, self._quotes.items(seq))
+        if not candidate.outdated_by and (change := self._changes.later_word(candidate, leads)):
+            if change.is_likely:
+                candidate.outdated_by = f"{MESSAGE}{change.seq}"
+            else:
+                candidate.doubted_by = f"{MESSAGE}{change.seq}"
+            self._take_the_place(candidate, self._quotes.items(change.seq))
 
     def _take_the_place(self, old: Candidate, items: list[Item]) -> None:
         self._pool.add(*(Candidate(item, old.fit, "graph", _is_quote(item)) for item in items))

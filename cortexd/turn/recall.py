@@ -52,7 +52,11 @@ class _Judged:
 
 
 def recall(
-    stores: Sequence[Workspace], occasion: Occasion, settings: Settings, vector: Sequence[float] | None, weights: Weights
+    stores: Sequence[Workspace],
+    occasion: Occasion,
+    settings: Settings,
+    vector: Sequence[float] | None,
+    weights: Weights,
 ) -> Recall:
     """The first of `stores` is the agent's own, and keeps the proof. `vector` is for that one."""
     own, asked = stores[0], policy.assess(occasion.sentences)

@@ -56,7 +56,9 @@ class Weights:
 
 def wording(tokens: Sequence[str]) -> tuple[set[str], float]:
     """Words and pairs of words, and the factor that keeps a long text from winning by its length."""
-    stems = ["0" if token[0].isdigit() else token[:_STEM_CHARS] for token in tokens[:_TOKENS_READ] if token[0] != SPEAKER]
+    stems = [
+        "0" if token[0].isdigit() else token[:_STEM_CHARS] for token in tokens[:_TOKENS_READ] if token[0] != SPEAKER
+    ]
     pairs = map(" ".join, zip(["^", *stems], stems, strict=False))
     return {*stems, *pairs}, (_USUAL_TOKENS / max(len(stems), _USUAL_TOKENS)) ** 0.5
 
