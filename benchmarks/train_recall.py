@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,8 +26,7 @@ from cortexd.agents.roster import Roster
 from cortexd.asking import Asker
 from cortexd.model import times
 from cortexd.settings import Settings
-from cortexd.turn.policy import BEST
-from cortexd.turn.weights import BIAS, Evidence, Question, Tables, Weights, wording
+from cortexd.turn.weights import BEST, BIAS, Evidence, Question, Tables, Weights, wording
 
 HERE = Path(__file__).resolve().parent
 WEIGHTS = HERE.parent / "patterns" / "recall.json"
@@ -76,8 +76,8 @@ class Recorder(Weights):
         self.seen.append((question, evidence, about, odds := self.inner.odds(question, evidence)))
         return odds
 
-    def of(self, question: Question, measure: str) -> float:
-        return self.inner.of(question, measure)
+    def added_by(self, question: Question, measures: dict[str, float]) -> float:
+        return self.inner.added_by(question, measures)
 
 
 def samples_of(
@@ -90,7 +90,7 @@ def samples_of(
 
     cases = history.document["prompts"]
     changes = history.document.get("changes") or [{"old": c.get("superseded"), "new": c["needs"]} for c in cases]
-    fitting = [odds for question, _, about, odds in recorder.seen if question is Question.FITS and about[0][1]]
+    items = [(odds, one) for question, one, about, odds in recorder.seen if question is Question.FITS and about[0][1]]
     for question, evidence, about, _ in recorder.seen:
         if question is Question.FITS and case["needs"]:
             # What is outdated leads to what has replaced it.
@@ -100,7 +100,8 @@ def samples_of(
             answer = any(meets(one["old"], about[0]) and meets(one["new"], about[1]) for one in changes)
             yield question, Sample(history.number, evidence, answer, weight)
         elif question is Question.HELPS:
-            evidence.measures[BEST] = max(fitting) if texts else -9
+            odds, best = max(items, key=itemgetter(0)) if texts else (-9, Evidence({}, {}))
+            evidence.measures.update(best.measures, **{BEST: odds})
             answer = bool(case["needs"]) and any(fits({"about": case["needs"]}, text) for text in texts)
             share = IN_VAIN if case["needs"] and not answer else 1
             yield question, Sample(history.number, evidence, answer, weight * share, not case["needs"])

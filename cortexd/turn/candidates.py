@@ -22,6 +22,8 @@ class Candidate:
     """What has changed the matter since, though the item does not record that."""
     doubted_by: str = ""
     """What may have."""
+    is_checked: bool = False
+    """Whether the last two have been looked for."""
 
     @property
     def score(self) -> float:
@@ -29,7 +31,7 @@ class Candidate:
 
     def meets(self, need: Need) -> bool:
         """Whether it is reason enough to break silence."""
-        return need.is_granted or self.score >= need.floor
+        return need.is_granted or self.score >= self.fit.floor
 
 
 class InView(NamedTuple):
@@ -62,8 +64,8 @@ class Pool:
         found = (candidate for candidate in self.found.values() if candidate.score >= floor)
         return sorted(found, key=lambda one: (-one.score, one.item.kind is Kind.THREAD, -one.item.created))
 
-    def top(self) -> float:
-        return max((candidate.score for candidate in self.found.values()), default=0)
+    def top(self) -> Fit:
+        return max((candidate.fit for candidate in self.found.values()), default=Fit(0))
 
     def is_heard(self, item: Item) -> bool:
         return self._in_view.group in ("", item.audience)

@@ -3,6 +3,7 @@
 The index gives a bounded number of rows, and weighing those is cheap. Only the best messages are then read.
 """
 
+import heapq
 from collections.abc import Sequence
 
 from cortexd.model.events import EventType
@@ -54,7 +55,7 @@ class Finder:
         self._need, self._situations, self._tokenizer = need, situations, workspace.detector().tokenizer
         scale = Scale(query, workspace.detector().lexicon)
         self._pool = Pool(in_view)
-        self._weigher = Weigher(weights, scale, situations, need.kind, query.crowding, in_view.newest)
+        self._weigher = Weigher(weights, scale, situations, need, query.crowding, in_view.newest)
         self._exchanges = Exchanges(workspace.journal, index, in_view.prompt)
         self._quotes = Quotes(workspace, scale, in_view)
         self._graph = Graph(workspace, settings.graph.similarity_threshold)
@@ -71,19 +72,20 @@ class Finder:
         self._from_messages(leads)
         if need.kind and not any(one.item.kind is need.kind for one in pool.best(_ASKED_FOR.chance)):
             pool.add(*(Candidate(item, _ASKED_FOR, "kind") for item in self._latest(need.kind)))
-        floor = max(_LEAST, _BESIDE_THE_BEST * pool.top())
-        if not any(one.meets(need) for one in pool.found.values()):
+        floor = max(_LEAST, _BESIDE_THE_BEST * pool.top().chance)
+        if not any(one.meets(need) for one in pool.best(floor)[:1]):
             return pool.best(floor)[: self._most]
         # The rest is costly, and is done only for what could be offered.
         for candidate in pool.best(floor)[:_STEPS]:
             self._step(candidate)
         # What takes an outdated one's place may be outdated itself, so the list can grow.
-        checked: dict[str, Candidate] = {}
-        while len(checked) < self._most and (rest := [one for one in pool.best(floor) if one.item.id not in checked]):
-            checked[rest[0].item.id] = rest[0]
-            self._look_for_a_later_word(rest[0], leads)
-        outdate_twins(list(checked.values()), self._workspace.detector().lexicon)
-        return [one for one in pool.best(floor) if one.item.id in checked]
+        chances = {seq: lead.chance for seq, lead in leads.items()}
+        for _ in range(self._most):
+            if unchecked := next((one for one in pool.best(floor) if not one.is_checked), None):
+                self._look_for_a_later_word(unchecked, chances)
+        checked = [one for one in pool.best(floor) if one.is_checked]
+        outdate_twins(checked, self._workspace.detector().lexicon)
+        return checked
 
     def _by_meaning(self, vector: Sequence[float]) -> tuple[list[Item], list[int]]:
         """The nearest items and messages."""
@@ -94,15 +96,15 @@ class Finder:
         rows = self._exchanges.rows([int(near.key.removeprefix(MESSAGE)) for near in said])
         return list(filter(self._pool.is_heard, items))[:_NEAREST], [row.number for row in rows[:_NEAREST]]
 
-    def _leads(self, meant: list[int]) -> dict[int, float]:
-        """The person's messages that could fit, each with its chance."""
+    def _leads(self, meant: list[int]) -> dict[int, Fit]:
+        """The person's messages that could fit."""
         seeds = candidate_rows(self._index, "message_words", self._query, Filter(), _SEEDS)
         found = self._exchanges.near([*seeds, *meant], range(-1, 3))
         others = self._exchanges.rows(self._situations.messages.difference(found))
         glances = {row.number: self._weigher.at_a_glance(row) for row in others}
         found |= self._exchanges.near(leading(glances, _SITUATED))
         subjects = (Subject(fit.MESSAGE, one.said, seq, None, self._meaning(seq)) for seq, one in found.items())
-        return {subject.seq: self._weigher.weigh(subject, found[subject.seq]).chance for subject in subjects}
+        return {subject.seq: self._weigher.weigh(subject, found[subject.seq]) for subject in subjects}
 
     def _from_items(self, meant: list[Item]) -> None:
         numbers = candidate_rows(self._index, "item_words", self._query, Filter(), 2 * self._most)
@@ -114,11 +116,11 @@ class Finder:
         for item in meant:
             self._add(self._subject(item), item, "meaning")
 
-    def _from_messages(self, leads: dict[int, float]) -> None:
+    def _from_messages(self, leads: dict[int, Fit]) -> None:
         best = max([self._pool.top(), *leads.values()])
-        is_hopeless = not self._need.is_granted and best < _WITHIN_REACH * self._need.floor
-        for seq in leading(leads, _FOR_THE_PROOF if is_hopeless else _MESSAGES):
-            if leads[seq] >= max(_LEAST, _BESIDE_THE_BEST * best):
+        is_hopeless = not self._need.is_granted and best.chance < _WITHIN_REACH * best.floor
+        for seq in heapq.nlargest(_FOR_THE_PROOF if is_hopeless else _MESSAGES, leads, key=leads.__getitem__):
+            if leads[seq].chance >= max(_LEAST, _BESIDE_THE_BEST * best.chance):
                 for item in self._quotes.items(seq):
                     self._add(self._subject(item), item, "")
 
@@ -154,6 +156,7 @@ class Finder:
                 self._add(self._subject(other, candidate.score), other, "graph")
 
     def _look_for_a_later_word(self, candidate: Candidate, leads: dict[int, float]) -> None:
+        candidate.is_checked = True
         if candidate.item.kind is Kind.THREAD:
             candidate.outdated_by = outdated_title(candidate.item, self._workspace)
         if not candidate.outdated_by and (change := self._changes.later_word(candidate, leads)):

@@ -3,14 +3,15 @@
 import math
 from typing import NamedTuple
 
-from cortexd.model.items import Item, Kind, Status
+from cortexd.model.items import Item, Status
 from cortexd.store.index import Row
 from cortexd.turn.exchanges import NOTHING, Exchange
+from cortexd.turn.policy import Need
 from cortexd.turn.query import crowding
 from cortexd.turn.relevance import Scale, Shared, beyond
 from cortexd.turn.situation import Kinship, Situations
 from cortexd.turn.snapshot import sigmoid
-from cortexd.turn.weights import Evidence, Question, Weights
+from cortexd.turn.weights import BEST, Evidence, Question, Weights
 
 MESSAGE, QUOTE = "message", "quote"
 _BARE, _FULL = 8, 24
@@ -22,6 +23,8 @@ _USUAL_PROMPT = 8
 class Fit(NamedTuple):
     chance: float
     """That it is what the prompt needs, if that needs anything."""
+    floor: float = 0
+    """The chance that it takes to break silence, with this prompt and ties of this sort."""
     words: float = 0
     """About 1 for a telling word in common, as the next two."""
     meaning: float = 0
@@ -46,10 +49,11 @@ class Weigher:
     """For one prompt."""
 
     def __init__(
-        self, weights: Weights, scale: Scale, situations: Situations, asked: Kind | None, crowded: float, newest: int
+        self, weights: Weights, scale: Scale, situations: Situations, need: Need, crowded: float, newest: int
     ) -> None:
         self._weights, self._scale, self._situations = weights, scale, situations
-        self._asked, self._crowded, self._newest = asked, crowded, newest
+        self._need, self._crowded, self._newest = need, crowded, newest
+        self._per_odds = weights.added_by(Question.HELPS, {BEST: 1})
         self._damping = _USUAL_PROMPT / max(scale.whole, _USUAL_PROMPT)
         self._messages: dict[int, tuple[Shared, Kinship]] = {NOTHING.number: ({}, Kinship())}
 
@@ -77,6 +81,11 @@ class Weigher:
         depth = min(crowding(self._newest - subject.seq), self._crowded)
         measures |= {
             "share of the prompt": words / (self._scale.whole or 1),
+            "best word": max(own.values(), default=0),
+            "two words": len(own) > 1,
+            "first word": self._scale.names_the_start(row.tokens),
+            "size of the prompt": min(self._scale.whole, _USUAL_PROMPT) ** 0.5,
+            "unheard share of the prompt": self._scale.unheard,
             "share of the situation": kinship.share,
             "situation of the message": said_kinship.share * (not is_whole),
             "situation of the reply": reply_kinship.share,
@@ -93,13 +102,14 @@ class Weigher:
             }
         if item:
             measures |= {
-                "kind asked for": item.kind is self._asked,
+                "kind asked for": item.kind is self._need.kind,
                 "finished": item.status is Status.CLOSED,
                 "no exchange": exchange.said is NOTHING,
             }
         about = [(subject.seq, item.text if item else "")]
         odds = self._weights.odds(Question.FITS, Evidence(measures, {"memory": row.tokens}), about)
-        return Fit(sigmoid(odds), words, subject.meaning, kinship.words)
+        leaning = self._need.leaning + self._weights.added_by(Question.HELPS, measures)
+        return Fit(sigmoid(odds), sigmoid(-leaning / self._per_odds), words, subject.meaning, kinship.words)
 
     def _kinship(self, row: Row) -> Kinship:
         return self._situations.kinship(row.labels)

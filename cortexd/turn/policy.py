@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 from cortexd.model.items import Kind
 from cortexd.model.signals import Act, Sentence
-from cortexd.turn.snapshot import sigmoid
 from cortexd.turn.weights import Evidence, Question, Weights
 
-BEST = "odds of the best memory"
+_SURELY = 99
 
 
 class Need(NamedTuple):
@@ -15,8 +14,8 @@ class Need(NamedTuple):
     is_sought: bool = True
     kind: Kind | None = None
     """What the prompt asks after."""
-    floor: float = 0
-    """The chance that the best memory must reach."""
+    leaning: float = _SURELY
+    """How much it sounds as if it leaned on the past, in log odds. The less, the better a memory must fit it."""
     is_granted: bool = False
     """Whether a learned policy has called for memory, so that whatever is found will do."""
 
@@ -41,11 +40,9 @@ def assess(sentences: list[Sentence]) -> Need:
     return Need("it is a question" if is_question and not asks_for_work else "it asks for work or tells something")
 
 
-def with_floor(need: Need, sentences: list[Sentence], tokens: list[str], crowding: float, weights: Weights) -> Need:
-    """The less a prompt sounds as if it leaned on the past, the better a memory must fit it."""
-    if need.kind:
+def with_leaning(need: Need, sentences: list[Sentence], tokens: list[str], weights: Weights) -> Need:
+    if need.kind or not need.is_sought:
         return need
     acts = {f"{act} {signal.label}".strip(): 1.0 for sentence in sentences for act, signal in sentence.signals.items()}
-    measures = {need.reason: 1, "crowding": crowding, f"{min(len(tokens) // 4, 5) * 4} words or more": 1, **acts}
-    odds = weights.odds(Question.HELPS, Evidence(measures, {"prompt": tokens}))
-    return need._replace(floor=sigmoid(-odds / weights.of(Question.HELPS, BEST)))
+    measures = {need.reason: 1, f"{min(len(tokens) // 4, 5) * 4} words or more": 1, **acts}
+    return need._replace(leaning=weights.odds(Question.HELPS, Evidence(measures, {"prompt": tokens})))

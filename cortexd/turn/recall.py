@@ -15,7 +15,7 @@ from cortexd.turn import gate, policy
 from cortexd.turn.authority import OFFERED, Occasion, Verdict, judge
 from cortexd.turn.candidates import Candidate, InView
 from cortexd.turn.finder import Finder
-from cortexd.turn.query import crowding, parse
+from cortexd.turn.query import parse
 from cortexd.turn.revision import outdated_title
 from cortexd.turn.router import router_for
 from cortexd.turn.situation import Situations
@@ -59,20 +59,22 @@ def recall(
     weights: Weights,
 ) -> Recall:
     """The first of `stores` is the agent's own, and keeps the proof. `vector` is for that one."""
-    own, asked = stores[0], policy.assess(occasion.sentences)
-    need, judged = _search(stores, occasion, settings, asked, vector, weights)
+    own = stores[0]
+    tokens = own.detector().tokenizer.tokens(occasion.prose)
+    need = policy.with_leaning(policy.assess(occasion.sentences), occasion.sentences, tokens, weights)
+    judged = _search(stores, occasion, settings, need, vector, weights)
     with own.reading():
         given = own.proofs.given(occasion.session) if occasion.session and occasion.is_kept else {}
         active, candidate = gate.serving(own.policies, settings.policy.mode)
     allowed = [one for one in judged if one.verdict in OFFERED]
-    by_heuristic = any(one.candidate.meets(need) for one in allowed)
+    by_heuristic = any(one.candidate.meets(need) for one in allowed[:1])
     fresh = [one for one in allowed if given.get(one.candidate.item.id) != _version(one.candidate.item)]
     case = _case(fresh, need, occasion, settings, by_heuristic)
     decision = active.snapshot.decide(case) if case and active.snapshot else None
-    if decision and not by_heuristic:
-        # The search stopped short of the costly checks, and no policy may do without those.
-        _, judged = _search(stores, occasion, settings, asked._replace(is_granted=True), vector, weights)
     is_called_for = by_heuristic if decision is None else decision
+    if is_called_for and not all(one.candidate.is_checked for one in judged):
+        # A search stopped short of the costly checks, and nothing may be offered without those.
+        judged = _search(stores, occasion, settings, need._replace(is_granted=True), vector, weights)
     silence = "it does not fit well enough" if decision is None else f"{active.name} has learned to hold such back"
     entries = _select(judged, "" if is_called_for else silence, given, settings)
     pointers = _point_to_guides(own, occasion, need, given, entries, settings)
@@ -80,7 +82,7 @@ def recall(
         "date": times.iso(occasion.as_of),
         "policy": HEURISTIC if decision is None else active.name,
         "reason": need.reason,
-        "threshold": round(need.floor, 2) if need.is_sought else None,
+        "threshold": round(allowed[0].candidate.fit.floor if allowed else 1, 2) if need.is_sought else None,
         "family": case and case.family,
         "learned": _opinion(active, case),
         "shadow": candidate and _opinion(candidate, case),
@@ -110,14 +112,12 @@ def _search(
     need: policy.Need,
     vector: Sequence[float] | None,
     weights: Weights,
-) -> tuple[policy.Need, list[_Judged]]:
+) -> list[_Judged]:
     judged: list[_Judged] = []
     for store in stores if need.is_sought else ():
         with store.reading():
-            if store is stores[0]:
-                need = _with_floor(need, store, occasion, weights)
             judged += _judge_all(store, occasion, settings, need, vector if store is stores[0] else None, weights)
-    return need, sorted(judged, key=lambda one: (-one.candidate.score, one.candidate.is_quote))
+    return sorted(judged, key=lambda one: (-one.candidate.score, one.candidate.is_quote))
 
 
 def _case(
@@ -136,13 +136,6 @@ def _opinion(loaded: gate.Loaded, case: Case | None) -> dict[str, Any] | None:
         return None
     chance, threshold = round(loaded.snapshot.chance(case), 3), loaded.snapshot.families[case.family].threshold
     return {"policy": loaded.name, "chance": chance, "threshold": threshold, "offers": decision}
-
-
-def _with_floor(need: policy.Need, store: Workspace, occasion: Occasion, weights: Weights) -> policy.Need:
-    heard = store.index.within(occasion.group).messages_heard()
-    crowded = crowding(store.derived.overview().messages if heard is None else heard)
-    tokens = store.detector().tokenizer.tokens(occasion.prose)
-    return policy.with_floor(need, occasion.sentences, tokens, crowded, weights)
 
 
 def _judge_all(

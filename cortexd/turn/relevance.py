@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from itertools import filterfalse
 
 from cortexd.text.lexicon import Lexicon
 from cortexd.turn.query import Query, Term
@@ -21,6 +22,8 @@ class Scale:
     def __init__(self, query: Query, lexicon: Lexicon) -> None:
         self._query, self._lexicon = query, lexicon
         self.whole = sum(map(self._worth, query.terms))
+        unheard = sum(self._worth(term) for term in query.terms if not term.count and not term.related)
+        self.unheard = unheard / (self.whole or 1)
         self._gives: dict[str, list[tuple[str, float]]] = defaultdict(list)
         for term in query.terms:
             for forms, share in (((term.token,), 1), (term.compounds, AS_COMPOUND), (term.related, AS_RELATED)):
@@ -37,6 +40,10 @@ class Scale:
 
     def relevance(self, tokens: list[str]) -> float:
         return math.fsum(self.shared(tokens).values())
+
+    def names_the_start(self, tokens: list[str]) -> bool:
+        """A text's first telling word is mostly what it is about."""
+        return next(filterfalse(self._lexicon.idle.__contains__, tokens), "") in self._forms
 
     def _worth(self, term: Term) -> float:
         """A word that is everywhere in this memory says little, and so does a small number."""

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from cortexd.disk import shipped
 from cortexd.store.index import SPEAKER
 
-BIAS = "bias"
+BIAS, BEST = "bias", "odds of the best memory"
 _TOKENS_READ, _USUAL_TOKENS, _STEM_CHARS = 40, 16, 6
 
 Tables = dict[str, dict[str, float]]
@@ -25,7 +25,7 @@ class Question(StrEnum):
     FITS = "fits"
     """Is this the memory that the prompt needs, if it needs one?"""
     HELPS = "helps"
-    """Would recall help with this prompt?"""
+    """Would recall help with this prompt, given the memory that fits it best?"""
     OUTDATES = "outdates"
     """Does a later message change what this memory says?"""
 
@@ -43,15 +43,15 @@ class Weights:
     def odds(self, question: Question, evidence: Evidence, about: Sequence[tuple[int, str]] = ()) -> float:
         """Their logarithm. `about` has the position and text of what is judged; only training looks at that."""
         tables = self._tables[question]
-        weight = tables[""].get
-        total = weight(BIAS, 0) + sum([weight(name, 0) * value for name, value in evidence.measures.items()])
+        total = tables[""][BIAS] + self.added_by(question, evidence.measures)
         for name, tokens in evidence.wordings.items():
             features, share = wording(tokens)
             total += share * math.fsum(map(tables.get(name, {}).get, features, repeat(0)))
         return total
 
-    def of(self, question: Question, measure: str) -> float:
-        return self._tables[question][""][measure]
+    def added_by(self, question: Question, measures: dict[str, float]) -> float:
+        weight = self._tables[question][""].get
+        return sum([weight(name, 0) * value for name, value in measures.items()])
 
 
 def wording(tokens: Sequence[str]) -> tuple[set[str], float]:
