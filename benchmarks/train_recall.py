@@ -96,7 +96,8 @@ def samples_of(
             # What is outdated leads to what has replaced it.
             answer = meets(case["needs"], about[0]) or meets(case.get("superseded"), about[0])
             yield question, Sample(history.number, evidence, answer, weight)
-        elif question is Question.OUTDATES and case["needs"]:
+        # Two histories can contradict each other, and no label says where.
+        elif question is Question.OUTDATES and case["needs"] and all(seq in said for seq, _ in about):
             answer = any(meets(one["old"], about[0]) and meets(one["new"], about[1]) for one in changes)
             yield question, Sample(history.number, evidence, answer, weight)
         elif question is Question.HELPS:

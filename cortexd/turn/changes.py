@@ -6,6 +6,7 @@ the same thing, and give it another value of the same sort.
 
 import math
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from cortexd.store.index import SPEAKER, Index, Row, text_row
 from cortexd.text.lexicon import Lexicon
 from cortexd.turn.candidates import Candidate
 from cortexd.turn.exchanges import Exchange, Exchanges, is_persons
-from cortexd.turn.query import Query, crowding
+from cortexd.turn.query import Query
 from cortexd.turn.quotes import Quotes
 from cortexd.turn.relevance import Scale, beyond
 from cortexd.turn.revision import turned_down
@@ -26,9 +27,13 @@ from cortexd.workspace import Workspace
 
 _LOOKED_AT, _READ = 12, 3
 _LEAST_TIE = 0.5
-_POSSIBLE, _LIKELY = 0.15, 0.5
-_LONGEST, _BARE, _GRAM = 80, 3, 5
-"""In tokens, in telling words, and in letters."""
+_POSSIBLE, _LIKELY = 0.1, 0.5
+_IN_A_CROWD = 1.0
+"""In log odds. Among many messages, more look like a change by chance."""
+_BARE, _BRIEF = 3, 6
+"""In telling words."""
+_LONGEST, _GRAM = 80, 5
+"""In tokens, and in letters."""
 _CHARS_READ = 400
 _NUMBER = re.compile(r"([£$€]?)(\d+)((?:[.,:]\d+)*) ?([^\W\d_]{1,5}|[%€°])?")
 
@@ -79,25 +84,37 @@ class Changes:
         source = self._exchanges.near(item.sources[:1]).get(item.sources[0], Exchange())
         old = self._statement(text_row(self._tokenizer, 0, item.text, ""), source)
         ties = {seq: self._tie(old, new) + leads.get(seq, 0) for seq, new in self._rivals(item, old, leads).items()}
-        odds: dict[int, float] = {}
-        for seq in sorted((seq for seq in ties if ties[seq] >= _LEAST_TIE), key=lambda seq: (-ties[seq], -seq))[:_READ]:
-            event = self._quotes.event(seq)
-            if event.at < item.updated or event.audience != item.audience or event.is_quarantined:
-                continue
-            if sentences := [s for s in self._quotes.sentences(seq) if not s.text.endswith("?") and s.line >= 0]:
-                new = self._statements[seq]
-                measures = self._likeness(old, new) | self._speech(item, old, sentences)
-                measures |= _values(item.text, event.text[:_CHARS_READ], self._lexicon)
-                measures |= _by_sign(measures) | {
+        tied = sorted((seq for seq in ties if ties[seq] >= _LEAST_TIE), key=lambda seq: (-ties[seq], -seq))[:_READ]
+        # "Sorry, 8443" has no tie but its place.
+        following = self._statements_of(self._exchanges.near(item.sources[-1:], range(1, 3)))
+        brief = [seq for seq, new in following.items() if len(new.telling) <= _BRIEF][:1]
+        chances = [(0.0, 0)]
+        for seq in {*tied, *brief}:
+            if measures := self._compare(item, old, seq):
+                measures |= {
                     "quote" if candidate.is_quote else item.kind: 1,
                     "fits the prompt": leads.get(seq, 0) ** 0.5,
-                    "next words": seq - item.sources[-1] <= 2,
-                    "distance": crowding(seq - item.sources[-1]),
                 }
-                evidence = Evidence(measures, {"memory": old.tokens, "later": new.tokens})
-                odds[seq] = self._weights.odds(Question.OUTDATES, evidence, [(item.sources[0], item.text), (seq, "")])
-        chance, seq = max(((sigmoid(odds[seq]), seq) for seq in odds), default=(0, 0))
+                wordings: dict[str, Sequence[str]] = {"memory": old.tokens, "later": self._statements[seq].tokens}
+                if seq in following:
+                    measures |= _as_next_words(measures)
+                    wordings["next"] = wordings["later"]
+                about = [(item.sources[0], item.text), (seq, "")]
+                odds = self._weights.odds(Question.OUTDATES, Evidence(measures, wordings), about)
+                chances.append((sigmoid(odds - _IN_A_CROWD * self._query.crowding), seq))
+        chance, seq = max(chances)
         return Change(seq, chance >= _LIKELY) if chance >= _POSSIBLE else None
+
+    def _compare(self, item: Item, old: Statement, seq: int) -> dict[str, float]:
+        """Nothing, if that message cannot change the item."""
+        event = self._quotes.event(seq)
+        if event.at < item.updated or event.audience != item.audience or event.is_quarantined:
+            return {}
+        if not (sentences := [s for s in self._quotes.sentences(seq) if not s.text.endswith("?") and s.line >= 0]):
+            return {}
+        measures = self._likeness(old, self._statements[seq]) | self._speech(item, old, sentences)
+        measures |= _values(item.text, event.text[:_CHARS_READ], self._lexicon)
+        return measures | _by_sign(measures)
 
     def _rivals(self, item: Item, old: Statement, leads: dict[int, float]) -> dict[int, Statement]:
         """The person's later messages that fit the prompt, or that hold, or whose reply holds, a rare word of it."""
@@ -105,7 +122,9 @@ class Changes:
         rare = [token for token in words if self._count(token) <= self._query.rare_up_to]
         rows = self._exchanges.rows(self._index.said_since(item.sources[-1], rare, _LOOKED_AT)) if rare else []
         seqs = {row.number - (not is_persons(row)) for row in rows}.union(leads)
-        found = self._exchanges.near(seq for seq in seqs if seq > item.sources[-1])
+        return self._statements_of(self._exchanges.near(seq for seq in seqs if seq > item.sources[-1]))
+
+    def _statements_of(self, found: dict[int, Exchange]) -> dict[int, Statement]:
         for seq in found.keys() - self._statements.keys():
             self._statements[seq] = self._statement(found[seq].said, found[seq])
         return {seq: self._statements[seq] for seq in found if len(found[seq].said.tokens) < _LONGEST}
@@ -179,6 +198,12 @@ def _by_sign(measures: dict[str, float]) -> dict[str, float]:
     is_announced = any(act in measures for act in (Act.CHANGE, Act.REVERSE, Act.DROP))
     sign = "announced" if is_announced else "with another value" if measures["another value"] else "with no sign"
     return {sign: 1, **{f"{name}, {sign}": measures[name] for name in ("words", "share of the memory", "situation")}}
+
+
+def _as_next_words(measures: dict[str, float]) -> dict[str, float]:
+    """A person's next words often go on about the same thing, and a correction often does not name it."""
+    names = ("words", "another value", "same sort of number", "same sort of weekday", "length of the later words")
+    return {"next words": 1, **{f"{name}, next": measures.get(name, 0) for name in names}}
 
 
 def _values(old: str, new: str, lexicon: Lexicon) -> dict[str, float]:

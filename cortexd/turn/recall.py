@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import permutations
 from typing import Any
 
 from cortexd.files import Files
 from cortexd.model import times
 from cortexd.model.frames import HEURISTIC, Case, Frame
-from cortexd.model.items import SHOWN, Item, Kind, Status
+from cortexd.model.items import MESSAGE, SHOWN, Item, Kind, Status
 from cortexd.settings import Settings
 from cortexd.text.digest import short_digest
 from cortexd.text.phrases import shorten
@@ -49,6 +50,7 @@ class _Judged:
     about: str
     is_from_elsewhere: bool
     is_offered: bool = False
+    corrects: str = ""
 
 
 def recall(
@@ -164,6 +166,13 @@ def _judge_all(
         about = "" if candidate.item.thread in outdated else _about(candidate.item, store)
         is_from_elsewhere = candidate.item.audience != occasion.group
         judged.append(_Judged(candidate, *judge(candidate, occasion, store), about, is_from_elsewhere))
+    # "Sorry, twelve" means nothing without what it corrects.
+    telling = store.detector().tokenizer.telling
+    for old, new in permutations(judged, 2):
+        before, after = old.candidate, new.candidate.item
+        is_replaced = old.verdict is Verdict.HISTORY_ONLY and before.outdated_by == f"{MESSAGE}{after.sources[0]}"
+        if is_replaced and telling(before.item.text).isdisjoint(telling(after.text)):
+            new.corrects = new.corrects or shorten(before.item.text, _SUMMARY_CHARS)
     return judged
 
 
@@ -231,6 +240,8 @@ def _is_cut_from(entry: Entry, item: Item) -> bool:
 def _entry(one: _Judged, settings: Settings) -> Entry:
     item, text = one.candidate.item, one.candidate.item.text
     facts = {"date": times.day(item.updated, settings.zone), "who": item.who, "about": one.about}
+    facts["corrects"] = one.corrects
+    facts["caution"] = "later words may have changed this" if one.candidate.doubted_by else ""
     facts["said"] = ELSEWHERE * one.is_from_elsewhere
     facts["why"] = item.detail if item.kind is Kind.DECISION and item.detail not in text else ""
     facts["due"] = times.day(item.due, settings.zone) if item.due else ""
