@@ -73,11 +73,11 @@ class Changes:
         self._counts: dict[str, int] = {}
         self._statements: dict[int, Statement] = {}
 
-    def later_word(self, candidate: Candidate, leads: dict[int, float]) -> Change | None:
-        """`leads` are the messages that fit the prompt, with their chances."""
+    def later_words(self, candidate: Candidate, leads: dict[int, float]) -> list[Change]:
+        """The likeliest first. `leads` are the messages that fit the prompt, with their chances."""
         item = candidate.item
         if item.edited or item.kind in (Kind.COMMITMENT, Kind.WAIT) or item.superseded_by:
-            return None
+            return []
         if item.kind is Kind.THREAD:
             # Its title is as old as its first message.
             item = item._replace(sources=item.sources[:1], updated=item.created)
@@ -88,7 +88,7 @@ class Changes:
         # "Sorry, 8443" has no tie but its place.
         following = self._statements_of(self._exchanges.near(item.sources[-1:], range(1, 3)))
         brief = [seq for seq, new in following.items() if len(new.telling) <= _BRIEF][:1]
-        chances = [(0.0, 0)]
+        chances: list[tuple[float, int]] = []
         for seq in {*tied, *brief}:
             if measures := self._compare(item, old, seq):
                 measures |= {
@@ -102,8 +102,8 @@ class Changes:
                 about = [(item.sources[0], item.text), (seq, "")]
                 odds = self._weights.odds(Question.OUTDATES, Evidence(measures, wordings), about)
                 chances.append((sigmoid(odds - _IN_A_CROWD * self._query.crowding), seq))
-        chance, seq = max(chances)
-        return Change(seq, chance >= _LIKELY) if chance >= _POSSIBLE else None
+        chances.sort(reverse=True)
+        return [Change(seq, p >= _LIKELY) for p, seq in chances[:2] if p >= max(_POSSIBLE, chances[0][0] / 2)]
 
     def _compare(self, item: Item, old: Statement, seq: int) -> dict[str, float]:
         """Nothing, if that message cannot change the item."""
@@ -114,6 +114,8 @@ class Changes:
             return {}
         measures = self._likeness(old, self._statements[seq]) | self._speech(item, old, sentences)
         measures |= _values(item.text, event.text[:_CHARS_READ], self._lexicon)
+        words = self._lexicon.words(event.text[:_CHARS_READ])
+        measures |= {name: 1 for name, signs in self._lexicon.signs.items() if not signs.isdisjoint(words)}
         return measures | _by_sign(measures)
 
     def _rivals(self, item: Item, old: Statement, leads: dict[int, float]) -> dict[int, Statement]:
@@ -202,7 +204,14 @@ def _by_sign(measures: dict[str, float]) -> dict[str, float]:
 
 def _as_next_words(measures: dict[str, float]) -> dict[str, float]:
     """A person's next words often go on about the same thing, and a correction often does not name it."""
-    names = ("words", "another value", "same sort of number", "same sort of weekday", "length of the later words")
+    names = (
+        "slips",
+        "words",
+        "another value",
+        "same sort of number",
+        "same sort of weekday",
+        "length of the later words",
+    )
     return {"next words": 1, **{f"{name}, next": measures.get(name, 0) for name in names}}
 
 

@@ -159,11 +159,12 @@ class Finder:
         candidate.is_checked = True
         if candidate.item.kind is Kind.THREAD:
             candidate.outdated_by = outdated_title(candidate.item, self._workspace)
-        if not candidate.outdated_by and (change := self._changes.later_word(candidate, leads)):
-            if change.is_likely:
-                candidate.outdated_by = f"{MESSAGE}{change.seq}"
-            else:
-                candidate.doubted_by = f"{MESSAGE}{change.seq}"
+        changes = [] if candidate.outdated_by else self._changes.later_words(candidate, leads)
+        if changes and changes[0].is_likely:
+            candidate.outdated_by = f"{MESSAGE}{changes[0].seq}"
+        elif changes:
+            candidate.doubted_by = f"{MESSAGE}{changes[0].seq}"
+        for change in changes:
             self._take_the_place(candidate, self._quotes.items(change.seq))
 
     def _take_the_place(self, old: Candidate, items: list[Item]) -> None:
