@@ -111,8 +111,14 @@ def _print_item(found: dict[str, Any]) -> None:
 
 
 def _print_proof(name: str, proof: dict[str, Any]) -> None:
-    needed = "nothing was looked for" if proof["threshold"] is None else f"the best had to score {proof['threshold']}"
-    grounds = _opinion(proof["learned"]) if proof.get("learned") else f"{proof['reason']}, so {needed}"
+    if proof.get("learned"):
+        grounds = _opinion(proof["learned"])
+    elif proof["threshold"] is None:
+        grounds = f"{proof['reason']}, so nothing was looked for"
+    elif proof["threshold"] == 1:
+        grounds = f"{proof['reason']}, and nothing was found to offer"
+    else:
+        grounds = f"{proof['reason']}, so the best had to score {proof['threshold']}"
     print(terminal(f"Recall {name}, by the {proof['policy']} policy: {grounds}."))
     if shadow := proof.get("shadow"):
         print(f"The candidate {shadow['policy']} would {'speak' if shadow['offers'] else 'not'}: {_opinion(shadow)}.")

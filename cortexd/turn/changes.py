@@ -27,7 +27,8 @@ from cortexd.workspace import Workspace
 
 _LOOKED_AT, _READ = 12, 3
 _LEAST_TIE = 0.5
-_POSSIBLE, _LIKELY = 0.1, 0.5
+_POSSIBLE, _LIKELY = 0.1, 0.35
+"""The second is below a half, since to offer what is outdated does more harm than to miss what holds."""
 _IN_A_CROWD = 1.0
 """In log odds. Among many messages, more look like a change by chance."""
 _BARE, _BRIEF = 3, 6

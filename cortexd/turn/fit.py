@@ -18,12 +18,14 @@ _BARE, _FULL = 8, 24
 """In tokens. A bare answer has its matter in the turns before it; beyond the other size, a text says no more."""
 _USUAL_PROMPT = 8
 """In telling words. With a longer one, some word is shared by chance."""
+_LOWEST_FLOOR, _HIGHEST_FLOOR = 0.1, 0.9
+"""However a prompt sounds, a poor fit is not worth offering, and a sure one is."""
 
 
 class Fit(NamedTuple):
     chance: float
     """That it is what the prompt needs, if that needs anything."""
-    floor: float = 0
+    floor: float = _LOWEST_FLOOR
     """The chance that it takes to break silence, with this prompt and ties of this sort."""
     words: float = 0
     """About 1 for a telling word in common, as the next two."""
@@ -109,7 +111,8 @@ class Weigher:
         about = [(subject.seq, item.text if item else "")]
         odds = self._weights.odds(Question.FITS, Evidence(measures, {"memory": row.tokens}), about)
         leaning = self._need.leaning + self._weights.added_by(Question.HELPS, measures)
-        return Fit(sigmoid(odds), sigmoid(-leaning / self._per_odds), words, subject.meaning, kinship.words)
+        floor = min(max(sigmoid(-leaning / self._per_odds), _LOWEST_FLOOR), _HIGHEST_FLOOR)
+        return Fit(sigmoid(odds), floor, words, subject.meaning, kinship.words)
 
     def _kinship(self, row: Row) -> Kinship:
         return self._situations.kinship(row.labels)

@@ -14,7 +14,6 @@ from cortexd.turn.policy import Need
 from cortexd.turn.snapshot import Snapshot, read_snapshot
 
 SERVING_MODES = ("gated", "manual")
-_LOWEST_FLOOR = 0.05
 _STALE = (Verdict.VERIFY_FIRST, Verdict.CONFIRM_FIRST)
 
 
@@ -42,7 +41,7 @@ def describe(
     candidates = [candidate for candidate, _ in allowed]
     best, terms = candidates[0], {term for sentence in occasion.sentences for term in sentence.terms}
     features = {
-        "fit against the floor": _log(best.score / max(best.fit.floor, _LOWEST_FLOOR)),
+        "fit against the floor": _log(best.score / best.fit.floor),
         "shared words": _log(best.fit.words),
         "shared situation": min(best.fit.situation, 1.5),
         "likeness of meaning": min(best.fit.meaning, 1.5),
