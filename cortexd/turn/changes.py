@@ -25,7 +25,7 @@ from cortexd.turn.snapshot import sigmoid
 from cortexd.turn.weights import Evidence, Question, Weights
 from cortexd.workspace import Workspace
 
-_LOOKED_AT, _READ = 12, 3
+_LOOKED_AT, _READ = 12, 2
 _LEAST_TIE = 0.5
 _POSSIBLE, _LIKELY = 0.1, 0.35
 """The second is below a half, since to offer what is outdated does more harm than to miss what holds."""
@@ -55,6 +55,21 @@ class Statement(NamedTuple):
     """The telling words of the reply and, for a bare answer, of what it answers."""
 
 
+class Particulars(NamedTuple):
+    values: set[str]
+    sorts: set[tuple[str, object]]
+    """Of those values, such as a number of four digits."""
+
+
+class Later(NamedTuple):
+    """A later message, read once for all the memories that it is compared with."""
+
+    sentences: list[tuple[Sentence, set[str], set[str]]]
+    """Each with its tokens, and with what it turns down."""
+    particulars: Particulars
+    signs: dict[str, float]
+
+
 class Changes:
     """For one prompt. The caller holds a transaction."""
 
@@ -73,6 +88,7 @@ class Changes:
         self._tokenizer, self._lexicon = workspace.detector().tokenizer, workspace.detector().lexicon
         self._counts: dict[str, int] = {}
         self._statements: dict[int, Statement] = {}
+        self._read: dict[int, Later] = {}
 
     def later_words(self, candidate: Candidate, leads: dict[int, float]) -> list[Change]:
         """The likeliest first. `leads` are the messages that fit the prompt, with their chances."""
@@ -90,8 +106,9 @@ class Changes:
         following = self._statements_of(self._exchanges.near(item.sources[-1:], range(1, 3)))
         brief = [seq for seq, new in following.items() if len(new.telling) <= _BRIEF][:1]
         chances: list[tuple[float, int]] = []
+        particulars = _particulars(item.text, self._lexicon)
         for seq in {*tied, *brief}:
-            if measures := self._compare(item, old, seq):
+            if measures := self._compare(item, old, particulars, seq):
                 measures |= {
                     "quote" if candidate.is_quote else item.kind: 1,
                     "fits the prompt": leads.get(seq, 0) ** 0.5,
@@ -106,18 +123,29 @@ class Changes:
         chances.sort(reverse=True)
         return [Change(seq, p >= _LIKELY) for p, seq in chances[:2] if p >= max(_POSSIBLE, chances[0][0] / 2)]
 
-    def _compare(self, item: Item, old: Statement, seq: int) -> dict[str, float]:
+    def _compare(self, item: Item, old: Statement, particulars: Particulars, seq: int) -> dict[str, float]:
         """Nothing, if that message cannot change the item."""
         event = self._quotes.event(seq)
         if event.at < item.updated or event.audience != item.audience or event.is_quarantined:
             return {}
-        if not (sentences := [s for s in self._quotes.sentences(seq) if not s.text.endswith("?") and s.line >= 0]):
+        if not (later := self._later(seq)).sentences:
             return {}
-        measures = self._likeness(old, self._statements[seq]) | self._speech(item, old, sentences)
-        measures |= _values(item.text, event.text[:_CHARS_READ], self._lexicon)
-        words = self._lexicon.words(event.text[:_CHARS_READ])
-        measures |= {name: 1 for name, signs in self._lexicon.signs.items() if not signs.isdisjoint(words)}
+        measures = self._likeness(old, self._statements[seq]) | _speech(item, old, later)
+        measures |= _values(particulars, later.particulars) | later.signs
         return measures | _by_sign(measures)
+
+    def _later(self, seq: int) -> Later:
+        if seq not in self._read:
+            lexicon, text = self._lexicon, self._quotes.event(seq).text[:_CHARS_READ]
+            sentences = [
+                (s, set(self._tokenizer.tokens(s.text)), turned_down(s, lexicon, Act.REVERSE, Act.DROP))
+                for s in self._quotes.sentences(seq)
+                if not s.text.endswith("?") and s.line >= 0
+            ]
+            words = lexicon.words(text)
+            signs = {name: 1.0 for name, signs in lexicon.signs.items() if not signs.isdisjoint(words)}
+            self._read[seq] = Later(sentences, _particulars(text, lexicon), signs)
+        return self._read[seq]
 
     def _rivals(self, item: Item, old: Statement, leads: dict[int, float]) -> dict[int, Statement]:
         """The person's later messages that fit the prompt, or that hold, or whose reply holds, a rare word of it."""
@@ -171,21 +199,6 @@ class Changes:
             "prompt names both": min(abs(math.fsum(asked_of_old.values()) - asked_of_old_alone), 3) ** 0.5,
         }
 
-    def _speech(self, item: Item, old: Statement, sentences: list[Sentence]) -> dict[str, float]:
-        """What the later message does, and whether it names the memory in doing so."""
-        measures: dict[str, float] = {}
-        for sentence in sentences:
-            is_named = not old.telling.isdisjoint(self._tokenizer.tokens(sentence.text))
-            for act, signal in sentence.signals.items():
-                name = f"{act} {signal.label}".strip() if act is Act.CHANGE else act
-                measures |= {name: 1, f"{name}, naming it": 1} if is_named else {name: 1}
-            if not old.telling.isdisjoint(turned_down(sentence, self._lexicon, Act.REVERSE, Act.DROP)):
-                measures["turns it down"] = 1
-        if item.subject and item.kind is not Kind.THREAD:
-            said = {term for sentence in sentences for term in sentence.terms}
-            measures["subject named"] = len(said.intersection(item.subject)) / len(item.subject) - 0.5
-        return measures
-
     def _worth(self, tokens: set[str]) -> float:
         usual = self._query.rare_up_to / 4
         return math.fsum([usual / max(self._count(token), usual) for token in tokens]) if tokens else 0
@@ -194,6 +207,22 @@ class Changes:
         if token not in self._counts:
             self._counts[token] = self._index.usual_count(token)
         return self._counts[token]
+
+
+def _speech(item: Item, old: Statement, later: Later) -> dict[str, float]:
+    """What the later message does, and whether it names the memory in doing so."""
+    measures: dict[str, float] = {}
+    for sentence, tokens, refused in later.sentences:
+        is_named = not old.telling.isdisjoint(tokens)
+        for act, signal in sentence.signals.items():
+            name = f"{act} {signal.label}".strip() if act is Act.CHANGE else act
+            measures |= {name: 1, f"{name}, naming it": 1} if is_named else {name: 1}
+        if not old.telling.isdisjoint(refused):
+            measures["turns it down"] = 1
+    if item.subject and item.kind is not Kind.THREAD:
+        said = {term for sentence, _, _ in later.sentences for term in sentence.terms}
+        measures["subject named"] = len(said.intersection(item.subject)) / len(item.subject) - 0.5
+    return measures
 
 
 def _by_sign(measures: dict[str, float]) -> dict[str, float]:
@@ -216,10 +245,9 @@ def _as_next_words(measures: dict[str, float]) -> dict[str, float]:
     return {"next words": 1, **{f"{name}, next": measures.get(name, 0) for name in names}}
 
 
-def _values(old: str, new: str, lexicon: Lexicon) -> dict[str, float]:
+def _values(old: Particulars, new: Particulars) -> dict[str, float]:
     """Whether both give a value, of the same sort, and another one."""
-    before, after = lexicon.values(old), lexicon.values(new)
-    sorts = _sorts(old, lexicon) & _sorts(new, lexicon)
+    before, after, sorts = old.values, new.values, old.sorts & new.sorts
     return {
         "value in one alone": bool(before) != bool(after),
         "same values": bool(before) and before == after,
@@ -229,14 +257,14 @@ def _values(old: str, new: str, lexicon: Lexicon) -> dict[str, float]:
     }
 
 
-def _sorts(text: str, lexicon: Lexicon) -> set[tuple[str, object]]:
-    words = lexicon.words(text)
+def _particulars(text: str, lexicon: Lexicon) -> Particulars:
+    words, values = lexicon.words(text), lexicon.values(text)
     found: set[tuple[str, object]] = {("month", "")} if not lexicon.months.keys().isdisjoint(words) else set()
-    found.update(("weekday", "") for value in lexicon.values(text) if not value[0].isdigit())
+    found.update(("weekday", "") for value in values if not value[0].isdigit())
     for sign, digits, rest, unit in _NUMBER.findall(lexicon.fold(text)):
         found.add(("number", (min(len(digits), 5), rest[:1])))
         found.update(("unit", name) for name in (sign, unit) if name and not lexicon.is_stop_word(name))
-    return found
+    return Particulars(values, found)
 
 
 def _first(statement: Statement) -> str:

@@ -26,9 +26,9 @@ from cortexd.turn.situation import Situations
 from cortexd.turn.weights import Weights
 from cortexd.workspace import Workspace
 
-_BESIDE_THE_BEST, _LEAST = 0.1, 0.02
+_BESIDE_THE_BEST, _LEAST = 0.1, 0.04
 """The share of the best one's chance that another needs, and the chance that any does."""
-_SEEDS, _SITUATED, _ITEMS, _MESSAGES, _NEAREST, _STEPS, _LATEST = 10, 8, 10, 7, 4, 3, 3
+_SEEDS, _SITUATED, _ITEMS, _MESSAGES, _NEAREST, _STEPS, _LATEST = 7, 5, 8, 6, 4, 3, 3
 _FOR_THE_PROOF, _WITHIN_REACH = 2, 0.3
 """So many messages are read even if none has that share of the chance that is needed."""
 _FOR_A_GROUP = 100

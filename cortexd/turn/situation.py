@@ -30,6 +30,9 @@ class Kinship(NamedTuple):
     """Of all that both are about."""
 
 
+_UNRELATED = Kinship()
+
+
 class Situations:
     """For one prompt. The caller holds a transaction."""
 
@@ -39,6 +42,7 @@ class Situations:
             raised[cue_label(Cue(cue.situation, Side.BOTH))] += share
         self._index, self._size = index, math.hypot(*raised.values())
         self._raised = {label: raised[label] for label in heapq.nlargest(_SITUATIONS, raised, key=raised.__getitem__)}
+        self._labels = frozenset(each for label in self._raised for each in _both_sides(label))
         self._rarity: dict[str, float] = {}
         self.messages: set[int] = set()
         for label in self._raised:
@@ -48,16 +52,17 @@ class Situations:
             self.messages.update(rows)
 
     def items(self) -> set[int]:
-        labels = [each for label in self._raised for each in _both_sides(label)]
+        labels = sorted(self._labels)
         rows = set(self._index.rows("item_words", [labels], Filter(), 2 * _NEWEST) if labels else ())
         if len(rows) == 2 * _NEWEST:
             rows.update(self._index.rows("item_words", [labels, [STANDING]], Filter(), 2 * _STANDING))
         return rows
 
     def kinship(self, labels: list[str]) -> Kinship:
-        about = situations_of(labels) if self._raised else {}
-        if not (common := [label for label in self._raised if label in about]):
-            return Kinship()
+        if self._labels.isdisjoint(labels):
+            return _UNRELATED
+        about = situations_of(labels)
+        common = [label for label in self._raised if label in about]
         each = [(min(self._raised[label], _MOST_WORDS) * min(about[label], _MOST_WORDS)) ** 0.5 for label in common]
         return Kinship(
             sum(each),
