@@ -33,6 +33,7 @@ _FOR_THE_PROOF, _WITHIN_REACH = 2, 0.3
 """So many messages are read even if none has that share of the chance that is needed."""
 _FOR_A_GROUP = 100
 """How many to look through, where a lookup cannot leave out all that does not count."""
+_MOST_QUOTES = 4
 _BY_MEANING = 5.0
 _ASKED_FOR = Fit(0.3)
 
@@ -81,7 +82,7 @@ class Finder:
         # What takes an outdated one's place may be outdated itself, so the list can grow.
         chances = {seq: lead.chance for seq, lead in leads.items()}
         for _ in range(self._most):
-            if unchecked := next((one for one in pool.best(floor) if not one.is_checked), None):
+            if unchecked := _next_to_check(pool.best(floor)):
                 self._look_for_a_later_word(unchecked, chances)
         checked = [one for one in pool.best(floor) if one.is_checked]
         outdate_twins(checked, self._workspace.detector().lexicon)
@@ -169,6 +170,13 @@ class Finder:
 
     def _take_the_place(self, old: Candidate, items: list[Item]) -> None:
         self._pool.add(*(Candidate(item, old.fit, "graph", _is_quote(item)) for item in items))
+
+
+def _next_to_check(candidates: list[Candidate]) -> Candidate | None:
+    """Quotations are weak context, so a few are enough."""
+    standing = (one for one in candidates if one.is_checked and not one.outdated_by and one.item.status is Status.OPEN)
+    has_enough = sum(one.is_quote for one in standing) >= _MOST_QUOTES
+    return next((one for one in candidates if not one.is_checked and not (one.is_quote and has_enough)), None)
 
 
 def _is_quote(item: Item) -> bool:

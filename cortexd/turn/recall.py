@@ -25,7 +25,7 @@ from cortexd.views.block import Entry, render_block
 from cortexd.views.lines import ELSEWHERE, summary
 from cortexd.workspace import Workspace
 
-_MOST_QUOTES, _MOST_GUIDES = 4, 2
+_MOST_GUIDES = 2
 _POINTED_TO = {"verdict": Verdict.USE.value, "offered": True, "reason": "the prompt is about its subject"}
 _SUMMARY_CHARS = 160
 _A_WORD_OR_TWO = 12
@@ -186,7 +186,7 @@ def _about(item: Item, store: Workspace) -> str:
 
 def _select(judged: list[_Judged], silence: str, given: dict[str, str], settings: Settings) -> list[Entry]:
     """`silence` is the reason to offer nothing, if there is one."""
-    allowed = [one for one in judged if one.verdict in OFFERED]
+    allowed, limits = [one for one in judged if one.verdict in OFFERED], settings.recall
     entries: list[Entry] = []
     withheld = {one.candidate.item.sources[0] for one in judged if one.verdict is Verdict.OVERRIDDEN}
     for one in allowed:
@@ -199,11 +199,7 @@ def _select(judged: list[_Judged], silence: str, given: dict[str, str], settings
             one.verdict, one.reason = Verdict.OVERRIDDEN, "the prompt says otherwise"
         elif any(item.text.rstrip("…") in other.text or _is_cut_from(other, item) for other in entries):
             one.reason = "another says the same"
-        elif (
-            len(entries) >= settings.recall.max_items
-            or (one.candidate.is_quote and sum(other.kind == entry.kind for other in entries) >= _MOST_QUOTES)
-            or len(render_block([*entries, entry])) > settings.recall.max_chars
-        ):
+        elif len(entries) >= limits.max_items or len(render_block([*entries, entry])) > limits.max_chars:
             one.reason = "there is no room for it"
         else:
             one.is_offered = True
