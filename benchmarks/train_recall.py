@@ -190,12 +190,18 @@ class Fitter:
         return found
 
 
-def threshold(samples: list[Sample]) -> float:
-    """The odds that so few of the prompts which need nothing reach, by weights that had not seen them."""
+def calibrate(measures: dict[str, float], samples: list[Sample]) -> None:
+    """Moves to 0 the odds that few of the prompts which need nothing reach, by weights that had not seen them."""
     fitter = Fitter(Question.HELPS, samples)
     models = [Weights({Question.HELPS: fitter.fit(fold)}) for fold in range(FOLDS)]
-    plain = [sample for sample in samples if sample.is_plain and sample.weight == 1]
-    return float(numpy.quantile([models[s.history % FOLDS].odds(Question.HELPS, s.evidence) for s in plain], SILENT))
+    alone, crowded = ([s for s in samples if s.is_plain and s.weight == weight] for weight in (1, IN_A_CROWD))
+    limit, in_a_crowd = (
+        numpy.quantile([models[s.history % FOLDS].odds(Question.HELPS, s.evidence) for s in plain], SILENT)
+        for plain in (alone, crowded)
+    )
+    crowding = numpy.median([value for s in crowded if (value := s.evidence.measures.get("crowding"))])
+    measures[BIAS] = round(measures[BIAS] - limit, 2)
+    measures["crowding"] = round(measures["crowding"] - (in_a_crowd - limit) / crowding, 2)
 
 
 def main() -> None:
@@ -212,8 +218,7 @@ def main() -> None:
         models = [START | {question: fitters[question].fit(fold) for question in fitters} for fold in range(FOLDS)]
         second = record(histories, models)
     weights = {question: Fitter(question, second[question]).fit() for question in Question}
-    measures = weights[Question.HELPS][""]
-    measures[BIAS] = round(measures[BIAS] - threshold(second[Question.HELPS]), 2)
+    calibrate(weights[Question.HELPS][""], second[Question.HELPS])
     about = "Written by benchmarks/train_recall.py from model-labelled prompts. In log odds."
     WEIGHTS.write_text(json.dumps({"about": about, "weights": weights}, indent=0, ensure_ascii=False) + "\n", "utf-8")
 
