@@ -34,7 +34,7 @@ _FOR_THE_PROOF, _WITHIN_REACH = 2, 0.3
 _FOR_A_GROUP = 100
 """How many to look through, where a lookup cannot leave out all that does not count."""
 _MOST_QUOTES = 4
-_BY_MEANING = 5.0
+_BY_MEANING = 8.0
 _ASKED_FOR = Fit(0.3)
 
 
