@@ -109,23 +109,16 @@ def samples_of(
 
 
 def run(histories: list[History], models: list[dict[str, Tables]]) -> list[tuple[Question, Sample]]:
-    """In one memory. In a crowd, some of a history's prompts are asked when it is the latest, and some at the end."""
+    """In one memory. In a crowd, a third of the prompts are asked."""
     found: list[tuple[Question, Sample]] = []
-    weight, start, seq, later = IN_A_CROWD if histories[1:] else 1, datetime(2024, 1, 1, tzinfo=UTC), 0, []
+    weight, start, seq, told = IN_A_CROWD if histories[1:] else 1, datetime(2024, 1, 1, tzinfo=UTC), 0, []
     with (
         tempfile.TemporaryDirectory() as name,
         Cortex(name, config=SETTINGS) as cortex,
         Roster(Path(name), SETTINGS, Path(name)) as roster,
     ):
-
-        def ask(history: History, said: dict[int, str], cases: list[dict[str, Any]]) -> None:
-            for case in cases:
-                recorder = Recorder(Weights(models[history.fold]))
-                recall = Asker(roster, Path(name), recorder).recall(case["prompt"], "", "", "", times.now())
-                found.extend(samples_of(history, said, case, recorder, [i["text"] for i in recall.items], weight))
-
         for history in histories:
-            messages, cases = history.document["messages"], history.document["prompts"]
+            messages = history.document["messages"]
             for place, message in enumerate(messages):
                 at = (start + timedelta(minutes=10 * (seq + place))).isoformat()
                 message |= {"session": f"{history.number}-{message['session']}", "timestamp": at}
@@ -134,15 +127,18 @@ def run(histories: list[History], models: list[dict[str, Tables]]) -> list[tuple
             with stored.reading():
                 events = stored.journal.after(seq, len(messages))
             said, seq = {number: event.text for number, event in events if event.role == "user"}, events[-1][0]
-            ask(history, said, cases[::6] if histories[1:] else cases)
-            later += [(history, said, cases[3::6])] if histories[1:] else []
-        for waiting in later:
-            ask(*waiting)
+            told.append((history, said))
+        for history, said in told:
+            for case in history.document["prompts"][:: 3 if histories[1:] else 1]:
+                recorder = Recorder(Weights(models[history.fold]))
+                recall = Asker(roster, Path(name), recorder).recall(case["prompt"], "", "", "", times.now())
+                found.extend(samples_of(history, said, case, recorder, [i["text"] for i in recall.items], weight))
     return found
 
 
 def record(histories: list[History], models: list[dict[str, Tables]]) -> dict[Question, list[Sample]]:
-    memories = [histories, *([history] for history in histories)]
+    crowds = histories[::2], [*histories[1::6], *histories[3::6]], histories[5::6]
+    memories = [*crowds, *([history] for history in histories)]
     found: dict[Question, list[Sample]] = {question: [] for question in Question}
     with ProcessPoolExecutor() as pool:
         for samples in pool.map(run, memories, [models] * len(memories)):

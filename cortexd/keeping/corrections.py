@@ -11,7 +11,7 @@ from cortexd.memory.screening import words_of
 from cortexd.model import times
 from cortexd.model.errors import CortexError, MissingError
 from cortexd.model.events import ASSISTANT, USER, Batch, Event, EventType
-from cortexd.model.items import MESSAGE, PRIORITIES, SHOWN, TEXT_CHARS, Item, Kind, Scope, Status
+from cortexd.model.items import MESSAGE, PRIORITIES, REMEMBERED, SHOWN, TEXT_CHARS, Item, Kind, Scope, Status
 from cortexd.settings import Settings
 from cortexd.store.derived import as_item
 from cortexd.store.index import Filter
@@ -76,7 +76,7 @@ class Corrections:
         if kind not in _REMEMBERED:
             raise CortexError(f"the kind must be one of {', '.join(_REMEMBERED)}")
         text, workspace = _text(text), self._workspace
-        data = {"kind": kind, "by": "remember", "scope": scope.value, "place": clean_text(place), "tags": _tags(tags)}
+        data = {"kind": kind, "by": REMEMBERED, "scope": scope.value, "place": clean_text(place), "tags": _tags(tags)}
         data |= {"subject": clean_text(subject)[:80], "detail": _RULE_KINDS[self._role] * (kind == Kind.RULE)}
         with workspace.writing() as memory:
             words = [[token] for token in workspace.detector().tokenizer.tokens(text)[:20]]

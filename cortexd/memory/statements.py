@@ -11,7 +11,7 @@ from cortexd.memory import facts, matching
 from cortexd.memory.decisions import NEGATIVE
 from cortexd.memory.turn import Turn, impact
 from cortexd.model.events import EventType
-from cortexd.model.items import Item, Kind, Scope, Status
+from cortexd.model.items import REMEMBERED, Item, Kind, Scope, Status
 from cortexd.model.signals import Act, Analysis
 from cortexd.model.times import end_of
 from cortexd.text.lexicon import Lexicon
@@ -127,7 +127,7 @@ def _known(turn: Turn, kind: Kind) -> Item | None:
             continue
         new = set(terms).difference(item.terms)
         # A note rewords what was said. What is handed over on purpose is meant word for word.
-        if new and (turn.event.data.get("by") == "remember" or turn.does(Act.REVERSE, Act.CHANGE)):
+        if new and (turn.event.data.get("by") == REMEMBERED or turn.does(Act.REVERSE, Act.CHANGE)):
             continue
         has_other_value = any(character.isdigit() for term in new for character in term)
         is_swap = bool(new) and bool(set(item.terms).difference(terms)) and len(terms) < 6

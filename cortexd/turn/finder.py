@@ -147,7 +147,12 @@ class Finder:
 
     def _step(self, candidate: Candidate) -> None:
         """What replaced an item fits as well as that did. Its other links count for less."""
-        for link, other in () if candidate.is_quote else self._graph.kin_links(candidate.item):
+        if candidate.is_quote:
+            # A complaint is misleading without the news that it was dealt with.
+            made = self._workspace.derived.made_at(candidate.item.sources[0])
+            self._take_the_place(candidate, [i for i in made if i.kind is Kind.THREAD and i.status is Status.CLOSED])
+            return
+        for link, other in self._graph.kin_links(candidate.item):
             if link.type == "superseded_by":
                 latest = self._workspace.derived.latest(other)
                 event = self._workspace.derived.event(latest.sources[0])

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from cortexd.model.items import Item, Status
+from cortexd.model.items import REMEMBERED, Item, Status
 from cortexd.store.index import Row
 from cortexd.turn.exchanges import NOTHING, Exchange
 from cortexd.turn.policy import Need
@@ -18,6 +18,8 @@ _BARE, _FULL = 8, 24
 """In tokens. A bare answer has its matter in the turns before it; beyond the other size, a text says no more."""
 _USUAL_PROMPT = 8
 """In telling words. With a longer one, some word is shared by chance."""
+_RECENT = 1.5
+"""In log odds, for the latest messages of a large memory. It is not fitted, since no labelled history is that long."""
 _LOWEST_FLOOR, _HIGHEST_FLOOR = 0.1, 0.9
 """However a prompt sounds, a poor fit is not worth offering, and a sure one is."""
 
@@ -79,8 +81,6 @@ class Weigher:
             "rare situation": kinship.rare_words,
         }
         measures = {name: (self._damping * value) ** 0.5 for name, value in ties.items() if value}
-        # Among the latest messages, a tie is as seldom chance as in a small memory.
-        depth = min(crowding(self._newest - subject.seq), self._crowded)
         measures |= {
             "share of the prompt": words / (self._scale.whole or 1),
             "best word": max(own.values(), default=0),
@@ -98,7 +98,6 @@ class Weigher:
         if self._crowded:
             measures |= {
                 "crowding": self._crowded,
-                "depth": depth,
                 "words in a crowd": self._crowded * measures.get("words", 0),
                 "situation in a crowd": self._crowded * measures.get("rare situation", 0),
             }
@@ -106,10 +105,11 @@ class Weigher:
             measures |= {
                 "kind asked for": item.kind is self._need.kind,
                 "finished": item.status is Status.CLOSED,
-                "no exchange": exchange.said is NOTHING,
+                "no exchange": exchange.said is NOTHING and not (item.by_agent or item.made_by == REMEMBERED),
             }
         about = [(subject.seq, item.text if item else "")]
         odds = self._weights.odds(Question.FITS, Evidence(measures, {"memory": row.tokens}), about)
+        odds += _RECENT * max(self._crowded - crowding(self._newest - subject.seq), 0)
         leaning = self._need.leaning + self._weights.added_by(Question.HELPS, measures)
         floor = min(max(sigmoid(-leaning / self._per_odds), _LOWEST_FLOOR), _HIGHEST_FLOOR)
         return Fit(sigmoid(odds), floor, words, subject.meaning, kinship.words)

@@ -26,6 +26,7 @@ from cortexd.views.lines import ELSEWHERE, summary
 from cortexd.workspace import Workspace
 
 _MOST_GUIDES = 2
+_QUOTED = "message"
 _POINTED_TO = {"verdict": Verdict.USE.value, "offered": True, "reason": "the prompt is about its subject"}
 _SUMMARY_CHARS = 160
 _A_WORD_OR_TWO = 12
@@ -161,9 +162,9 @@ def _judge_all(
     )
     situations, judged = Situations(store.detector().tokenizer.cues(occasion.prose), index, in_view.newest), []
     found = Finder(store, index, query, need, situations, settings, in_view, weights).find(vector)
-    outdated = {candidate.item.id for candidate in found if candidate.outdated_by}
+    outdated = {candidate.item.sources[0] for candidate in found if candidate.outdated_by}
     for candidate in found:
-        about = "" if candidate.item.thread in outdated else _about(candidate.item, store)
+        about = _about(candidate.item, store, outdated)
         is_from_elsewhere = candidate.item.audience != occasion.group
         judged.append(_Judged(candidate, *judge(candidate, occasion, store), about, is_from_elsewhere))
     # "Sorry, twelve" means nothing without what it corrects.
@@ -176,12 +177,12 @@ def _judge_all(
     return judged
 
 
-def _about(item: Item, store: Workspace) -> str:
-    """The title of its thread, unless that is outdated or was heard by others than the item was."""
+def _about(item: Item, store: Workspace, outdated: set[int]) -> str:
+    """The title of its thread, unless others heard that than heard the item, or it is cut from what is outdated."""
     thread = store.derived.item(item.thread) if item.thread else None
     if not thread or thread.audience != item.audience or thread.status not in SHOWN:
         return ""
-    return "" if outdated_title(thread, store) else thread.text
+    return "" if thread.sources[0] in outdated or outdated_title(thread, store) else thread.text
 
 
 def _select(judged: list[_Judged], silence: str, given: dict[str, str], settings: Settings) -> list[Entry]:
@@ -197,7 +198,7 @@ def _select(judged: list[_Judged], silence: str, given: dict[str, str], settings
             one.reason = "this session was given it already"
         elif (one.candidate.is_quote or item.kind is Kind.THREAD) and item.sources[0] in withheld:
             one.verdict, one.reason = Verdict.OVERRIDDEN, "the prompt says otherwise"
-        elif any(item.text.rstrip("…") in other.text or _is_cut_from(other, item) for other in entries):
+        elif any(_says_the_same(other, entry) for other in entries):
             one.reason = "another says the same"
         elif len(entries) >= limits.max_items or len(render_block([*entries, entry])) > limits.max_chars:
             one.reason = "there is no room for it"
@@ -228,9 +229,12 @@ def _point_to_guides(
     return added
 
 
-def _is_cut_from(entry: Entry, item: Item) -> bool:
-    """Whether an item adds no more than a word or two to an entry."""
-    return entry.text in item.text and len(item.text) - len(entry.text) < _A_WORD_OR_TWO
+def _says_the_same(known: Entry, new: Entry) -> bool:
+    """A thread adds where it stands to the words that opened it."""
+    if known.kind == _QUOTED and (new.facts.get("summary") or new.facts.get("status") == Status.CLOSED):
+        return False
+    adds_a_word_or_two = known.text in new.text and len(new.text) - len(known.text) < _A_WORD_OR_TWO
+    return adds_a_word_or_two or new.text.rstrip("…") in known.text
 
 
 def _entry(one: _Judged, settings: Settings) -> Entry:
@@ -243,7 +247,7 @@ def _entry(one: _Judged, settings: Settings) -> Entry:
     facts["due"] = times.day(item.due, settings.zone) if item.due else ""
     facts["status"] = item.status.value if item.kind is Kind.THREAD else ""
     facts["summary"] = shorten(summary(item), _SUMMARY_CHARS) if facts["status"] == Status.OPEN else ""
-    return Entry(item.id, "message" if one.candidate.is_quote else item.kind.value, one.verdict.value, text, facts)
+    return Entry(item.id, _QUOTED if one.candidate.is_quote else item.kind.value, one.verdict.value, text, facts)
 
 
 def _proven(one: _Judged) -> dict[str, Any]:
