@@ -23,7 +23,7 @@ bench: .venv/.bench
 quality: .venv/.run
 	$(BIN)/python benchmarks/quality.py d
 	$(BIN)/python benchmarks/quality.py d --llm
-	$(BIN)/python benchmarks/recall.py f g
+	$(BIN)/python benchmarks/recall.py f g k
 	$(BIN)/python benchmarks/recall.py f g --llm
 	$(BIN)/python benchmarks/turn.py
 
@@ -33,6 +33,7 @@ simulation: .venv/.run
 weights: .venv/.train
 	$(BIN)/python benchmarks/train.py
 	$(BIN)/python benchmarks/train_guard.py
+	$(BIN)/python benchmarks/train_recall.py
 
 llama: .venv/.llama
 	$(BIN)/python benchmarks/llama.py

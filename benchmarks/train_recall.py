@@ -37,7 +37,7 @@ START = {
     Question.HELPS: {"": {BIAS: 30, BEST: 1}},
     Question.OUTDATES: {"": {BIAS: -1}},
 }
-WORDING = {Question.FITS: 0.15, Question.HELPS: 0.6, Question.OUTDATES: 0.3}
+WORDING = {Question.FITS: 0.15, Question.HELPS: 0.5, Question.OUTDATES: 0.3}
 """What a word counts for beside a measure. The less, the more its weight is held back."""
 WORDS_KEPT, RAREST = 2500, 3
 """A word must stand in so many histories."""

@@ -63,8 +63,7 @@ def recall(
 ) -> Recall:
     """The first of `stores` is the agent's own, and keeps the proof. `vector` is for that one."""
     own = stores[0]
-    tokens = own.detector().tokenizer.tokens(occasion.prose)
-    need = policy.with_leaning(policy.assess(occasion.sentences), occasion.sentences, tokens, weights)
+    need = policy.with_leaning(policy.assess(occasion.sentences), occasion.sentences, own.detector(), weights)
     judged = _search(stores, occasion, settings, need, vector, weights)
     with own.reading():
         given = own.proofs.given(occasion.session) if occasion.session and occasion.is_kept else {}

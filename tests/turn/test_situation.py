@@ -55,25 +55,6 @@ def test_a_pack_of_the_users_adds_a_situation(workspace, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "prompt", "value"),
-    [
-        (
-            "Choir practice is on Mondays at 19:00.",
-            "choir practice at 20:00 from here on",
-            "when is choir practice?",
-            "19",
-        ),
-        ("Die Fassade wird ockergelb.", "Die Fassade wird doch grün.", "Bestell Farbe für die Fassade", "ocker"),
-    ],
-)
-def test_a_later_word_outdates(cortex, old, new, prompt, value):
-    tell(cortex, old)
-    assert value in str(recalled(cortex, prompt))
-    cortex.ingest(script(new, start=50, session="later"))
-    assert recalled(cortex, prompt) == [new]
-
-
-@pytest.mark.parametrize(
     ("said", "prompt"),
     [
         ("From now on keep the port closed.", "plan a dessert menu"),

@@ -1,0 +1,84 @@
+import pytest
+
+from tests.talk import at, script
+
+SOON = at(days=30)
+
+
+def tell(cortex, *lines, start=0):
+    for number, line in enumerate(lines, start):
+        cortex.ingest(script(line, "> Okay.", start=10 * number, session=f"s{number}"))
+
+
+def recalled(cortex, prompt):
+    return [item["text"] for item in cortex.recall(prompt, as_of=SOON).items]
+
+
+def bury(cortex, start):
+    lines = (f"{'> ' * (n % 2)}row{n} of sheet{n % 97} reads fine" for n in range(3000))
+    cortex.ingest(script(*lines, start=start, session=f"filler{start}"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "prompt", "value"),
+    [
+        (
+            "Choir practice is on Mondays at 19:00.",
+            "choir practice at 20:00 from here on",
+            "when is choir practice?",
+            "19",
+        ),
+        ("Die Fassade wird ockergelb.", "Die Fassade wird doch grün.", "Bestell Farbe für die Fassade", "ocker"),
+    ],
+)
+def test_a_later_word_outdates(cortex, old, new, prompt, value):
+    tell(cortex, old)
+    assert value in str(recalled(cortex, prompt))
+    tell(cortex, new, start=5)
+    assert recalled(cortex, prompt) == [new]
+
+
+@pytest.mark.parametrize(
+    ("said", "later", "prompt"),
+    [
+        ("Ida's piano lesson is on Tuesdays.", "Ben's swimming lesson is on Fridays.", "when is Ida's piano lesson?"),
+        ("The staging database is on port 5433.", "The staging database is backed up nightly, too.", "staging port?"),
+        ("Die Chorprobe ist montags um 19 Uhr.", "Vielleicht verlegen wir die Chorprobe mal.", "Wann ist Chorprobe?"),
+        ("The standup is at 9:15.", "Should the standup be at 10:00?", "when is our standup?"),
+    ],
+)
+def test_a_look_alike_an_addition_a_musing_or_a_question_outdates_nothing(cortex, said, later, prompt):
+    tell(cortex, said, later)
+    assert said in recalled(cortex, prompt)
+
+
+def test_what_may_have_changed_comes_with_a_caution_and_after_the_later_words(cortex):
+    tell(cortex, "lol, marzipan gives Ida hives", "Ida had marzipan at school today.")
+    text = cortex.recall("order a marzipan cake for Ida", as_of=SOON).text
+    later, earlier = (line for line in text.splitlines() if line.startswith("<item"))
+    assert ("at school" in later, "caution" in later) == (True, False)
+    assert ("hives" in earlier, 'caution="later words may have changed this"' in earlier) == (True, True)
+
+
+def test_a_bare_correction_says_what_it_corrects(cortex):
+    cortex.ingest(script("the hall seats 80 guests", "> Noted.", "sorry, I meant 120", "> Okay."))
+    found = cortex.recall("plan the seating for our guests in the hall", as_of=SOON)
+    assert [item["text"] for item in found.items] == ["sorry, I meant 120"]
+    assert 'corrects="the hall seats 80 guests"' in found.text
+
+
+def test_a_memory_and_its_change_are_found_thousands_of_messages_later(cortex):
+    tell(cortex, "Choir practice is on Mondays at 19:00.")
+    cortex.remember("The boiler is serviced by Kettner")
+    bury(cortex, 100)
+    assert recalled(cortex, "when is choir practice?") == ["Choir practice is on Mondays at 19:00."]
+    tell(cortex, "choir practice at 20:00 from here on", start=400)
+    bury(cortex, 5000)
+    assert recalled(cortex, "when is choir practice?") == ["choir practice at 20:00 from here on"]
+    assert recalled(cortex, "write to the people who look after our boiler") == ["The boiler is serviced by Kettner"]
+
+
+def test_a_complaint_comes_with_the_news_that_it_was_dealt_with(cortex):
+    cortex.ingest(script("The invoice export is broken since the update, it drops the VAT column.", "> I'll look."))
+    cortex.ingest(script("The invoice export is fixed, thanks.", start=5))
+    assert 'status="closed"' in cortex.recall("add a VAT column to our report", as_of=SOON).text
