@@ -18,7 +18,6 @@ _DIGIT = re.compile(r"\d")
 _SHORTEST_PART, _LONGEST_COMPOUND = 4, 30
 _AS_A_PART = 0.7
 _CHARS_READ = 500
-_OPEN_SHELVES = 500
 
 
 class Side(StrEnum):
@@ -45,7 +44,6 @@ class Reader(Tokenizer):
         self._packs = packs
         self._cues_in = WordCache(lambda word: tuple(chain.from_iterable(map(self._of_word, self.chunks(word)))))
         self._cues_of_part = WordCache(self._of_part)
-        self._opened = WordCache(self._open_shelf, _OPEN_SHELVES)
 
     def cues(self, text: str) -> dict[Cue, float]:
         """How much speaks for each: about 1 a word. Only the start of a long text is read."""
@@ -75,22 +73,23 @@ class Reader(Tokenizer):
                 cues.append(Cue(name, side))
         return cues, dict(shelves)
 
-    def _open_shelf(self, start: str) -> dict[str, dict[str, list[Cue]]]:
-        """By token, and then by the word as a pack spells it."""
-        cues, shelves = self._shelves
-        found: dict[str, dict[str, list[Cue]]] = {}
-        entries = shelves[start].split()
-        for word, number in zip(entries[::2], entries[1::2], strict=True):
-            for token in self._split(word)[-1:]:
-                own = found.setdefault(token, {}).setdefault(word, [])
-                own += {cues[int(number)]}.difference(own)
-        return found
+    def _open(self, start: str) -> str:
+        """A shelf as lines of a token, a spelling and a cue's number. As text, it takes little memory."""
+        shelves = self._shelves[1]
+        if (shelf := shelves.get(start, "")).startswith(" "):
+            entries = shelf.split()
+            listed = zip(entries[::2], entries[1::2], strict=True)
+            lines = (f"\n{token} {word} {number}" for word, number in listed for token in self._split(word)[-1:])
+            shelves[start] = shelf = "".join(lines)
+        return shelf
 
     def _spellings(self, token: str, word: str) -> dict[str, list[Cue]]:
         found: dict[str, list[Cue]] = {}
-        for start in (_shelf(token), _shelf(word)):
-            if start in self._shelves[1]:
-                found |= self._opened[start].get(token, {})
+        for start in dict.fromkeys((_shelf(token), _shelf(word))):
+            for line in self._open(start).split(f"\n{token} ")[1:]:
+                spelling, number = line.split(maxsplit=2)[:2]
+                cues = found.setdefault(spelling, [])
+                cues += {self._shelves[0][int(number)]}.difference(cues)
         return found
 
     def _of_part(self, part: str) -> tuple[Cue, ...]:
