@@ -5,20 +5,19 @@ the same thing, and give it another value of the same sort.
 """
 
 import math
-import re
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 from cortexd.model.items import Item, Kind
-from cortexd.model.signals import Act, Sentence
+from cortexd.model.signals import Act
 from cortexd.store.index import SPEAKER, Index, Row, text_row
-from cortexd.text.lexicon import Lexicon
+from cortexd.turn import comparison
 from cortexd.turn.candidates import Candidate
+from cortexd.turn.comparison import Later, Particulars, Statement
 from cortexd.turn.exchanges import Exchange, Exchanges, is_persons
 from cortexd.turn.query import Query
 from cortexd.turn.quotes import Quotes
-from cortexd.turn.relevance import Scale, beyond
+from cortexd.turn.relevance import Scale
 from cortexd.turn.revision import turned_down
 from cortexd.turn.situation import situations_of
 from cortexd.turn.snapshot import sigmoid
@@ -33,41 +32,15 @@ _IN_A_CROWD = 1.0
 """In log odds. Among many messages, more look like a change by chance."""
 _BARE, _BRIEF = 3, 6
 """In telling words."""
-_LONGEST, _GRAM = 80, 5
-"""In tokens, and in letters."""
+_LONGEST = 80
+"""In tokens."""
 _CHARS_READ = 400
-_NUMBER = re.compile(r"([£$€]?)(\d+)((?:[.,:]\d+)*) ?([^\W\d_]{1,5}|[%€°])?")
 
 
 class Change(NamedTuple):
     seq: int
     is_likely: bool
     """Otherwise it is possible: the later words may also add to the memory, or be about something like it."""
-
-
-class Statement(NamedTuple):
-    """One side of a comparison."""
-
-    tokens: list[str]
-    telling: set[str]
-    situations: dict[str, float]
-    around: set[str]
-    """The telling words of the reply and, for a bare answer, of what it answers."""
-
-
-class Particulars(NamedTuple):
-    values: set[str]
-    sorts: set[tuple[str, object]]
-    """Of those values, such as a number of four digits."""
-
-
-class Later(NamedTuple):
-    """A later message, read once for all the memories that it is compared with."""
-
-    sentences: list[tuple[Sentence, set[str], set[str]]]
-    """Each with its tokens, and with what it turns down."""
-    particulars: Particulars
-    signs: dict[str, float]
 
 
 class Changes:
@@ -106,7 +79,7 @@ class Changes:
         following = self._statements_of(self._exchanges.near(item.sources[-1:], range(1, 3)))
         brief = [seq for seq, new in following.items() if len(new.telling) <= _BRIEF][:1]
         chances: list[tuple[float, int]] = []
-        particulars = _particulars(item.text, self._lexicon)
+        particulars = comparison.particulars_of(item.text, self._lexicon)
         for seq in {*tied, *brief}:
             if measures := self._compare(item, old, particulars, seq):
                 measures |= {
@@ -115,7 +88,7 @@ class Changes:
                 }
                 wordings: dict[str, Sequence[str]] = {"memory": old.tokens, "later": self._statements[seq].tokens}
                 if seq in following:
-                    measures |= _as_next_words(measures)
+                    measures |= comparison.as_next_words(measures)
                     wordings["next"] = wordings["later"]
                 about = [(item.sources[0], item.text), (seq, "")]
                 odds = self._weights.odds(Question.OUTDATES, Evidence(measures, wordings), about)
@@ -130,9 +103,10 @@ class Changes:
             return {}
         if not (later := self._later(seq)).sentences:
             return {}
-        measures = self._likeness(old, self._statements[seq]) | _speech(item, old, later)
-        measures |= _values(particulars, later.particulars) | later.signs
-        return measures | _by_sign(measures)
+        measures = comparison.likeness(old, self._statements[seq], self._worth, self._scale, self._lexicon)
+        measures |= comparison.speech(item, old, later)
+        measures |= comparison.by_values(particulars, later.particulars) | later.signs
+        return measures | comparison.by_sign(measures)
 
     def _later(self, seq: int) -> Later:
         if seq not in self._read:
@@ -144,7 +118,7 @@ class Changes:
             ]
             words = lexicon.words(text)
             signs = {name: 1.0 for name, signs in lexicon.signs.items() if not signs.isdisjoint(words)}
-            self._read[seq] = Later(sentences, _particulars(text, lexicon), signs)
+            self._read[seq] = Later(sentences, comparison.particulars_of(text, lexicon), signs)
         return self._read[seq]
 
     def _rivals(self, item: Item, old: Statement, leads: dict[int, float]) -> dict[int, Statement]:
@@ -171,33 +145,7 @@ class Changes:
 
     def _tie(self, old: Statement, new: Statement) -> float:
         around = (old.around & new.telling) | (old.telling & new.around)
-        return self._worth(old.telling & new.telling) + (self._worth(around) + _cosine(old, new)) / 2
-
-    def _likeness(self, old: Statement, new: Statement) -> dict[str, float]:
-        common = old.telling & new.telling
-        only_old, only_new = old.telling - common, new.telling - common
-        related = {other for token in only_old for other in self._lexicon.related.get(token, ())}
-        asked_of_old, asked_of_new = self._scale.shared(old.tokens), self._scale.shared(new.tokens)
-        asked_of_old_alone = beyond(asked_of_old, asked_of_new)
-        return {
-            "words": self._worth(common) ** 0.5,
-            "share of the memory": len(common) / (len(old.telling) or 1),
-            "share of the later words": len(common) / (len(new.telling) or 1),
-            "same first word": _first(old) in common and _first(old) == _first(new),
-            "first word named": _first(old) in new.telling,
-            "other first word": _first(old) in only_old and _first(new) in only_new and len(common) > 1,
-            "other word before a shared one": not _led_by(only_old, old).isdisjoint(_led_by(only_new, new)),
-            "parts of words": min(len(_grams(only_old) & _grams(only_new)), 4) ** 0.5,
-            "related words": min(len(related & only_new), 2),
-            "words around the memory": self._worth(old.around & new.telling) ** 0.5,
-            "words around the later one": self._worth(old.telling & new.around) ** 0.5,
-            "words around both": self._worth(old.around & new.around) ** 0.5,
-            "situation": _cosine(old, new),
-            "length of the memory": math.log(len(old.telling) + 1),
-            "length of the later words": math.log(len(new.telling) + 1),
-            "prompt names the memory alone": min(asked_of_old_alone, 3) ** 0.5,
-            "prompt names both": min(abs(math.fsum(asked_of_old.values()) - asked_of_old_alone), 3) ** 0.5,
-        }
+        return self._worth(old.telling & new.telling) + (self._worth(around) + comparison.cosine(old, new)) / 2
 
     def _worth(self, tokens: set[str]) -> float:
         usual = self._query.rare_up_to / 4
@@ -207,82 +155,3 @@ class Changes:
         if token not in self._counts:
             self._counts[token] = self._index.usual_count(token)
         return self._counts[token]
-
-
-def _speech(item: Item, old: Statement, later: Later) -> dict[str, float]:
-    """What the later message does, and whether it names the memory in doing so."""
-    measures: dict[str, float] = {}
-    for sentence, tokens, refused in later.sentences:
-        is_named = not old.telling.isdisjoint(tokens)
-        for act, signal in sentence.signals.items():
-            name = f"{act} {signal.label}".strip() if act is Act.CHANGE else act
-            measures |= {name: 1, f"{name}, naming it": 1} if is_named else {name: 1}
-        if not old.telling.isdisjoint(refused):
-            measures["turns it down"] = 1
-    if item.subject and item.kind is not Kind.THREAD:
-        said = {term for sentence, _, _ in later.sentences for term in sentence.terms}
-        measures["subject named"] = len(said.intersection(item.subject)) / len(item.subject) - 0.5
-    return measures
-
-
-def _by_sign(measures: dict[str, float]) -> dict[str, float]:
-    """Likeness means one thing in words that announce a change, and another in words that do not."""
-    is_announced = any(act in measures for act in (Act.CHANGE, Act.REVERSE, Act.DROP))
-    sign = "announced" if is_announced else "with another value" if measures["another value"] else "with no sign"
-    return {sign: 1, **{f"{name}, {sign}": measures[name] for name in ("words", "share of the memory", "situation")}}
-
-
-def _as_next_words(measures: dict[str, float]) -> dict[str, float]:
-    """A person's next words often go on about the same thing, and a correction often does not name it."""
-    names = (
-        "slips",
-        "words",
-        "another value",
-        "same sort of number",
-        "same sort of weekday",
-        "length of the later words",
-    )
-    return {"next words": 1, **{f"{name}, next": measures.get(name, 0) for name in names}}
-
-
-def _values(old: Particulars, new: Particulars) -> dict[str, float]:
-    """Whether both give a value, of the same sort, and another one."""
-    before, after, sorts = old.values, new.values, old.sorts & new.sorts
-    return {
-        "value in one alone": bool(before) != bool(after),
-        "same values": bool(before) and before == after,
-        "another value": bool(before and after - before),
-        "old value beside another": bool(before & after and after - before),
-        **{f"same sort of {sort}": 1 for sort, _ in sorts if before != after},
-    }
-
-
-def _particulars(text: str, lexicon: Lexicon) -> Particulars:
-    words, values = lexicon.words(text), lexicon.values(text)
-    found: set[tuple[str, object]] = {("month", "")} if not lexicon.months.keys().isdisjoint(words) else set()
-    found.update(("weekday", "") for value in values if not value[0].isdigit())
-    for sign, digits, rest, unit in _NUMBER.findall(lexicon.fold(text)):
-        found.add(("number", (min(len(digits), 5), rest[:1])))
-        found.update(("unit", name) for name in (sign, unit) if name and not lexicon.is_stop_word(name))
-    return Particulars(values, found)
-
-
-def _first(statement: Statement) -> str:
-    """Mostly what it is about."""
-    return next((token for token in statement.tokens if token in statement.telling), "")
-
-
-def _led_by(words: set[str], statement: Statement) -> set[str]:
-    """As "dashboard" is in "finance dashboard"."""
-    return {token for before, token in pairwise(statement.tokens) if before in words and token in statement.telling}
-
-
-def _grams(tokens: set[str]) -> set[str]:
-    return {token[at : at + _GRAM] for token in tokens for at in range(len(token) - _GRAM + 1)}
-
-
-def _cosine(one: Statement, other: Statement) -> float:
-    if one.situations.keys().isdisjoint(other.situations):
-        return 0
-    both = sum(share * other.situations.get(name, 0) for name, share in one.situations.items())
-    return both / (math.hypot(*one.situations.values()) * math.hypot(*other.situations.values()))

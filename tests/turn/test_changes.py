@@ -52,11 +52,12 @@ def test_a_look_alike_an_addition_a_musing_or_a_question_outdates_nothing(cortex
     assert said in recalled(cortex, prompt)
 
 
-def test_what_may_have_changed_comes_with_a_caution_and_after_the_later_words(cortex):
-    tell(cortex, "lol, marzipan gives Ida hives", "Ida had marzipan at school today.")
+@pytest.mark.parametrize("new", ["Ida had marzipan at school today.", "Ida tolerates marzipan now."])
+def test_what_may_have_changed_comes_with_a_caution_and_after_the_later_words(cortex, new):
+    tell(cortex, "lol, marzipan gives Ida hives", new)
     text = cortex.recall("order a marzipan cake for Ida", as_of=SOON).text
     later, earlier = (line for line in text.splitlines() if line.startswith("<item"))
-    assert ("at school" in later, "caution" in later) == (True, False)
+    assert (new in later, "caution" in later) == (True, False)
     assert ("hives" in earlier, 'caution="later words may have changed this"' in earlier) == (True, True)
 
 

@@ -176,8 +176,8 @@ def test_what_the_patterns_missed_is_quoted_until_a_later_word_changes_it(cortex
         "weak_context",
         "lol, marzipan gives Ida hives",
     )
-    cortex.ingest(script("Ida tolerates marzipan now.", start=9, session="b"))
-    assert "hives" not in cortex.recall("order a marzipan cake for Ida", as_of=SOON).text
+    cortex.ingest(script("Marzipan no longer gives Ida hives.", start=9, session="b"))
+    assert "lol" not in cortex.recall("order a marzipan cake for Ida", as_of=SOON).text
 
 
 def test_a_dismissed_item_is_never_offered_not_even_as_its_sentence(known):
