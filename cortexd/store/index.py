@@ -12,7 +12,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import Literal, NamedTuple
 
-from cortexd.detect.situations import Cue, Reader, Side
+from cortexd.detect.situations import Reader, Side
 from cortexd.model.events import Event
 from cortexd.model.items import Item, Kind
 from cortexd.model.precedence import giving_way
@@ -26,7 +26,7 @@ SPEAKER = "@"
 """Starts the tokens that name who said it."""
 STANDING = "#.standing"
 """Labels what holds however old it is: a rule, or a person's trait."""
-MOST_LABELS = 4
+_MOST_LABELS = 4
 """A row has a situation's label once for each half word that speaks for it, up to this."""
 _BAR, _HEARD_IN = "|", "##"
 _MARKS = "indexed messages 3", "indexed items 3"
@@ -237,8 +237,8 @@ def speaker_token(tokenizer: Tokenizer, name: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def cue_label(cue: Cue) -> str:
-    return f"#{_NO_TOKEN.sub('', cue.situation.lower())}{'+' * (cue.side is Side.TELLING)}"
+def situation_label(name: str) -> str:
+    return f"#{_NO_TOKEN.sub('', name.lower())}"
 
 
 def _audience_label(group: str) -> str:
@@ -249,7 +249,7 @@ def text_row(tokenizer: Reader, number: int, text: str, audience: str, *names: s
     labels = []
     for cue, share in tokenizer.cues(text).items():
         if cue.side is not Side.ASKING:
-            labels += [cue_label(cue)] * min(round(2 * share), MOST_LABELS)
+            labels += [situation_label(cue.situation)] * min(round(2 * share), _MOST_LABELS)
     return Row(number, [*tokenizer.tokens(text), *_speakers(tokenizer, names)], [*labels, _audience_label(audience)])
 
 

@@ -9,9 +9,9 @@ import math
 from collections import defaultdict
 from typing import NamedTuple
 
-from cortexd.detect.situations import Cue, Side
+from cortexd.detect.situations import Cue
 from cortexd.model.events import USER
-from cortexd.store.index import SPEAKER, STANDING, Filter, Index, cue_label
+from cortexd.store.index import SPEAKER, STANDING, Filter, Index, situation_label
 
 _SITUATIONS, _NEWEST, _STANDING = 4, 8, 4
 _MOST_WORDS = 2
@@ -39,27 +39,26 @@ class Situations:
     def __init__(self, cues: dict[Cue, float], index: Index, newest: int) -> None:
         raised: dict[str, float] = defaultdict(float)
         for cue, share in cues.items():
-            raised[cue_label(Cue(cue.situation, Side.BOTH))] += share
+            raised[situation_label(cue.situation)] += share
         self._index, self._size = index, math.hypot(*raised.values())
         self._raised = {label: raised[label] for label in heapq.nlargest(_SITUATIONS, raised, key=raised.__getitem__)}
-        self._labels = frozenset(each for label in self._raised for each in _both_sides(label))
         self._rarity: dict[str, float] = {}
         self.messages: set[int] = set()
         for label in self._raised:
-            rows = index.rows("message_words", [_both_sides(label)], Filter(SPEAKER + USER), _NEWEST)
+            rows = index.rows("message_words", [[label]], Filter(SPEAKER + USER), _NEWEST)
             stretch = newest - rows[-1] if len(rows) == _NEWEST else newest
             self._rarity[label] = 1 / (1 + len(rows) * _STRETCH / max(stretch, _STRETCH))
             self.messages.update(rows)
 
     def items(self) -> set[int]:
-        labels = sorted(self._labels)
+        labels = list(self._raised)
         rows = set(self._index.rows("item_words", [labels], Filter(), 2 * _NEWEST) if labels else ())
         if len(rows) == 2 * _NEWEST:
             rows.update(self._index.rows("item_words", [labels, [STANDING]], Filter(), 2 * _STANDING))
         return rows
 
     def kinship(self, labels: list[str]) -> Kinship:
-        if self._labels.isdisjoint(labels):
+        if self._raised.keys().isdisjoint(labels):
             return _UNRELATED
         about = situations_of(labels)
         common = [label for label in self._raised if label in about]
@@ -73,13 +72,4 @@ class Situations:
 
 def situations_of(labels: list[str]) -> dict[str, float]:
     """How many of a row's words speak for each."""
-    found: dict[str, float] = {}
-    for label in labels:
-        if label[1:2].isalnum():
-            label = label.removesuffix("+")
-            found[label] = found.get(label, 0) + 0.5
-    return found
-
-
-def _both_sides(label: str) -> tuple[str, str]:
-    return label, f"{label}+"
+    return {label: labels.count(label) / 2 for label in dict.fromkeys(labels) if label[1:2].isalnum()}
