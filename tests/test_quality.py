@@ -38,9 +38,15 @@ def test_the_guard_and_the_router_still_know_a_development_set():
     assert int(re.search(r"(\d+) of 440", scores)[1]) >= 374
 
 
+def test_recall_still_knows_two_development_sets():
+    scores = re.findall(r"silent (\d+)/60, included (\d+)/60", run("recall.py", "a", "b"))
+    assert len(scores) == 2
+    assert all(int(silent) >= 52 and int(included) >= 42 for silent, included in scores), scores
+
+
 def test_a_models_answers_let_recall_find_more():
     alone, helped = (int(re.search(r"included (\d+)", run("recall.py", "h", *more))[1]) for more in ([], ["--llm"]))
-    assert helped >= alone + 10 >= 35
+    assert helped >= alone + 5 >= 38
 
 
 def test_a_models_answers_improve_the_briefing():

@@ -207,6 +207,18 @@ def test_proofs_are_kept_bounded_and_without_text(known, workspace, monkeypatch)
     assert (len(kept), "zebra" in str(kept), "Postgres" in str(kept)) == (2, False, False)
 
 
+@pytest.mark.parametrize(
+    ("prompt", "grounds"),
+    [
+        ("thanks!", "so nothing was looked for"),
+        ("paint a zebra", "and nothing was found to offer"),
+        ("deploy to staging", "so the best had to score 0."),
+    ],
+)
+def test_a_proof_says_why(known, workspace, prompt, grounds):
+    assert grounds in cortexd("recall", prompt, "--explain", "-w", workspace).stdout
+
+
 def test_recall_does_not_wait_for_a_writer(known, workspace):
     with closing(sqlite3.connect(workspace / ".cortexd" / "cortex.db", isolation_level=None)) as db:
         db.execute("begin immediate")

@@ -1,10 +1,17 @@
+import sqlite3
+import tomllib
+from contextlib import closing
+from pathlib import Path
+
 import pytest
 
 from cortexd import Cortex
+from cortexd.agents.roster import Roster
 from cortexd.settings import Settings
 from tests.talk import at, script
 
 SOON = at(days=1)
+PATTERNS = Path(__file__).parents[2] / "patterns"
 
 
 def tell(cortex, *lines):
@@ -64,3 +71,29 @@ def test_a_pack_of_the_users_adds_a_situation(workspace, tmp_path):
 def test_a_stem_in_common_with_a_listed_word_is_no_situation(cortex, said, prompt):
     tell(cortex, said)
     assert (len(cortex.rules()), recalled(cortex, prompt)) == (1, [])
+
+
+def test_every_listed_word_points_to_its_situation(workspace):
+    with Roster(workspace, Settings(), workspace) as roster:
+        detector = roster.detector()
+    listed = [
+        (name, word)
+        for path in sorted(PATTERNS.glob("*/situations_*.toml"))
+        for name, lists in tomllib.loads(path.read_text("utf-8"))["situations"].items()
+        for word in " ".join(lists.values()).split()
+        if word.isalpha() and len(word) > 3 and not detector.lexicon.is_stop_word(word)
+    ]
+    cues = detector.tokenizer.cues
+    assert len(listed) > 20_000
+    assert [(name, word) for name, word in listed if name not in {cue.situation for cue in cues(word)}] == []
+
+
+def test_an_index_of_an_earlier_layout_is_labelled_again(workspace):
+    with Cortex(workspace) as cortex:
+        tell(cortex, "Ida is allergic to hazelnuts.")
+    with closing(sqlite3.connect(workspace / ".cortexd" / "cortex.db")) as db, db:
+        db.execute("update counter set name = rtrim(name, '0123456789') || 2 where name glob 'indexed [mi]*'")
+        for table in ("message_words", "item_words"):
+            db.execute(f"update {table} set words = replace(words, '#food', '#food+')")
+    with Cortex(workspace) as cortex:
+        assert recalled(cortex, "find me a dessert recipe for the weekend") == ["Ida is allergic to hazelnuts."]
