@@ -8,7 +8,7 @@ from cortexd.memory.dialogue import Dialogue
 from cortexd.memory.notes import Notes
 from cortexd.memory.scorer import Question, Scorer
 from cortexd.model.events import USER, Event
-from cortexd.model.items import PRIORITIES, TEXT_CHARS, Item, Kind, Status
+from cortexd.model.items import BY_ITS_PLACE, PRIORITIES, TEXT_CHARS, Item, Kind, Status
 from cortexd.model.signals import Act, Analysis, Sentence
 from cortexd.settings import Settings
 from cortexd.text.lexicon import Lexicon
@@ -104,4 +104,4 @@ def higher(one: str, other: str) -> str:
 
 def made_by(sentence: Sentence, *acts: Act) -> str:
     """The pattern of the first of `acts` that the sentence does; else it was its place in the dialogue."""
-    return next((sentence.signals[act].pattern for act in acts if act in sentence.signals), "dialogue")
+    return next((sentence.signals[act].pattern for act in acts if act in sentence.signals), BY_ITS_PLACE)

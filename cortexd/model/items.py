@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 MESSAGE = "m"
 """With its position in the journal, a message's id."""
-REMEMBERED = "remember"
-"""What made an item that was given by that command."""
+REMEMBERED, BY_ITS_PLACE = "remember", "dialogue"
+"""What made an item, if no pattern did: that command, or its place in the dialogue."""
 TEXT_CHARS = 240
 """The longest text of an item."""
 CLAIMED = "claimed"

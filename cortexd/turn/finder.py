@@ -123,7 +123,11 @@ class Finder:
         for seq in heapq.nlargest(_FOR_THE_PROOF if is_hopeless else _MESSAGES, leads, key=leads.__getitem__):
             if leads[seq].chance >= max(_LEAST, _BESIDE_THE_BEST * best.chance):
                 for item in self._quotes.items(seq):
-                    self._add(self._subject(item), item, "")
+                    if item.status is Status.QUARANTINED:
+                        # Its text is withheld, and the proof is to say so.
+                        self._pool.add(Candidate(item, leads[seq], "words", _is_quote(item)))
+                    else:
+                        self._add(self._subject(item), item, "")
 
     def _subject(self, item: Item, linked: float = 0) -> Subject:
         sort = fit.QUOTE if _is_quote(item) else item.kind

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from cortexd.model.items import REMEMBERED, Item, Status
+from cortexd.model.items import BY_ITS_PLACE, REMEMBERED, Item, Kind, Status
 from cortexd.store.index import Row
 from cortexd.turn.exchanges import NOTHING, Exchange
 from cortexd.turn.policy import Need
@@ -110,6 +110,9 @@ class Weigher:
         about = [(subject.seq, item.text if item else "")]
         odds = self._weights.odds(Question.FITS, Evidence(measures, {"memory": row.tokens}), about)
         odds += _RECENT * max(self._crowded - crowding(self._newest - subject.seq), 0)
+        if item and item.kind is Kind.THREAD and item.status is Status.OPEN and item.made_by != BY_ITS_PLACE:
+            # The labels never ask where work stands, so the weights undervalue what is plainly open work.
+            odds += self._weights.added_by(Question.FITS, {QUOTE: 1, Kind.THREAD: -1})
         leaning = self._need.leaning + self._weights.added_by(Question.HELPS, measures)
         floor = min(max(sigmoid(-leaning / self._per_odds), _LOWEST_FLOOR), _HIGHEST_FLOOR)
         return Fit(sigmoid(odds), floor, words, subject.meaning, kinship.words)

@@ -224,3 +224,8 @@ def test_recall_does_not_wait_for_a_writer(known, workspace):
         db.execute("begin immediate")
         recall = known.recall("deploy to staging")
     assert (recall.id, "8443" in recall.text) == (None, True)
+
+
+def test_open_work_is_recalled_by_its_name(cortex):
+    thread = cortex.remember("Rework the Larkspur newsletter", kind="thread")
+    assert offered(cortex, "Draft an email to the team about what is left for Larkspur", as_of=None) == [thread["id"]]
