@@ -115,7 +115,7 @@ def _print_proof(name: str, proof: dict[str, Any]) -> None:
         grounds = _opinion(proof["learned"])
     elif proof["threshold"] is None:
         grounds = f"{proof['reason']}, so nothing was looked for"
-    elif proof["threshold"] == 1:
+    elif proof["threshold"] == 1 and not any(one["offered"] for one in proof["candidates"]):
         grounds = f"{proof['reason']}, and nothing was found to offer"
     else:
         grounds = f"{proof['reason']}, so the best had to score {proof['threshold']}"

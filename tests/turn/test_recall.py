@@ -219,6 +219,13 @@ def test_a_proof_says_why(known, workspace, prompt, grounds):
     assert grounds in cortexd("recall", prompt, "--explain", "-w", workspace).stdout
 
 
+def test_a_kept_proof_that_offered_something_does_not_deny_it(known, workspace):
+    known.recall("deploy to staging")
+    with closing(sqlite3.connect(workspace / ".cortexd" / "cortex.db")) as db, db:
+        db.execute("update proof set body = json_set(body, '$.threshold', 1.0)")
+    assert "so the best had to score 1" in cortexd("why", "q1", "-w", workspace).stdout
+
+
 def test_recall_does_not_wait_for_a_writer(known, workspace):
     with closing(sqlite3.connect(workspace / ".cortexd" / "cortex.db", isolation_level=None)) as db:
         db.execute("begin immediate")
