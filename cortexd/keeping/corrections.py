@@ -19,7 +19,7 @@ from cortexd.text.clean import clean_text
 from cortexd.text.timestamps import parse_timestamp
 from cortexd.workspace import Workspace
 
-_REMEMBERED = (Kind.FACT, Kind.DECISION, Kind.RULE, Kind.COMMITMENT, Kind.THREAD)
+_KINDS_TO_REMEMBER = (Kind.FACT, Kind.DECISION, Kind.RULE, Kind.COMMITMENT, Kind.THREAD)
 _CLOSABLE = (Kind.THREAD, Kind.COMMITMENT, Kind.WAIT)
 _DETAILS = {Kind.THREAD: "summary", Kind.DECISION: "why", Kind.FACT: "subject"}
 _RULE_KINDS = {USER: "preference", ASSISTANT: "lesson"}
@@ -73,8 +73,8 @@ class Corrections:
         self._workspace, self._zone, self._role = workspace, settings.zone, role
 
     def remember(self, text: str, kind: str, subject: str, tags: Sequence[str], scope: Scope, place: str) -> Item:
-        if kind not in _REMEMBERED:
-            raise CortexError(f"the kind must be one of {', '.join(_REMEMBERED)}")
+        if kind not in _KINDS_TO_REMEMBER:
+            raise CortexError(f"the kind must be one of {', '.join(_KINDS_TO_REMEMBER)}")
         text, workspace = _text(text), self._workspace
         data = {"kind": kind, "by": REMEMBERED, "scope": scope.value, "place": clean_text(place), "tags": _tags(tags)}
         data |= {"subject": clean_text(subject)[:80], "detail": _RULE_KINDS[self._role] * (kind == Kind.RULE)}

@@ -6,6 +6,7 @@ the same thing, and give it another value of the same sort.
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from cortexd.model.items import Item, Kind
@@ -59,7 +60,7 @@ class Changes:
         self._index, self._query, self._scale = index, query, scale
         self._exchanges, self._quotes, self._weights = exchanges, quotes, weights
         self._tokenizer, self._lexicon = workspace.detector().tokenizer, workspace.detector().lexicon
-        self._counts: dict[str, int] = {}
+        self._count = cache(index.usual_count)
         self._statements: dict[int, Statement] = {}
         self._read: dict[int, Later] = {}
 
@@ -78,6 +79,8 @@ class Changes:
         # "Sorry, 8443" has no tie but its place.
         following = self._statements_of(self._exchanges.near(item.sources[-1:], range(1, 3)))
         brief = [seq for seq, new in following.items() if len(new.telling) <= _BRIEF][:1]
+        if not (tied or brief):
+            return []
         chances: list[tuple[float, int]] = []
         particulars = comparison.particulars_of(item.text, self._lexicon)
         for seq in {*tied, *brief}:
@@ -150,8 +153,3 @@ class Changes:
     def _worth(self, tokens: set[str]) -> float:
         usual = self._query.rare_up_to / 4
         return math.fsum([usual / max(self._count(token), usual) for token in tokens]) if tokens else 0
-
-    def _count(self, token: str) -> int:
-        if token not in self._counts:
-            self._counts[token] = self._index.usual_count(token)
-        return self._counts[token]

@@ -42,13 +42,13 @@ def assess(sentences: list[Sentence]) -> Need:
     return Need("it is a question" if is_question and not asks_for_work else "it asks for work or tells something")
 
 
-def with_leaning(need: Need, sentences: list[Sentence], detector: Detector, weights: Weights) -> Need:
+def with_leaning(need: Need, sentences: list[Sentence], prose: str, detector: Detector, weights: Weights) -> Need:
     if need.kind or not need.is_sought:
         return need
     # Only its manner counts. By its topic, every request for a recipe would sound like a general question.
     tokens = [
         token if place < _OPENING or token in detector.lexicon.idle or token[0].isdigit() else _A_TELLING_WORD
-        for place, token in enumerate(detector.tokenizer.tokens(" ".join(sentence.text for sentence in sentences)))
+        for place, token in enumerate(detector.tokenizer.tokens(prose))
     ]
     acts = {f"{act} {signal.label}".strip(): 1.0 for sentence in sentences for act, signal in sentence.signals.items()}
     measures = {need.reason: 1, f"{min(len(tokens) // 4, 5) * 4} words or more": 1, **acts}

@@ -19,6 +19,7 @@ from cortexd.turn.finder import Finder
 from cortexd.turn.query import parse
 from cortexd.turn.revision import outdated_title
 from cortexd.turn.router import router_for
+from cortexd.turn.search import MESSAGES
 from cortexd.turn.situation import Situations
 from cortexd.turn.weights import Weights
 from cortexd.views.block import Entry, render_block
@@ -26,7 +27,6 @@ from cortexd.views.lines import ELSEWHERE, summary
 from cortexd.workspace import Workspace
 
 _MOST_GUIDES = 2
-_QUOTED = "message"
 _POINTED_TO = {"verdict": Verdict.USE.value, "offered": True, "reason": "the prompt is about its subject"}
 _SUMMARY_CHARS = 160
 _A_WORD_OR_TWO = 12
@@ -63,7 +63,8 @@ def recall(
 ) -> Recall:
     """The first of `stores` is the agent's own, and keeps the proof. `vector` is for that one."""
     own = stores[0]
-    need = policy.with_leaning(policy.assess(occasion.sentences), occasion.sentences, own.detector(), weights)
+    need = policy.assess(occasion.sentences)
+    need = policy.with_leaning(need, occasion.sentences, occasion.prose, own.detector(), weights)
     judged = _search(stores, occasion, settings, need, vector, weights)
     with own.reading():
         given = own.proofs.given(occasion.session) if occasion.session and occasion.is_kept else {}
@@ -230,7 +231,7 @@ def _point_to_guides(
 
 def _says_the_same(known: Entry, new: Entry) -> bool:
     """A thread adds where it stands to the words that opened it."""
-    if known.kind == _QUOTED and (new.facts.get("summary") or new.facts.get("status") == Status.CLOSED):
+    if known.kind == MESSAGES and (new.facts.get("summary") or new.facts.get("status") == Status.CLOSED):
         return False
     adds_a_word_or_two = known.text in new.text and len(new.text) - len(known.text) < _A_WORD_OR_TWO
     return adds_a_word_or_two or new.text.rstrip("…") in known.text
@@ -246,7 +247,7 @@ def _entry(one: _Judged, settings: Settings) -> Entry:
     facts["due"] = times.day(item.due, settings.zone) if item.due else ""
     facts["status"] = item.status.value if item.kind is Kind.THREAD else ""
     facts["summary"] = shorten(summary(item), _SUMMARY_CHARS) if facts["status"] == Status.OPEN else ""
-    return Entry(item.id, _QUOTED if one.candidate.is_quote else item.kind.value, one.verdict.value, text, facts)
+    return Entry(item.id, MESSAGES if one.candidate.is_quote else item.kind.value, one.verdict.value, text, facts)
 
 
 def _proven(one: _Judged) -> dict[str, Any]:

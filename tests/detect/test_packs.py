@@ -77,3 +77,16 @@ def test_no_pattern_or_sign_can_match_without_its_cue(monkeypatch):
     parsed = {found.source: _parser.parse(found.source) for found, triggers in sources if triggers}
     assert any("im_start" in source for source in parsed)
     assert [source for source, tree in parsed.items() if not needs_group(tree, tree.state.groupdict["cue"])] == []
+
+
+def test_every_listed_word_points_to_its_situation(detector):
+    listed = [
+        (name, word)
+        for pack in PACKS
+        for name, lists in pack.situations.items()
+        for word in f"{lists.words} {lists.asking} {lists.telling}".split()
+        if word.isalpha() and len(word) > 3 and not detector.lexicon.is_stop_word(word)
+    ]
+    cues = detector.tokenizer.cues
+    assert len(listed) > 20_000
+    assert [(name, word) for name, word in listed if name not in {cue.situation for cue in cues(word)}] == []

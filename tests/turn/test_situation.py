@@ -1,17 +1,13 @@
 import sqlite3
-import tomllib
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 from cortexd import Cortex
-from cortexd.agents.roster import Roster
 from cortexd.settings import Settings
 from tests.talk import at, script
 
 SOON = at(days=1)
-PATTERNS = Path(__file__).parents[2] / "patterns"
 
 
 def tell(cortex, *lines):
@@ -71,21 +67,6 @@ def test_a_pack_of_the_users_adds_a_situation(workspace, tmp_path):
 def test_a_stem_in_common_with_a_listed_word_is_no_situation(cortex, said, prompt):
     tell(cortex, said)
     assert (len(cortex.rules()), recalled(cortex, prompt)) == (1, [])
-
-
-def test_every_listed_word_points_to_its_situation(workspace):
-    with Roster(workspace, Settings(), workspace) as roster:
-        detector = roster.detector()
-    listed = [
-        (name, word)
-        for path in sorted(PATTERNS.glob("*/situations_*.toml"))
-        for name, lists in tomllib.loads(path.read_text("utf-8"))["situations"].items()
-        for word in " ".join(lists.values()).split()
-        if word.isalpha() and len(word) > 3 and not detector.lexicon.is_stop_word(word)
-    ]
-    cues = detector.tokenizer.cues
-    assert len(listed) > 20_000
-    assert [(name, word) for name, word in listed if name not in {cue.situation for cue in cues(word)}] == []
 
 
 def test_an_index_of_an_earlier_layout_is_labelled_again(workspace):
