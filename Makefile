@@ -24,7 +24,7 @@ quality: .venv/.run
 	$(BIN)/python benchmarks/quality.py d
 	$(BIN)/python benchmarks/quality.py d --llm
 	$(BIN)/python benchmarks/recall.py f g k
-	$(BIN)/python benchmarks/recall.py f g --llm
+	$(BIN)/python benchmarks/recall.py f g k --llm
 	$(BIN)/python benchmarks/turn.py
 
 simulation: .venv/.run

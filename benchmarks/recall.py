@@ -97,7 +97,7 @@ def main() -> None:
     parser.add_argument("--explain", action="store_true", help="list every miss and false alarm")
     memory = parser.add_mutually_exclusive_group()
     memory.add_argument("--crowded", action="store_true", help="put other conversations into each memory first")
-    memory.add_argument("--llm", action="store_true", help="take in a model's recorded answers to each history")
+    memory.add_argument("--llm", action="store_true", help="score the histories with a model's recorded answers")
     arguments = parser.parse_args()
     crowd = tempfile.TemporaryDirectory()
     os.environ.update(CORTEXD_HOME=crowd.name, XDG_CONFIG_HOME=crowd.name, CORTEXD_TIMEZONE="UTC")
@@ -105,7 +105,8 @@ def main() -> None:
         fill(crowd.name)
     for name in arguments.sets:
         counts: Counter[str] = Counter()
-        for path in sorted((FOLDER / name).glob("*.json")):
+        paths = sorted((FOLDER / name).glob("*.json"))
+        for path in (path for path in paths if not arguments.llm or recorded.recording_of(path).exists()):
             history = json.loads(path.read_bytes())
             with tempfile.TemporaryDirectory() as folder:
                 shutil.copytree(crowd.name, folder, dirs_exist_ok=True)
