@@ -1,7 +1,8 @@
 """Fits patterns/recall.json to the labelled prompts. docs/quality.md has the method. Needs the extra `train`.
 
-The real recall runs on each history, alone and in a crowd, and what it weighs is recorded. It runs twice, since what
-it weighs depends on the weights. The second time, a history is asked with weights that were not fitted to it.
+The real recall runs on each history, alone, in a crowd, and with an LLM's answers where it has them, and what it
+weighs is recorded. It runs twice, since what it weighs depends on the weights. The second time, a history is asked
+with weights that were not fitted to it.
 """
 
 import argparse
@@ -12,11 +13,13 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from itertools import chain, repeat
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy
+import recorded
 from scenarios import fits
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -45,10 +48,13 @@ IN_A_CROWD, IN_VAIN = 0.7, 0.3
 """The weights of a prompt that is asked in a crowd, and of one for which the needed memory was not found."""
 SILENT = 0.93
 """The share of the prompts that need nothing on which to stay silent."""
+BOLDER = 0.2
+"""In log odds, added after that. Here, each prompt that gets noise for it is matched by two that get what they need."""
 
 
 class History(NamedTuple):
     number: int
+    path: Path
     document: dict[str, Any]
 
     @property
@@ -108,24 +114,23 @@ def samples_of(
             yield question, Sample(history.number, evidence, answer, weight * share, not case["needs"])
 
 
-def run(histories: list[History], models: list[dict[str, Tables]]) -> list[tuple[Question, Sample]]:
+def run(histories: list[History], with_llm: bool, models: list[dict[str, Tables]]) -> list[tuple[Question, Sample]]:
     """In one memory. In a crowd, a third of the prompts are asked."""
     found: list[tuple[Question, Sample]] = []
-    weight, start, seq, told = IN_A_CROWD if histories[1:] else 1, datetime(2024, 1, 1, tzinfo=UTC), 0, []
+    weight, seq, told = IN_A_CROWD if histories[1:] else 1, 0, []
     with (
         tempfile.TemporaryDirectory() as name,
         Cortex(name, config=SETTINGS) as cortex,
         Roster(Path(name), SETTINGS, Path(name)) as roster,
     ):
         for history in histories:
-            messages = history.document["messages"]
-            for place, message in enumerate(messages):
-                at = (start + timedelta(minutes=10 * (seq + place))).isoformat()
-                message |= {"session": f"{history.number}-{message['session']}", "timestamp": at}
-            cortex.ingest(messages)
+            if with_llm:
+                recorded.ingest(history.path, Path(name))
+            else:
+                cortex.ingest(placed(history, seq))
             stored = roster.workspace(Path(name))
             with stored.reading():
-                events = stored.journal.after(seq, len(messages))
+                events = stored.journal.after(seq, len(history.document["messages"]))
             said, seq = {number: event.text for number, event in events if event.role == "user"}, events[-1][0]
             told.append((history, said))
         for history, said in told:
@@ -136,12 +141,20 @@ def run(histories: list[History], models: list[dict[str, Tables]]) -> list[tuple
     return found
 
 
+def placed(history: History, after: int) -> Iterator[dict[str, Any]]:
+    """Its messages, in sessions of their own and later than those that the memory has."""
+    for place, message in enumerate(history.document["messages"], after):
+        at = datetime(2024, 1, 1, tzinfo=UTC) + timedelta(minutes=10 * place)
+        yield message | {"session": f"{history.number}-{message['session']}", "timestamp": at.isoformat()}
+
+
 def record(histories: list[History], models: list[dict[str, Tables]]) -> dict[Question, list[Sample]]:
     crowds = histories[::2], [*histories[1::6], *histories[3::6]], histories[5::6]
-    memories = [*crowds, *([history] for history in histories)]
+    plain = [*crowds, *([history] for history in histories)]
+    answered = [[history] for history in histories if recorded.recording_of(history.path).exists()]
     found: dict[Question, list[Sample]] = {question: [] for question in Question}
     with ProcessPoolExecutor() as pool:
-        for samples in pool.map(run, memories, [models] * len(memories)):
+        for samples in pool.map(run, plain + answered, chain([False] * len(plain), repeat(True)), repeat(models)):
             for question, sample in samples:
                 found[question].append(sample)
     return found
@@ -196,7 +209,7 @@ def calibrate(measures: dict[str, float], samples: list[Sample]) -> None:
         for plain in (alone, crowded)
     )
     crowding = numpy.median([value for s in crowded if (value := s.evidence.measures.get("crowding"))])
-    measures[BIAS] = round(measures[BIAS] - limit, 2)
+    measures[BIAS] = round(measures[BIAS] - limit + BOLDER, 2)
     measures["crowding"] = round(measures["crowding"] - (in_a_crowd - limit) / crowding, 2)
 
 
@@ -206,7 +219,7 @@ def main() -> None:
     arguments = parser.parse_args()
     paths = [path for name in SETS for path in sorted((HERE / "prompts" / name).glob("*.json"))]
     paths = [path for number, path in enumerate(paths) if not arguments.without or number % arguments.without]
-    histories = [History(number, json.loads(path.read_bytes())) for number, path in enumerate(paths)]
+    histories = [History(number, path, json.loads(path.read_bytes())) for number, path in enumerate(paths)]
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(CORTEXD_HOME=home, XDG_CONFIG_HOME=home)
         first = record(histories, [START] * FOLDS)

@@ -57,6 +57,7 @@ class Words(_Table):
     alternatives: str = ""
     sequence: str = ""
     slips: str = ""
+    denials: str = ""
     musings: str = ""
     additions: str = ""
     guides: str = ""

@@ -79,9 +79,12 @@ class Reader(Tokenizer):
         if (shelf := shelves.get(start, "")).startswith(" "):
             entries = shelf.split()
             listed = zip(entries[::2], entries[1::2], strict=True)
-            lines = (f"\n{token} {word} {number}" for word, number in listed for token in self._split(word)[-1:])
+            lines = (f"\n{token} {word} {number}" for word, number in listed for token in self._last_token(word))
             shelves[start] = shelf = "".join(lines)
         return shelf
+
+    def _last_token(self, word: str) -> tuple[str, ...]:
+        return (self._lexicon.root(word),) if word.isascii() and word.isalpha() else self._split(word)[-1:]
 
     def _spellings(self, token: str, word: str) -> dict[str, list[Cue]]:
         found: dict[str, list[Cue]] = {}

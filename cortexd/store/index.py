@@ -55,7 +55,8 @@ class Filter:
 class Row(NamedTuple):
     number: int
     tokens: list[str]
-    labels: list[str]
+    labels: str
+    """With spaces between them."""
 
 
 class Index:
@@ -63,7 +64,7 @@ class Index:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
-        self._high_counts: dict[tuple[str, str], int] = {}
+        self._high_counts: dict[tuple[str, str, int], int] = {}
         self._audience = ""
         self.notes = NoteIndex(connection)
 
@@ -141,10 +142,16 @@ class Index:
             )
         )
 
-    def said_since(self, seq: int, tokens: Iterable[str], limit: int) -> list[int]:
-        """The newest messages after a position that hold one of the tokens."""
-        query = "select rowid from message_words where message_words match ? and rowid > ? order by rowid desc limit ?"
-        return [row for (row,) in self._db.execute(query, (self._match([tokens]), seq, limit))]
+    def holders(self, token: str, most: int) -> list[int] | None:
+        """The messages that hold a token, oldest first. None if they are more than `most`, which is quick to tell."""
+        if self._high_counts.get(key := (self._audience, token, most)):
+            return None
+        query = "select json_group_array(rowid) from (select rowid from message_words(?) limit ?)"
+        rows = json.loads(self._db.execute(query, (self._match([[token]]), most + 1)).fetchone()[0])
+        if len(rows) <= most:
+            return list(rows)
+        self._keep_if_high(key, len(rows))
+        return None
 
     def holds(self, table: Table, token: str) -> bool:
         query = f"select 1 from {table} where {table} match ? limit 1"
@@ -160,11 +167,8 @@ class Index:
 
     def usual_count(self, token: str) -> int:
         """About how many messages hold a token. A high count is slow to take and slow to change, so it is kept."""
-        count = self._high_counts.get((self._audience, token)) or self.count("message_words", token)
-        if count > _HIGH:
-            if len(self._high_counts) > 5 * _STEP:
-                self._high_counts.clear()
-            self._high_counts[self._audience, token] = count
+        count = self._high_counts.get(key := (self._audience, token, 0)) or self.count("message_words", token)
+        self._keep_if_high(key, count)
         return count
 
     def words(self, table: Table, rows: Iterable[int]) -> dict[int, str]:
@@ -173,7 +177,7 @@ class Index:
 
     def read(self, table: Table, rows: Iterable[int]) -> dict[int, Row]:
         parted = ((row, text.partition(_BAR)) for row, text in self._texts(table, rows))
-        return {row: Row(row, tokens.split(), labels.split()) for row, (tokens, _, labels) in parted}
+        return {row: Row(row, tokens.split(), labels) for row, (tokens, _, labels) in parted}
 
     def items(self, rows: Iterable[int]) -> dict[int, Item]:
         query = "select written, body from item where written in (select value from json_each(?))"
@@ -189,6 +193,13 @@ class Index:
         query = "select word from compound_grams(?) where instr(word, ?) order by rowid desc limit ?"
         return [word for (word,) in self._db.execute(query, (match_all(groups), letters, limit))]
 
+    def _keep_if_high(self, key: tuple[str, str, int], count: int) -> None:
+        """The key is the audience, the token, and where counting stopped, if it did."""
+        if count > _HIGH:
+            if len(self._high_counts) > 5 * _STEP:
+                self._high_counts.clear()
+            self._high_counts[key] = count
+
     def _texts(self, table: Table, rows: Iterable[int]) -> Iterable[tuple[int, str]]:
         query = f"select id, c0 from {table}_content where id in (select value from json_each(?)) and instr(c0, ?)"
         return self._db.execute(query, (json.dumps(list(rows)), self._audience or " "))
@@ -197,7 +208,7 @@ class Index:
         return match_all([*groups, [self._audience]] if self._audience else groups)
 
     def _add(self, table: Table, rows: list[Row]) -> None:
-        texts = ((row.number, f" {' '.join(row.tokens)} {_BAR}{' '.join(row.labels)}") for row in giving_way(rows))
+        texts = ((row.number, f" {' '.join(row.tokens)} {_BAR}{row.labels}") for row in giving_way(rows))
         self._db.executemany(f"replace into {table} (rowid, words) values (?, ?)", texts)
         self._add_compounds(chain.from_iterable(row.tokens for row in rows))
         self._merge(table, len(rows))
@@ -250,7 +261,8 @@ def text_row(tokenizer: Reader, number: int, text: str, audience: str, *names: s
     for cue, share in tokenizer.cues(text).items():
         if cue.side is not Side.ASKING:
             labels += [situation_label(cue.situation)] * min(round(2 * share), _MOST_LABELS)
-    return Row(number, [*tokenizer.tokens(text), *_speakers(tokenizer, names)], [*labels, _audience_label(audience)])
+    labels.append(_audience_label(audience))
+    return Row(number, [*tokenizer.tokens(text), *_speakers(tokenizer, names)], " ".join(labels))
 
 
 @lru_cache(maxsize=256)
@@ -262,9 +274,8 @@ def _speakers(tokenizer: Tokenizer, names: tuple[str, ...]) -> tuple[str, ...]:
 def item_row(tokenizer: Reader, number: int, item: Item) -> Row:
     row = text_row(tokenizer, number, searched_text(item), item.audience, item.who)
     row.tokens[:0] = tokenizer.tokens(item.hints)
-    if item.kind is Kind.RULE or "trait" in item.tags:
-        row.labels.append(STANDING)
-    return row
+    is_standing = item.kind is Kind.RULE or "trait" in item.tags
+    return row._replace(labels=f"{row.labels} {STANDING}") if is_standing else row
 
 
 def match_all(groups: Iterable[Iterable[str]]) -> str:

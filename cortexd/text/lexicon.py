@@ -94,6 +94,22 @@ class Lexicon:
         words = (word.partition("'")[0] for name in ("stop", "vague") for word in self._listed(name))
         return frozenset((*map(self.root, words), *self.common))
 
+    @cached_property
+    def slips(self) -> frozenset[str]:
+        return frozenset(map(self.root, self.signs["slips"]))
+
+    @cached_property
+    def denials(self) -> frozenset[str]:
+        return frozenset(map(self.root, self._listed("denials")))
+
+    @cached_property
+    def _named_values(self) -> frozenset[str]:
+        return frozenset(map(self.root, (*self.weekdays, *self.months, *self.numbers)))
+
+    def is_a_value(self, root: str) -> bool:
+        """A number, a weekday or a month."""
+        return root[0].isdigit() or root in self._named_values
+
     def fold(self, text: str) -> str:
         return self._fold(text)
 

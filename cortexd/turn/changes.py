@@ -4,37 +4,30 @@ The later messages with the strongest ties to a memory are read, and weighed: wh
 the same thing, and give it another value of the same sort.
 """
 
-import math
 from collections.abc import Sequence
-from functools import cache
 from typing import NamedTuple
 
-from cortexd.model.items import Item, Kind
+from cortexd.model.items import Item, Kind, Status
 from cortexd.model.signals import Act
-from cortexd.store.index import SPEAKER, Index, Row, text_row
+from cortexd.store.index import Index, text_row
 from cortexd.turn import comparison
 from cortexd.turn.candidates import Candidate
 from cortexd.turn.comparison import Later, Particulars, Statement
-from cortexd.turn.exchanges import Exchange, Exchanges, is_persons
+from cortexd.turn.exchanges import Exchange, Exchanges
+from cortexd.turn.parallels import Outline, outline, parallels
 from cortexd.turn.query import Query
 from cortexd.turn.quotes import Quotes
 from cortexd.turn.relevance import Scale
 from cortexd.turn.revision import turned_down
-from cortexd.turn.situation import situations_of
+from cortexd.turn.rivals import Rivals
 from cortexd.turn.snapshot import sigmoid
 from cortexd.turn.weights import Evidence, Question, Weights
 from cortexd.workspace import Workspace
 
-_LOOKED_AT, _READ = 12, 2
-_LEAST_TIE = 0.5
 _POSSIBLE, _LIKELY = 0.1, 0.35
 """The second is below a half, since to offer what is outdated does more harm than to miss what holds."""
 _IN_A_CROWD = 1.0
 """In log odds. Among many messages, more look like a change by chance."""
-_BARE, _BRIEF = 3, 6
-"""In telling words."""
-_LONGEST = 80
-"""In tokens."""
 _CHARS_READ = 400
 
 
@@ -42,6 +35,13 @@ class Change(NamedTuple):
     seq: int
     is_likely: bool
     """Otherwise it is possible: the later words may also add to the memory, or be about something like it."""
+
+
+class _Memory(NamedTuple):
+    item: Item
+    statement: Statement
+    outline: Outline
+    particulars: Particulars
 
 
 class Changes:
@@ -57,99 +57,85 @@ class Changes:
         quotes: Quotes,
         weights: Weights,
     ) -> None:
-        self._index, self._query, self._scale = index, query, scale
+        self._derived, self._query, self._scale = workspace.derived, query, scale
         self._exchanges, self._quotes, self._weights = exchanges, quotes, weights
         self._tokenizer, self._lexicon = workspace.detector().tokenizer, workspace.detector().lexicon
-        self._count = cache(index.usual_count)
-        self._statements: dict[int, Statement] = {}
+        self._rivals = Rivals(index, exchanges, self._lexicon, query.rare_up_to)
         self._read: dict[int, Later] = {}
 
     def later_words(self, candidate: Candidate, leads: dict[int, float]) -> list[Change]:
         """The likeliest first. `leads` are the messages that fit the prompt, with their chances."""
-        item = candidate.item
-        if item.edited or item.kind in (Kind.COMMITMENT, Kind.WAIT) or item.superseded_by:
+        item, rivals = candidate.item, self._rivals
+        if item.edited or item.superseded_by:
             return []
         if item.kind is Kind.THREAD:
             # Its title is as old as its first message.
             item = item._replace(sources=item.sources[:1], updated=item.created)
         source = self._exchanges.near(item.sources[:1]).get(item.sources[0], Exchange())
-        old = self._statement(text_row(self._tokenizer, 0, item.text, ""), source)
-        ties = {seq: self._tie(old, new) + leads.get(seq, 0) for seq, new in self._rivals(item, old, leads).items()}
-        tied = sorted((seq for seq in ties if ties[seq] >= _LEAST_TIE), key=lambda seq: (-ties[seq], -seq))[:_READ]
-        # "Sorry, 8443" has no tie but its place.
-        following = self._statements_of(self._exchanges.near(item.sources[-1:], range(1, 3)))
-        brief = [seq for seq, new in following.items() if len(new.telling) <= _BRIEF][:1]
-        if not (tied or brief):
+        old = rivals.statement(text_row(self._tokenizer, 0, item.text, ""), source)
+        tied = rivals.tied(old, item.sources[-1], leads)
+        following, replacing = rivals.following(item.sources[-1]), self._replacing_a_sibling(item)
+        if not (compared := tied | rivals.corrections(old, following) | rivals.at(replacing)):
             return []
+        lexicon = self._lexicon
+        memory = _Memory(item, old, outline(old.tokens, lexicon), comparison.particulars_of(item.text, lexicon))
         chances: list[tuple[float, int]] = []
-        particulars = comparison.particulars_of(item.text, self._lexicon)
-        for seq in {*tied, *brief}:
-            if measures := self._compare(item, old, particulars, seq):
+        for seq, new in compared.items():
+            if measures := self._compare(memory, seq, new):
                 measures |= {
                     "quote" if candidate.is_quote else item.kind: 1,
                     "fits the prompt": leads.get(seq, 0) ** 0.5,
                 }
-                wordings: dict[str, Sequence[str]] = {"memory": old.tokens, "later": self._statements[seq].tokens}
+                if seq in replacing:
+                    measures |= {"replaced a sibling": 1, "likeness to that sibling": replacing[seq]}
+                else:
+                    measures |= self._by_the_model(item, seq)
+                wordings: dict[str, Sequence[str]] = {"memory": old.tokens, "later": new.tokens}
                 if seq in following:
                     measures |= comparison.as_next_words(measures)
-                    wordings["next"] = wordings["later"]
+                    wordings["next"] = new.tokens
                 about = [(item.sources[0], item.text), (seq, "")]
                 odds = self._weights.odds(Question.OUTDATES, Evidence(measures, wordings), about)
                 chances.append((sigmoid(odds - _IN_A_CROWD * self._query.crowding), seq))
         chances.sort(reverse=True)
         return [Change(seq, p >= _LIKELY) for p, seq in chances[:2] if p >= max(_POSSIBLE, chances[0][0] / 2)]
 
-    def _compare(self, item: Item, old: Statement, particulars: Particulars, seq: int) -> dict[str, float]:
+    def _replacing_a_sibling(self, item: Item) -> dict[int, float]:
+        """The messages that replaced what else was noted from the item's, each with the share of words in common."""
+        found: dict[int, float] = {}
+        for sibling in self._quotes.made_at(item.sources[0]):
+            if sibling.status is Status.SUPERSEDED and (newer := self._derived.item(sibling.superseded_by)):
+                own, others = (set(self._lexicon.terms(one.text)) for one in (item, sibling))
+                seq = newer.sources[0]
+                found[seq] = max(found.get(seq, 0), len(own & others) / (len(own) or 1))
+        return {seq: share for seq, share in found.items() if share and seq > item.sources[-1]}
+
+    def _by_the_model(self, item: Item, seq: int) -> dict[str, float]:
+        """Only an LLM gives hints. If it noted both and saw no change, it probably knew better than these measures."""
+        was_noted, is_noted = (any(one.hints for one in self._quotes.made_at(at)) for at in (item.sources[0], seq))
+        return {f"noted by the model: {was_noted:d} {is_noted:d}": 1} if was_noted or is_noted else {}
+
+    def _compare(self, memory: _Memory, seq: int, new: Statement) -> dict[str, float]:
         """Nothing, if that message cannot change the item."""
-        event = self._quotes.event(seq)
+        item, old, event = memory.item, memory.statement, self._quotes.event(seq)
         if event.at < item.updated or event.audience != item.audience or event.is_quarantined:
             return {}
         if not (later := self._later(seq)).sentences:
             return {}
-        measures = comparison.likeness(old, self._statements[seq], self._worth, self._scale, self._lexicon)
+        measures = comparison.likeness(old, new, self._rivals.worth, self._lexicon)
+        measures |= parallels(memory.outline, later.outlines, self._scale.forms)
         measures |= comparison.speech(item, old, later)
-        measures |= comparison.by_values(particulars, later.particulars) | later.signs
+        measures |= comparison.by_values(memory.particulars, later.particulars) | later.signs
         return measures | comparison.by_sign(measures)
 
     def _later(self, seq: int) -> Later:
         if seq not in self._read:
             lexicon, text = self._lexicon, self._quotes.event(seq).text[:_CHARS_READ]
-            sentences = [
-                (s, set(self._tokenizer.tokens(s.text)), turned_down(s, lexicon, Act.REVERSE, Act.DROP))
-                for s in self._quotes.sentences(seq)
-                if not s.text.endswith("?") and s.line >= 0
-            ]
+            stating = [s for s in self._quotes.sentences(seq) if not s.text.endswith("?") and s.line >= 0]
+            read = [(s, self._tokenizer.tokens(s.text)) for s in stating]
+            sentences = [(s, set(tokens), turned_down(s, lexicon, Act.REVERSE, Act.DROP)) for s, tokens in read]
+            outlines = [outline(tokens, lexicon) for _, tokens in read]
             words = lexicon.words(text)
             signs = {name: 1.0 for name, signs in lexicon.signs.items() if not signs.isdisjoint(words)}
-            self._read[seq] = Later(sentences, comparison.particulars_of(text, lexicon), signs)
+            self._read[seq] = Later(sentences, outlines, comparison.particulars_of(text, lexicon), signs)
         return self._read[seq]
-
-    def _rivals(self, item: Item, old: Statement, leads: dict[int, float]) -> dict[int, Statement]:
-        """The person's later messages that fit the prompt, or that hold, or whose reply holds, a rare word of it."""
-        words = old.telling | old.around if len(old.telling) <= _BARE else old.telling
-        rare = [token for token in words if self._count(token) <= self._query.rare_up_to]
-        rows = self._exchanges.rows(self._index.said_since(item.sources[-1], rare, _LOOKED_AT)) if rare else []
-        seqs = {row.number - (not is_persons(row)) for row in rows}.union(leads)
-        return self._statements_of(self._exchanges.near(seq for seq in seqs if seq > item.sources[-1]))
-
-    def _statements_of(self, found: dict[int, Exchange]) -> dict[int, Statement]:
-        for seq in found.keys() - self._statements.keys():
-            self._statements[seq] = self._statement(found[seq].said, found[seq])
-        return {seq: self._statements[seq] for seq in found if len(found[seq].said.tokens) < _LONGEST}
-
-    def _statement(self, row: Row, exchange: Exchange) -> Statement:
-        telling = self._telling(row.tokens)
-        beside = exchange.reply.tokens[:_LONGEST] + exchange.before.tokens[:_LONGEST] * (len(telling) <= _BARE)
-        return Statement(row.tokens, telling, situations_of(row.labels), self._telling(beside) - telling)
-
-    def _telling(self, tokens: list[str]) -> set[str]:
-        """Two texts share a number by chance."""
-        return {token for token in set(tokens) - self._lexicon.idle if token[0] != SPEAKER and not token.isdigit()}
-
-    def _tie(self, old: Statement, new: Statement) -> float:
-        around = (old.around & new.telling) | (old.telling & new.around)
-        return self._worth(old.telling & new.telling) + (self._worth(around) + comparison.cosine(old, new)) / 2
-
-    def _worth(self, tokens: set[str]) -> float:
-        usual = self._query.rare_up_to / 4
-        return math.fsum([usual / max(self._count(token), usual) for token in tokens]) if tokens else 0

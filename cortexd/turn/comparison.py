@@ -3,16 +3,19 @@
 import math
 import re
 from collections.abc import Callable
-from itertools import pairwise
 from typing import NamedTuple
 
 from cortexd.model.items import Item, Kind
 from cortexd.model.signals import Act, Sentence
 from cortexd.text.lexicon import Lexicon
-from cortexd.turn.relevance import Scale, beyond
+from cortexd.turn.parallels import Outline
+from cortexd.turn.situation import About
 
 _GRAM = 5
 """In letters."""
+_MOST_DIGITS = 20
+_CLOSE = 0.5
+"""Between two numbers' logarithms. A new rent is near the old one."""
 _NUMBER = re.compile(r"([£$€]?)(\d+)((?:[.,:]\d+)*) ?([^\W\d_]{1,5}|[%€°])?")
 
 
@@ -21,7 +24,7 @@ class Statement(NamedTuple):
 
     tokens: list[str]
     telling: set[str]
-    situations: dict[str, float]
+    situations: About
     around: set[str]
     """The telling words of the reply and, for a bare answer, of what it answers."""
 
@@ -30,6 +33,8 @@ class Particulars(NamedTuple):
     values: set[str]
     sorts: set[tuple[str, object]]
     """Of those values, such as a number of four digits."""
+    sizes: set[float]
+    """The logarithms of the numbers."""
 
 
 class Later(NamedTuple):
@@ -37,38 +42,34 @@ class Later(NamedTuple):
 
     sentences: list[tuple[Sentence, set[str], set[str]]]
     """Each with its tokens, and with what it turns down."""
+    outlines: list[Outline]
     particulars: Particulars
     signs: dict[str, float]
 
 
-def likeness(
-    old: Statement, new: Statement, worth: Callable[[set[str]], float], scale: Scale, lexicon: Lexicon
-) -> dict[str, float]:
+def likeness(old: Statement, new: Statement, worth: Callable[[set[str]], float], lexicon: Lexicon) -> dict[str, float]:
     """`worth` tells how rare words are."""
     common = old.telling & new.telling
     only_old, only_new = old.telling - common, new.telling - common
     related = {other for token in only_old for other in lexicon.related.get(token, ())}
-    asked_of_old, asked_of_new = scale.shared(old.tokens), scale.shared(new.tokens)
-    asked_of_old_alone = beyond(asked_of_old, asked_of_new)
     return {
         "words": worth(common) ** 0.5,
         "share of the memory": len(common) / (len(old.telling) or 1),
         "share of the later words": len(common) / (len(new.telling) or 1),
-        "same first word": _first(old) in common and _first(old) == _first(new),
-        "first word named": _first(old) in new.telling,
-        "other first word": _first(old) in only_old and _first(new) in only_new and len(common) > 1,
-        "other word before a shared one": not _led_by(only_old, old).isdisjoint(_led_by(only_new, new)),
         "parts of words": min(len(_grams(only_old) & _grams(only_new)), 4) ** 0.5,
         "related words": min(len(related & only_new), 2),
         "words around the memory": worth(old.around & new.telling) ** 0.5,
         "words around the later one": worth(old.telling & new.around) ** 0.5,
-        "words around both": worth(old.around & new.around) ** 0.5,
-        "situation": cosine(old, new),
+        "situation": old.situations.cosine(new.situations),
         "length of the memory": math.log(len(old.telling) + 1),
         "length of the later words": math.log(len(new.telling) + 1),
-        "prompt names the memory alone": min(asked_of_old_alone, 3) ** 0.5,
-        "prompt names both": min(abs(math.fsum(asked_of_old.values()) - asked_of_old_alone), 3) ** 0.5,
     }
+
+
+def could_correct(old: Statement, new: Statement, lexicon: Lexicon) -> bool:
+    """Whether a person's next words are worth comparing. Most merely go on."""
+    has_values = all(any(map(lexicon.is_a_value, one.tokens)) for one in (old, new))
+    return has_values or not (old.telling.isdisjoint(new.telling) and lexicon.slips.isdisjoint(new.tokens))
 
 
 def speech(item: Item, old: Statement, later: Later) -> dict[str, float]:
@@ -98,6 +99,7 @@ def as_next_words(measures: dict[str, float]) -> dict[str, float]:
     """A person's next words often go on about the same thing, and a correction often does not name it."""
     names = (
         "slips",
+        "announced",
         "words",
         "another value",
         "same sort of number",
@@ -110,7 +112,10 @@ def as_next_words(measures: dict[str, float]) -> dict[str, float]:
 def by_values(old: Particulars, new: Particulars) -> dict[str, float]:
     """Whether both give a value, of the same sort, and another one."""
     before, after, sorts = old.values, new.values, old.sorts & new.sorts
+    distance = min((abs(one - other) for one in old.sizes for other in new.sizes - {one}), default=math.inf)
     return {
+        "number close by": distance < _CLOSE,
+        "number not far off": _CLOSE <= distance < 2 * _CLOSE,
         "value in one alone": bool(before) != bool(after),
         "same values": bool(before) and before == after,
         "another value": bool(before and after - before),
@@ -123,28 +128,13 @@ def particulars_of(text: str, lexicon: Lexicon) -> Particulars:
     words, values = lexicon.words(text), lexicon.values(text)
     found: set[tuple[str, object]] = {("month", "")} if not lexicon.months.keys().isdisjoint(words) else set()
     found.update(("weekday", "") for value in values if not value[0].isdigit())
+    sizes = set()
     for sign, digits, rest, unit in _NUMBER.findall(lexicon.fold(text)):
+        sizes.add(math.log1p(float((digits + "".join(filter(str.isdigit, rest)))[:_MOST_DIGITS])))
         found.add(("number", (min(len(digits), 5), rest[:1])))
         found.update(("unit", name) for name in (sign, unit) if name and not lexicon.is_stop_word(name))
-    return Particulars(values, found)
-
-
-def _first(statement: Statement) -> str:
-    """Mostly what it is about."""
-    return next((token for token in statement.tokens if token in statement.telling), "")
-
-
-def _led_by(words: set[str], statement: Statement) -> set[str]:
-    """As "dashboard" is in "finance dashboard"."""
-    return {token for before, token in pairwise(statement.tokens) if before in words and token in statement.telling}
+    return Particulars(values, found, sizes)
 
 
 def _grams(tokens: set[str]) -> set[str]:
     return {token[at : at + _GRAM] for token in tokens for at in range(len(token) - _GRAM + 1)}
-
-
-def cosine(one: Statement, other: Statement) -> float:
-    if one.situations.keys().isdisjoint(other.situations):
-        return 0
-    both = sum(share * other.situations.get(name, 0) for name, share in one.situations.items())
-    return both / (math.hypot(*one.situations.values()) * math.hypot(*other.situations.values()))

@@ -8,7 +8,7 @@ from cortexd.store.index import SPEAKER, Index, Row
 from cortexd.store.journal import Journal
 
 _PERSON = SPEAKER + USER
-NOTHING = Row(0, [], [])
+NOTHING = Row(0, [], "")
 
 
 class Exchange(NamedTuple):

@@ -7,7 +7,7 @@ import heapq
 from collections.abc import Sequence
 
 from cortexd.model.events import EventType
-from cortexd.model.items import MESSAGE, Item, Kind, Status
+from cortexd.model.items import MESSAGE, SHOWN, Item, Kind, Status
 from cortexd.settings import Settings
 from cortexd.store.index import Filter, Index, item_row
 from cortexd.turn import fit
@@ -21,6 +21,7 @@ from cortexd.turn.query import Query
 from cortexd.turn.quotes import Quotes
 from cortexd.turn.ranking import candidate_rows, leading
 from cortexd.turn.relevance import Scale
+from cortexd.turn.repeats import Repeats
 from cortexd.turn.revision import outdate_twins, outdated_title
 from cortexd.turn.situation import Situations
 from cortexd.turn.weights import Weights
@@ -28,11 +29,17 @@ from cortexd.workspace import Workspace
 
 _BESIDE_THE_BEST, _LEAST = 0.1, 0.04
 """The share of the best one's chance that another needs, and the chance that any does."""
-_SEEDS, _SITUATED, _ITEMS, _MESSAGES, _NEAREST, _STEPS, _LATEST = 7, 5, 8, 6, 4, 3, 3
+_IN_A_CROWD = 0.1
+"""That share is so much higher in a very large memory, where more comes near by chance."""
+_SEEDS, _SITUATED, _ITEMS, _MESSAGES, _NEAREST, _LATEST = 6, 3, 8, 6, 4, 3
+_STEPS, _LINKED = 2, 2
+"""From so many candidates the graph is followed, each time to so many items."""
 _FOR_THE_PROOF, _WITHIN_REACH = 2, 0.3
 """So many messages are read even if none has that share of the chance that is needed."""
 _FOR_A_GROUP = 100
 """How many to look through, where a lookup cannot leave out all that does not count."""
+_GLANCE = 0.4
+"""The share of the best item's ties to the prompt that another needs to be weighed."""
 _MOST_QUOTES = 4
 _BY_MEANING = 8.0
 _ASKED_FOR = Fit(0.3)
@@ -54,7 +61,7 @@ class Finder:
     ) -> None:
         self._workspace, self._index, self._query, self._in_view = workspace, index, query, in_view
         self._need, self._situations, self._tokenizer = need, situations, workspace.detector().tokenizer
-        scale = Scale(query, workspace.detector().lexicon)
+        self._scale = scale = Scale(query, workspace.detector().lexicon)
         self._pool = Pool(in_view)
         self._weigher = Weigher(weights, scale, situations, need, query.crowding, in_view.newest)
         self._exchanges = Exchanges(workspace.journal, index, in_view.prompt)
@@ -73,7 +80,7 @@ class Finder:
         self._from_messages(leads)
         if need.kind and not any(one.item.kind is need.kind for one in pool.best(_ASKED_FOR.chance)):
             pool.add(*(Candidate(item, _ASKED_FOR, "kind") for item in self._latest(need.kind)))
-        floor = max(_LEAST, _BESIDE_THE_BEST * pool.top().chance)
+        floor = self._beside(pool.top())
         if not any(one.meets(need) for one in pool.best(floor)[:1]):
             return pool.best(floor)[: self._most]
         # The rest is costly, and is done only for what could be offered.
@@ -100,10 +107,13 @@ class Finder:
     def _leads(self, meant: list[int]) -> dict[int, Fit]:
         """The person's messages that could fit."""
         seeds = candidate_rows(self._index, "message_words", self._query, Filter(), _SEEDS)
-        found = self._exchanges.near([*seeds, *meant], range(-1, 3))
+        repeats = Repeats()
+        seeds = [row.number for row in self._exchanges.rows([*seeds, *meant]) if repeats.admits(row.tokens)]
+        found = self._exchanges.near(seeds, range(-1, 3))
         others = self._exchanges.rows(self._situations.messages.difference(found))
         glances = {row.number: self._weigher.at_a_glance(row) for row in others}
-        found |= self._exchanges.near(leading(glances, _SITUATED))
+        others = self._exchanges.rows(leading(glances, _SITUATED))
+        found |= self._exchanges.near(row.number for row in others if repeats.admits(row.tokens))
         subjects = (Subject(fit.MESSAGE, one.said, seq, None, self._meaning(seq)) for seq, one in found.items())
         return {subject.seq: self._weigher.weigh(subject, found[subject.seq]) for subject in subjects}
 
@@ -111,9 +121,13 @@ class Finder:
         numbers = candidate_rows(self._index, "item_words", self._query, Filter(), 2 * self._most)
         rows = self._index.read("item_words", {*numbers, *self._situations.items()})
         glances = {number: self._weigher.at_a_glance(row) for number, row in rows.items()}
-        for number, item in self._index.items(leading(glances, max(_ITEMS, self._most))).items():
-            subject = Subject(item.kind, rows[number], item.sources[-1], item, self._meant.get(item.id, 0))
-            self._add(subject, item, "")
+        least, repeats = _GLANCE * max(glances.values(), default=0), Repeats()
+        best = [number for number in leading(glances, max(_ITEMS, self._most)) if glances[number] >= least]
+        items = self._index.items(best)
+        for number in best:
+            if (item := items.get(number)) and (item.status not in SHOWN or repeats.admits(rows[number].tokens)):
+                subject = Subject(item.kind, rows[number], item.sources[-1], item, self._meant.get(item.id, 0))
+                self._add(subject, item, "")
         for item in meant:
             self._add(self._subject(item), item, "meaning")
 
@@ -121,13 +135,16 @@ class Finder:
         best = max([self._pool.top(), *leads.values()])
         is_hopeless = not self._need.is_granted and best.chance < _WITHIN_REACH * best.floor
         for seq in heapq.nlargest(_FOR_THE_PROOF if is_hopeless else _MESSAGES, leads, key=leads.__getitem__):
-            if leads[seq].chance >= max(_LEAST, _BESIDE_THE_BEST * best.chance):
+            if leads[seq].chance >= self._beside(best):
                 for item in self._quotes.items(seq):
                     if item.status is Status.QUARANTINED:
                         # Its text is withheld, and the proof is to say so.
                         self._pool.add(Candidate(item, leads[seq], "words", _is_quote(item)))
-                    else:
+                    elif item.id not in self._pool.found:
                         self._add(self._subject(item), item, "")
+
+    def _beside(self, best: Fit) -> float:
+        return max(_LEAST, (_BESIDE_THE_BEST + _IN_A_CROWD * self._query.crowding) * best.chance)
 
     def _subject(self, item: Item, linked: float = 0) -> Subject:
         sort = fit.QUOTE if _is_quote(item) else item.kind
@@ -138,6 +155,7 @@ class Finder:
         return self._meant.get(f"{MESSAGE}{seq}", 0)
 
     def _add(self, subject: Subject, item: Item, found_by: str) -> None:
+        subject = subject._replace(hints=len(self._tokenizer.tokens(item.hints))) if item.hints else subject
         weighed = self._weigher.weigh(subject, self._exchanges.known(item.sources[0]))
         ties = {"words": weighed.words, "meaning": weighed.meaning, "situation": weighed.situation}
         found_by = found_by or next((name for name, tie in ties.items() if tie), "exchange")
@@ -153,9 +171,10 @@ class Finder:
         """What replaced an item fits as well as that did. Its other links count for less."""
         if candidate.is_quote:
             # A complaint is misleading without the news that it was dealt with.
-            made = self._workspace.derived.made_at(candidate.item.sources[0])
+            made = self._quotes.made_at(candidate.item.sources[0])
             self._take_the_place(candidate, [i for i in made if i.kind is Kind.THREAD and i.status is Status.CLOSED])
             return
+        linked = []
         for link, other in self._graph.kin_links(candidate.item):
             if link.type == "superseded_by":
                 latest = self._workspace.derived.latest(other)
@@ -163,7 +182,10 @@ class Finder:
                 is_said = not latest.by_agent and event.type is EventType.MESSAGE and event.audience == latest.audience
                 self._take_the_place(candidate, [latest, *(self._quotes.items(latest.sources[0]) if is_said else ())])
             elif other.status is Status.OPEN and other.kind is not Kind.THREAD:
-                self._add(self._subject(other, candidate.score), other, "graph")
+                linked.append(other)
+        relevance, tokens = self._scale.relevance, self._tokenizer.tokens
+        for other in heapq.nlargest(_LINKED, linked, key=lambda one: (relevance(tokens(one.text)), one.updated)):
+            self._add(self._subject(other, candidate.score), other, "graph")
 
     def _look_for_a_later_word(self, candidate: Candidate, leads: dict[int, float]) -> None:
         candidate.is_checked = True

@@ -47,6 +47,8 @@ class Subject(NamedTuple):
     meaning: float = 0
     linked: float = 0
     """The chance of the candidate that the graph led here from."""
+    hints: int = 0
+    """How many of the row's first tokens are a model's hints."""
 
 
 class Weigher:
@@ -59,39 +61,41 @@ class Weigher:
         self._need, self._crowded, self._newest = need, crowded, newest
         self._per_odds = weights.added_by(Question.HELPS, {BEST: 1})
         self._damping = _USUAL_PROMPT / max(scale.whole, _USUAL_PROMPT)
-        self._messages: dict[int, tuple[Shared, Kinship]] = {NOTHING.number: ({}, Kinship())}
+        self._messages: dict[int, Shared] = {}
 
     def at_a_glance(self, row: Row) -> float:
         """Cheap, to choose what is worth weighing."""
         return self._scale.relevance(row.tokens) + self._situations.kinship(row.labels).rare_words
 
     def weigh(self, subject: Subject, exchange: Exchange) -> Fit:
-        (said, said_kinship), (reply, reply_kinship), (before, _), (earlier, _) = map(self._ties, exchange)
+        said, reply, before, earlier = map(self._shared_with, exchange)
         row, item = subject.row, subject.item
         is_whole = subject.sort == MESSAGE
-        own, kinship = (said, said_kinship) if is_whole else (self._scale.shared(row.tokens), self._kinship(row))
-        words, known = math.fsum(own.values()), said | own
+        own, kinship = said if is_whole else self._scale.shared(row.tokens), self._kinship(row)
+        words, known, tokens = math.fsum(own.values()), said | own, row.tokens[subject.hints :]
         ties = {
             "words": words + subject.meaning,
             "rest of the message": beyond(said, own),
             "reply": beyond(reply, known),
             "turn before": beyond(before, known),
-            "turns before a bare answer": beyond(earlier | before, known) * (len(row.tokens) <= _BARE),
+            "turns before a bare answer": beyond(earlier | before, known) * (len(tokens) <= _BARE),
             "situation": kinship.words,
             "rare situation": kinship.rare_words,
         }
+        if is_whole and not any(ties.values()):
+            return Fit(0)
         measures = {name: (self._damping * value) ** 0.5 for name, value in ties.items() if value}
         measures |= {
             "share of the prompt": words / (self._scale.whole or 1),
             "best word": max(own.values(), default=0),
             "two words": len(own) > 1,
-            "first word": self._scale.names_the_start(row.tokens),
+            "first word": self._scale.names_the_start(tokens),
             "size of the prompt": min(self._scale.whole, _USUAL_PROMPT) ** 0.5,
             "unheard share of the prompt": self._scale.unheard,
             "share of the situation": kinship.share,
-            "situation of the message": said_kinship.share * (not is_whole),
-            "situation of the reply": reply_kinship.share,
-            "length": math.log(min(len(row.tokens) + 1, _FULL) / _FULL),
+            "situation of the message": 0 if is_whole else self._kinship(exchange.said).share,
+            "situation of the reply": self._kinship(exchange.reply).share,
+            "length": math.log(min(len(tokens) + 1, _FULL) / _FULL),
             "linked": subject.linked,
             subject.sort: 1,
         }
@@ -101,6 +105,9 @@ class Weigher:
                 "words in a crowd": self._crowded * measures.get("words", 0),
                 "situation in a crowd": self._crowded * measures.get("rare situation", 0),
             }
+        if subject.hints:
+            hinted = beyond(own, self._scale.shared(tokens))
+            measures |= {"has hints": 1, "hints": (self._damping * hinted) ** 0.5}
         if item:
             measures |= {
                 "kind asked for": item.kind is self._need.kind,
@@ -108,7 +115,7 @@ class Weigher:
                 "no exchange": exchange.said is NOTHING and not (item.by_agent or item.made_by == REMEMBERED),
             }
         about = [(subject.seq, item.text if item else "")]
-        odds = self._weights.odds(Question.FITS, Evidence(measures, {"memory": row.tokens}), about)
+        odds = self._weights.odds(Question.FITS, Evidence(measures, {"memory": tokens}), about)
         odds += _RECENT * max(self._crowded - crowding(self._newest - subject.seq), 0)
         if item and item.kind is Kind.THREAD and item.status is Status.OPEN and item.made_by != BY_ITS_PLACE:
             # The labels never ask where work stands, so the weights undervalue what is plainly open work.
@@ -120,7 +127,7 @@ class Weigher:
     def _kinship(self, row: Row) -> Kinship:
         return self._situations.kinship(row.labels)
 
-    def _ties(self, message: Row) -> tuple[Shared, Kinship]:
+    def _shared_with(self, message: Row) -> Shared:
         if message.number not in self._messages:
-            self._messages[message.number] = self._scale.shared(message.tokens), self._kinship(message)
+            self._messages[message.number] = self._scale.shared(message.tokens)
         return self._messages[message.number]

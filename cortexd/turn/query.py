@@ -11,7 +11,7 @@ from cortexd.model.items import Overview
 from cortexd.store.index import Index, speaker_token
 from cortexd.text.periods import find_period
 
-_MOST_TERMS = 24
+_MOST_TERMS, _A_FEW_WORDS = 24, 12
 _MOST_CHARS = 2000
 _COMPOUNDS = 8
 _WELL_KNOWN, _COMMON, _TOO_COMMON = 30, 200, 1000
@@ -55,7 +55,10 @@ class Query:
 def parse(
     text: str, index: Index, detector: Detector, overview: Overview, as_of: int, zone: tzinfo, *, broadly: bool = False
 ) -> Query:
-    """`broadly` also takes the packs' related words."""
+    """`broadly` also takes the packs' related words.
+
+    To make up for the time, a common word then gets no others, and a long text is not searched for names and compounds.
+    """
     lexicon, tokenizer, query = detector.lexicon, detector.tokenizer, Query()
     text = text if len(text) <= _MOST_CHARS else f"{text[: _MOST_CHARS // 2]} {text[-_MOST_CHARS // 2 :]}"
     today, newest = (times.to_datetime(at, zone).date() for at in (as_of, overview.last_event_at or as_of))
@@ -65,10 +68,12 @@ def parse(
     stop = lexicon.stop_words_of(chunks)
     telling = {word: chunk for word, chunk in chunks.items() if word.replace("'", "") not in stop} or chunks
     terms: dict[str, Term] = {}
+    enough, is_read_closely = (_COMMON, len(telling) <= _A_FEW_WORDS) if broadly else (_TOO_COMMON, True)
     for word, chunk in list(telling.items())[: 3 * _MOST_TERMS]:
         name, tokens = speaker_token(tokenizer, word.partition("'")[0]), tokenizer.of_chunk(chunk)
         weight, is_vague = 1.0, not lexicon.terms(chunk)
-        if len(telling) > 1 and word not in (USER, ASSISTANT) and not is_vague and index.holds("message_words", name):
+        could_be_a_name = len(telling) > 1 and word not in (USER, ASSISTANT) and not is_vague and is_read_closely
+        if could_be_a_name and index.holds("message_words", name):
             query.speakers.append(name)
             weight = _AS_A_NAME
         elif period and (word in period.words or word.rstrip("stndrh") in period.words):
@@ -77,12 +82,13 @@ def parse(
             weight = _VAGUE
         for token in tokens:
             share = 1 if token is tokens[-1] and len(token) > 1 else 1 / max(len(tokens) - 1, 1)
-            stem = lexicon.stem(tokenizer.plain(chunk)) if len(tokens) == 1 and not is_vague else ""
+            is_taken_apart = len(tokens) == 1 and not is_vague and is_read_closely
+            stem = lexicon.stem(tokenizer.plain(chunk)) if is_taken_apart else ""
             if token not in terms:
-                terms[token] = _term(token, stem, weight * share, is_vague, index, overview)
+                terms[token] = _term(token, stem, weight * share, is_vague, index, overview, enough)
             for part in _parts(stem, index, detector) if terms[token].count < _WELL_KNOWN else ():
                 if part not in terms:
-                    terms[part] = _term(part, "", weight * _AS_A_PART, False, index, overview)
+                    terms[part] = _term(part, "", weight * _AS_A_PART, False, index, overview, enough)
     query.rarest, query.rare_up_to = _rarity(1, overview), 12 + int(overview.messages**0.5)
     query.crowding = crowding(overview.messages)
     if broadly:
@@ -95,9 +101,10 @@ def crowding(messages: int) -> float:
     return min(math.log10(max(messages / _SMALLEST_CORPUS, 1)) / 2, 1)
 
 
-def _term(token: str, stem: str, weight: float, is_vague: bool, index: Index, overview: Overview) -> Term:
+def _term(token: str, stem: str, weight: float, is_vague: bool, index: Index, overview: Overview, enough: int) -> Term:
+    """A word that stands in `enough` messages needs no compounds to be found."""
     count = index.usual_count(token) or index.count("item_words", token)
-    may_be_part = len(stem) >= _SHORTEST_PART and stem.isalpha() and count < _TOO_COMMON
+    may_be_part = len(stem) >= _SHORTEST_PART and stem.isalpha() and count < enough
     found = index.compounds(stem, 4 * _COMPOUNDS) if may_be_part else []
     compounds = tuple(word for word in found if _is_compound(word, stem))[:_COMPOUNDS]
     count = count or len(compounds)
@@ -110,10 +117,9 @@ def _rarity(count: int, overview: Overview) -> float:
 
 
 def _with_related(term: Term, others: dict[str, Term], index: Index, detector: Detector) -> Term:
-    words = (
-        () if term.is_vague or term.token in detector.lexicon.common else detector.lexicon.related.get(term.token, ())
-    )
-    related = tuple(word for word in words if word not in others and 0 < index.usual_count(word) < _COMMON)
+    is_common = term.is_vague or term.token in detector.lexicon.common or term.count >= _COMMON
+    words = () if is_common else detector.lexicon.related.get(term.token, ())
+    related = tuple(word for word in words if word not in others and index.holders(word, _COMMON))
     return replace(term, related=related, count=term.count or len(related)) if related else term
 
 

@@ -26,14 +26,14 @@ class Quotes:
         self._derived, self._detector = workspace.derived, workspace.detector()
         self._scale, self._in_view = scale, in_view
         self._read: dict[int, list[Sentence]] = {}
-        self.event = cache(self._derived.event)
+        self.event, self.made_at = cache(self._derived.event), cache(self._derived.made_at)
 
     def items(self, seq: int) -> list[Item]:
         """The message's items and a quotation of the rest. Its thread's title serves only for want of both."""
         event = self.event(seq)
         if event.is_quarantined:
             return [as_item(seq, event, event.text)]
-        items = [item for item in self._derived.made_at(seq) if item.status not in UNSEEN]
+        items = [item for item in self.made_at(seq) if item.status not in UNSEEN]
         noted = [item for item in items if item.kind is not Kind.THREAD or item.status is Status.DISMISSED]
         is_in_view = event.session == self._in_view.session and seq > self._in_view.since
         quote = "" if is_in_view else self._quote(seq, noted)

@@ -29,11 +29,11 @@ class Scale:
             for forms, share in (((term.token,), 1), (term.compounds, AS_COMPOUND), (term.related, AS_RELATED)):
                 for form in forms:
                     self._gives[form].append((term.token, share * self._worth(term)))
-        self._forms = frozenset(self._gives)
+        self.forms = frozenset(self._gives)
 
     def shared(self, tokens: list[str]) -> Shared:
         found: Shared = {}
-        for form in self._forms.intersection(tokens):
+        for form in self.forms.intersection(tokens):
             for word, worth in self._gives[form]:
                 found[word] = max(found.get(word, 0), worth * min(_USUAL_TOKENS / len(tokens), 1))
         return found
@@ -43,7 +43,7 @@ class Scale:
 
     def names_the_start(self, tokens: list[str]) -> bool:
         """A text's first telling word is mostly what it is about."""
-        return next(filterfalse(self._lexicon.idle.__contains__, tokens), "") in self._forms
+        return next(filterfalse(self._lexicon.idle.__contains__, tokens), "") in self.forms
 
     def _worth(self, term: Term) -> float:
         """A word that is everywhere in this memory says little, and so does a small number."""

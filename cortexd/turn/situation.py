@@ -7,13 +7,14 @@ share a situation, so only the newest are looked at, and beside them the newest 
 import heapq
 import math
 from collections import defaultdict
+from functools import lru_cache
 from typing import NamedTuple
 
 from cortexd.detect.situations import Cue
 from cortexd.model.events import USER
 from cortexd.store.index import SPEAKER, STANDING, Filter, Index, situation_label
 
-_SITUATIONS, _NEWEST, _STANDING = 4, 8, 4
+_SITUATIONS, _NEWEST, _STANDING = 4, 6, 4
 _MOST_WORDS = 2
 _STRETCH = 50
 """How often a situation comes up is counted in so many messages."""
@@ -28,6 +29,17 @@ class Kinship(NamedTuple):
     """Less for a situation that comes up often."""
     share: float = 0
     """Of all that both are about."""
+
+
+class About(NamedTuple):
+    shares: dict[str, float]
+    """How many of a row's words speak for each situation."""
+    size: float
+    """Their length as a vector."""
+
+    def cosine(self, other: "About") -> float:
+        both = sum([self.shares[label] * other.shares[label] for label in self.shares if label in other.shares])
+        return both and both / (self.size * other.size)
 
 
 _UNRELATED = Kinship()
@@ -57,19 +69,25 @@ class Situations:
             rows.update(self._index.rows("item_words", [labels, [STANDING]], Filter(), 2 * _STANDING))
         return rows
 
-    def kinship(self, labels: list[str]) -> Kinship:
-        if self._raised.keys().isdisjoint(labels):
-            return _UNRELATED
+    def kinship(self, labels: str) -> Kinship:
         about = situations_of(labels)
-        common = [label for label in self._raised if label in about]
-        each = [(min(self._raised[label], _MOST_WORDS) * min(about[label], _MOST_WORDS)) ** 0.5 for label in common]
-        return Kinship(
-            sum(each),
-            sum(worth * self._rarity[label] ** 0.5 for worth, label in zip(each, common, strict=True)),
-            sum(self._raised[label] * about[label] for label in common) / (self._size * math.hypot(*about.values())),
-        )
+        if self._raised.keys().isdisjoint(about.shares):
+            return _UNRELATED
+        words = rare_words = both = 0.0
+        for label, raised in self._raised.items():
+            if told := about.shares.get(label):
+                worth = (min(raised, _MOST_WORDS) * min(told, _MOST_WORDS)) ** 0.5
+                words += worth
+                rare_words += worth * self._rarity[label] ** 0.5
+                both += raised * told
+        return Kinship(words, rare_words, both / (self._size * about.size))
 
 
-def situations_of(labels: list[str]) -> dict[str, float]:
-    """How many of a row's words speak for each."""
-    return {label: labels.count(label) / 2 for label in dict.fromkeys(labels) if label[1:2].isalnum()}
+@lru_cache(maxsize=256)
+def situations_of(labels: str) -> About:
+    """A recall asks this several times for each row."""
+    shares: dict[str, float] = {}
+    for label in labels.split():
+        if label[1:2].isalnum():
+            shares[label] = shares.get(label, 0) + 0.5
+    return About(shares, math.hypot(*shares.values()))

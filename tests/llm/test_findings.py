@@ -413,3 +413,10 @@ def test_the_model_is_shown_an_old_item_that_the_batch_may_change(talk):
     assert len(talk.cortex.facts()) > 50
     talk.say("His anticoagulant is apixaban these days.", session="new")
     assert fact in [note["id"] for note in talk.call()["notes"]]
+
+
+def test_recall_keeps_what_the_model_saw_no_change_to(talk):
+    white, black = "White powder costs 7.10 a kilo.", "Black is 6.95 a kilo as of today."
+    talk.hear(white, "> Noted.", "lovely weather", "> It is.", facts=[entry(white, what=white, hints="paint order")])
+    talk.hear(black, facts=[entry(black, what="Black powder is 6.95 a kilo.", hints="paint order")])
+    assert "7.10" in talk.cortex.recall("what am I paying for white powder?", as_of=SOON).text

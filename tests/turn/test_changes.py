@@ -83,3 +83,37 @@ def test_a_complaint_comes_with_the_news_that_it_was_dealt_with(cortex):
     cortex.ingest(script("The invoice export is broken since the update, it drops the VAT column.", "> I'll look."))
     cortex.ingest(script("The invoice export is fixed, thanks.", start=5))
     assert 'status="closed"' in cortex.recall("add a VAT column to our report", as_of=SOON).text
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "prompt"),
+    [
+        ("The ferry tickets are sold by Nordlys.", "The ferry tickets are sold by Kvitnes.", "get us ferry tickets"),
+        ("Marit approves the travel claims.", "Joachim approves the travel claims.", "who approves our travel claims?"),
+        ("Die Leihfrist beträgt 14 Tage.", "Die Leihfrist beträgt 28 Tage.", "Wie lang ist unsere Leihfrist?"),
+    ],
+)
+def test_the_same_sentence_with_another_value_outdates(cortex, old, new, prompt):
+    tell(cortex, old, "lovely weather out here", "the printer needs toner", new)
+    found = str(recalled(cortex, prompt))
+    assert (new.rstrip(".") in found, old.rstrip(".") in found) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("said", "later", "prompt"),
+    [
+        ("Rufus gets 120 grams of pellets a day.", "Olive gets 90 grams of pellets a day.", "pellets for my Rufus?"),
+        ("Jonte is allergic to walnuts.", "Jonte is allergic to shrimp.", "what is my Jonte allergic to?"),
+        ("Jonte verträgt keine Walnüsse.", "Jonte verträgt keine Garnelen.", "Was verträgt unser Jonte nicht?"),
+    ],
+)
+def test_the_same_sentence_of_another_subject_or_another_denial_outdates_nothing(cortex, said, later, prompt):
+    tell(cortex, said, "lovely weather out here", "the printer needs toner", later)
+    assert said.rstrip(".") in str(recalled(cortex, prompt))
+
+
+def test_a_change_is_found_among_later_messages_that_share_one_word_with_the_memory(cortex):
+    tell(cortex, "Choir practice is on Mondays at 19:00.", "choir practice at 20:00 from here on")
+    bury(cortex, 100)
+    tell(cortex, *(f"piano practice went well, piece{n} and etude{n} sit nicely" for n in range(20)), start=400)
+    assert "19:00" not in str(recalled(cortex, "what time does the choir meet on Mondays?"))

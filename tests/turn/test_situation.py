@@ -51,10 +51,10 @@ def test_a_situation_carries_nothing_private_into_a_group(cortex):
 
 def test_a_pack_of_the_users_adds_a_situation(workspace, tmp_path):
     (packs := tmp_path / "packs").mkdir()
-    (packs / "en.toml").write_text('[situations.bees]\nwords = "apiary"\nasking = "swarm"\ntelling = "varroa"\n')
+    (packs / "en.toml").write_text('[situations.bees]\nwords = "apiary"\nasking = "swarm hive"\ntelling = "varroa"\n')
     with Cortex(workspace, config=Settings(patterns={"directory": packs})) as cortex:
         tell(cortex, "From now on always check the apiary for varroa.")
-        assert recalled(cortex, "help me catch our swarm") == ["From now on always check the apiary for varroa."]
+        assert recalled(cortex, "help me hive our swarm") == ["From now on always check the apiary for varroa."]
 
 
 @pytest.mark.parametrize(
