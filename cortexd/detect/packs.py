@@ -60,6 +60,7 @@ class Words(_Table):
     denials: str = ""
     musings: str = ""
     additions: str = ""
+    opposites: str = ""
     guides: str = ""
     weekdays: str = ""
     months: str = ""

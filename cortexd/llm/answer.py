@@ -11,7 +11,7 @@ from cortexd.llm.prompt import Prompt, Said
 from cortexd.llm.shape import FIELDS, LABELS, key_of
 from cortexd.memory import matching
 from cortexd.model import times
-from cortexd.model.findings import Finding, Sort
+from cortexd.model.findings import STATEMENTS, Finding, Sort
 from cortexd.model.items import LASTING, TEXT_CHARS, Kind
 from cortexd.text.lexicon import Lexicon
 from cortexd.text.phrases import shorten
@@ -20,11 +20,13 @@ from cortexd.text.redact import REDACTED, redact
 _PER_MESSAGE = 4
 """Of one sort. A model that finds more has lost its way."""
 _BESIDE_OTHERS = (Sort.THREAD, Sort.MOOD)
+_TERMS_OF_A_STATEMENT = 3
 _TITLE_CHARS = 80
 _HINTS = 15
 _GROUNDED = 1 / 3
 _FURTHEST_DUE_DAYS = 730
 _WORD, _NUMBER = re.compile(r"\w+"), re.compile(r"\d(?:.*\d)?")
+_SENTENCE_END = re.compile(r"[.!] ")
 _NO_ID = ("", "none", "null", "new", "n/a")
 _TARGETS = {
     Sort.THREAD: (Kind.THREAD,),
@@ -80,7 +82,9 @@ class _Checker:
             # Models do not tell these kinds apart as the patterns do, and only like replaces like.
             sort, fields = Sort(note.kind), {name: fields[name] for name in ("text", "target", "hints")} | {"label": ""}
         if "text" in fields and not self._is_grounded(fields["text"]):
-            if not (sort is Sort.THREAD and note):
+            # Models work out dates and sums, which nothing vouches for. The quoted sentence then stands as it was said.
+            has_own_words = sort in STATEMENTS and len(self._lexicon.terms(quote)) >= _TERMS_OF_A_STATEMENT
+            if not (sort is Sort.THREAD and note) and not (has_own_words and self._has_said_words(fields["text"])):
                 return None
             fields["text"] = ""
         if not self._is_grounded(fields.get("detail", "")) or fields["detail"] == fields["text"]:
@@ -103,8 +107,9 @@ class _Checker:
         messages = list(enumerate(self._prompt.messages, 1))
         for place, said in sorted(messages, key=lambda pair: str(pair[0]) != str(number)):
             own = self._lexicon.words(said.prose)
-            # A lone word proves nothing, unless it is all or most of what was said.
-            is_telling = len(words) > 1 or (len(own) < 4 and str(place) == str(number))
+            # A lone word proves nothing, unless it is a sentence, or most of what was said.
+            sentences = map(self._lexicon.words, _SENTENCE_END.split(said.prose))
+            is_telling = len(words) > 1 or (str(place) == str(number) and (len(own) < 4 or words in sentences))
             if words and is_telling and f" {' '.join(words)} " in f" {' '.join(own)} ":
                 return said
             if len(words) == 1 and len(quote) > 3 and not quote.isascii() and quote in said.prose:
@@ -113,10 +118,12 @@ class _Checker:
 
     def _is_grounded(self, text: str) -> bool:
         """A true quotation can carry invented text. Enough of its words, and all its numbers, must have been said."""
+        return self._has_said_words(text) and _numbers(self._lexicon.words(text)) <= self._numbers
+
+    def _has_said_words(self, text: str) -> bool:
         terms = self._lexicon.terms(text.replace(REDACTED, ""))
-        numbers = _numbers(word for word in self._lexicon.words(text) if word[0].isdigit())
         known = matching.shared(self._lexicon, terms, self._terms)
-        return known > 0 and known >= _GROUNDED * len(terms) and numbers <= self._numbers
+        return known > 0 and known >= _GROUNDED * len(terms)
 
     def _hints(self, given: str, text: str) -> str:
         """Nothing vouches for them, so they are put in an order in which they can say nothing."""

@@ -76,9 +76,10 @@ def write_prompt(
     prompt = Prompt(f"{_words()['instructions']}{redact(settings.instructions)}".strip())
     room = (settings.context_tokens - reply_tokens(settings)) * _BYTES_PER_TOKEN - _size(prompt.system) - 150
     room = max(room >> shrink, 2 * _SHORTEST_MESSAGE)
-    shown_notes = _fitting([_note(item) for item in notes], int(room * _NOTES_SHARE))
     share = int(room * _EARLIER_SHARE)
     context = _fitting([_line(_cut(said, share // len(earlier) - 60)) for said in reversed(earlier)], share)[::-1]
+    spare = room - _size(_encode(context)) - sum(_size(_encode(said.prose)) + _FRAME for said in batch)
+    shown_notes = _fitting([_note(item) for item in notes], max(int(room * _NOTES_SHARE), spare))
     room -= _size(_encode([shown_notes, context]))
     sizes = accumulate(min(_size(said.prose), _SHORTEST_MESSAGE) + _FRAME for said in batch)
     prompt.messages = _shared_out(batch[: max(sum(size <= room for size in sizes), 1)], room)

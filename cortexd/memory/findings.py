@@ -10,6 +10,7 @@ from datetime import date
 
 from cortexd.memory import facts, matching, threads
 from cortexd.memory.decisions import NEGATIVE
+from cortexd.memory.quotation import settles
 from cortexd.memory.turn import Turn, higher, impact
 from cortexd.model.events import USER
 from cortexd.model.findings import Finding, Sort
@@ -17,19 +18,11 @@ from cortexd.model.items import LASTING, SHOWN, Item, Kind, Overview, Scope, Sta
 from cortexd.model.signals import Act, Sentence
 from cortexd.model.times import end_of
 from cortexd.text.phrases import shorten
+from cortexd.text.variation import variation
 
 MODEL = "llm"
 _CONFIDENCE = 0.6
 _ALIKE = 0.6
-_SETTLING = {
-    Sort.DECISION: (Act.DECISION, Act.ASSIGN),
-    Sort.CLOSURE: (Act.CLOSE, Act.CLAIM, Act.ARRIVE, Act.KEPT, Act.DROP),
-    Sort.COMMITMENT: (Act.PROMISE,),
-    Sort.WAIT: (Act.WAIT,),
-    Sort.RULE: (Act.RULE,),
-    Sort.FACT: (Act.FACT,),
-}
-"""If a pattern for one of these acts was vetoed in the sentence, as in "we haven't decided", so is the finding."""
 
 
 class Adoption:
@@ -40,10 +33,8 @@ class Adoption:
         self._position = -1 - number
         self._terms = turn.lexicon.terms(finding.text)
 
-    def apply(self) -> None:
-        sort, sentence = self._finding.sort, self._sentence()
-        if sentence is None or (sort in _SETTLING and _is_unsettled(sentence, _SETTLING[sort])):
-            return
+    def apply(self, sentence: Sentence) -> None:
+        """`sentence` is the quoted one."""
         steps: dict[Sort, Callable[[Sentence], None]] = {
             Sort.THREAD: self._thread,
             Sort.DECISION: self._decision,
@@ -54,16 +45,7 @@ class Adoption:
             Sort.CLOSURE: self._closure,
             Sort.MOOD: self._mood,
         }
-        steps[sort](sentence)
-
-    def _sentence(self) -> Sentence | None:
-        """The one that the quotation is taken from, or most of it."""
-        words = set(self._turn.lexicon.words(self._finding.quote))
-
-        def likeness(sentence: Sentence) -> tuple[int, int]:
-            return len(words.intersection(self._turn.lexicon.words(sentence.text))), -len(sentence.text)
-
-        return max(self._turn.sentences, key=likeness, default=None)
+        steps[self._finding.sort](sentence)
 
     def _thread(self, sentence: Sentence) -> None:
         turn, finding = self._turn, self._finding
@@ -77,7 +59,7 @@ class Adoption:
             # It may be found again by name, but does not take the conversation's focus from another thread.
             recent = turn.dialogue.recent
             turn.dialogue.recent = [*recent[:1], thread.id, *recent[1:]][: threads.RECENT_THREADS]
-        if finding.label == Status.CLOSED and not _is_unsettled(sentence, _SETTLING[Sort.CLOSURE]):
+        if finding.label == Status.CLOSED and settles(sentence, Sort.CLOSURE):
             self._close(thread, sentence)
 
     def _improve(self, thread: Item) -> None:
@@ -104,8 +86,8 @@ class Adoption:
         turn, finding = self._turn, self._finding
         old, marks = self._outdated(Kind.DECISION), (NEGATIVE,) * sentence.does(Act.NEGATION)
         # A complaint decides nothing, but a change is often told with the trouble that led to it.
-        settles = sentence.does(Act.DECISION, Act.CHOOSE, Act.ACCEPT, Act.REVERSE) or (old and self._revises(old))
-        complains = sentence.does(Act.FAULT) and not settles
+        chooses = sentence.does(Act.DECISION, Act.CHOOSE, Act.ACCEPT, Act.REVERSE) or (old and self._revises(old))
+        complains = sentence.does(Act.FAULT) and not chooses
         if complains or sentence.does(Act.DEFER) or (not turn.by_person and sentence.does(Act.PROPOSE, Act.NARRATE)):
             return
         decision = self._known(Kind.DECISION, but=old)
@@ -243,6 +225,8 @@ class Adoption:
             is_old = but and (item.id == but.id or (item.superseded_by and item.sources[0] < turn.seq - 1))
             if not self._is_visible(item) or is_old or self._has_just_replaced(item):
                 continue
+            if kind in LASTING and item.sources[0] < turn.seq - 1 and self._adds_to(item):
+                continue
             own = item.subject if kind is Kind.THREAD else item.terms
             common = matching.shared(turn.lexicon, terms, own)
             # A prompt and its reply are one exchange, and either may be quoted for what it settled.
@@ -256,6 +240,16 @@ class Adoption:
             elif common >= _ALIKE * max(min(len(terms), len(own)), 2) and _numbers(terms) <= set(item.terms):
                 return item
         return None
+
+    def _adds_to(self, item: Item) -> bool:
+        """Whether the quotation and the finding both have a word or a value that the item lacks.
+
+        A second allergy is worded much like the first, and to note a thing twice does less harm than to lose one.
+        """
+        lexicon, finding = self._turn.lexicon, self._finding
+        said = tuple(set(self._terms).intersection(lexicon.terms(finding.quote)))
+        varies = all(variation(lexicon, item.text, text).says_more for text in (finding.text, finding.quote))
+        return varies or any(not matching.shared(lexicon, (term,), item.terms) for term in said)
 
     def _has_just_replaced(self, item: Item) -> bool:
         """The quoted exchange is among the sources of what it replaced, too."""
@@ -307,13 +301,6 @@ class Adoption:
 
     def _is_visible(self, item: Item) -> bool:
         return item.audience == self._turn.event.audience and item.status is not Status.RETRACTED
-
-
-def _is_unsettled(sentence: Sentence, acts: tuple[Act, ...]) -> bool:
-    if sentence.does(*acts):
-        return False
-    is_question = sentence.text.endswith("?") or sentence.does(Act.QUESTION)
-    return is_question or any(signal.vetoed_by and signal.act in acts for signal in sentence.trace)
 
 
 def _is_no_work(sentence: Sentence) -> bool:

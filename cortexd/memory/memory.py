@@ -8,17 +8,19 @@ message counts at once, and what it changed is kept; the next event may take tha
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 from cortexd.detect.detector import NOTE, Detector
 from cortexd.memory import edits, evidence, imports, listening, screening, statements
 from cortexd.memory.dialogue import Before, Dialogue
 from cortexd.memory.findings import Adoption
 from cortexd.memory.notes import Archive, Notes
+from cortexd.memory.quotation import quoted_sentence
 from cortexd.memory.scorer import Scorer
 from cortexd.memory.turn import Turn
 from cortexd.model.attempts import QUARANTINED, REPLY, WHOLE, Attempt
 from cortexd.model.events import ASSISTANT, OUTSIDE_TYPES, USER, Event, EventType
-from cortexd.model.findings import Finding
+from cortexd.model.findings import STATEMENTS, Finding
 from cortexd.model.items import MOODS, Overview
 from cortexd.model.signals import Act, Analysis
 from cortexd.model.times import HOUR
@@ -197,7 +199,11 @@ class Memory:
             if self._is_planted(finding, said):
                 continue
             turn = self._turn(finding.seq, said, self._analyse(said))
-            Adoption(turn, finding, number, event.data["upto"], self.overview).apply()
+            analyse = partial(self._detector.analyse, role=said.role)
+            if sentence := quoted_sentence(finding, turn.analysis, turn.lexicon, analyse):
+                if finding.sort in STATEMENTS and not finding.text:
+                    finding = replace(finding, text=sentence.text)
+                Adoption(turn, finding, number, event.data["upto"], self.overview).apply(sentence)
         if before:
             before.items, before.later = list(notes.undo.values()), [*before.later, seq]
         notes.amending, notes.undo = 0, None

@@ -17,6 +17,9 @@ class Sort(StrEnum):
     MOOD = "mood"
 
 
+STATEMENTS = (Sort.DECISION, Sort.RULE, Sort.FACT)
+
+
 @dataclass(frozen=True, slots=True)
 class Finding:
     sort: Sort
@@ -24,6 +27,7 @@ class Finding:
     """The message that it rests on."""
     quote: str
     text: str = ""
+    """A statement without one is noted in the words of the quoted sentence."""
     detail: str = ""
     """A thread's summary, a decision's reason, or a fact's subject."""
     target: str = ""

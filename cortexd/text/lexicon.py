@@ -103,6 +103,10 @@ class Lexicon:
         return frozenset(map(self.root, self._listed("denials")))
 
     @cached_property
+    def opposites(self) -> list[frozenset[str]]:
+        return [frozenset(group.split("/")) for group in self._listed("opposites")]
+
+    @cached_property
     def _named_values(self) -> frozenset[str]:
         return frozenset(map(self.root, (*self.weekdays, *self.months, *self.numbers)))
 

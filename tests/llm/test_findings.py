@@ -420,3 +420,46 @@ def test_recall_keeps_what_the_model_saw_no_change_to(talk):
     talk.hear(white, "> Noted.", "lovely weather", "> It is.", facts=[entry(white, what=white, hints="paint order")])
     talk.hear(black, facts=[entry(black, what="Black powder is 6.95 a kilo.", hints="paint order")])
     assert "7.10" in talk.cortex.recall("what am I paying for white powder?", as_of=SOON).text
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Bruno is scared of thunder", "Bruno is scared of lifts"),
+        ("Der Vater verträgt kein Penicillin", "Der Vater verträgt kein Latex"),
+        ("The choir rehearses on Mondays", "The choir rehearses on Thursdays"),
+    ],
+)
+def test_a_second_fact_that_is_worded_like_the_first_is_kept(talk, first, second):
+    for what in (first, second, second):
+        talk.hear(f"{what}.", facts=[entry(what, what=what)])
+        garden(talk)
+    noted = [what.rstrip(".") for what in whats(talk.cortex.facts(history=True))]
+    assert [what for what in noted if what in (first, second)] == [first, second]
+
+
+def test_a_number_that_was_not_said_leaves_the_sentence_in_its_place(talk):
+    fact = hinted(talk)
+    said = "Grandpa swallows apixaban as of Saturday."
+    new = entry("Grandpa swallows apixaban", what="Grandpa takes apixaban since 28 February", replaces=fact)
+    assert talk.hear(said, facts=[new]) == 0
+    assert whats(talk.cortex.facts()) == [said]
+
+
+@pytest.mark.parametrize(
+    ("said", "is_noted"),
+    [
+        ("The final boss wields a trident, can you draw one?", True),
+        ("The final boss wields a trident, right?", False),
+        ("The final boss wields a trident, or is it a spear?", False),
+        ("Why is it that the final boss wields a trident, and who decided that?", False),
+    ],
+)
+def test_a_fact_may_come_before_a_question(talk, said, is_noted):
+    talk.hear(said, facts=[entry("final boss wields a trident", what="The final boss wields a trident")])
+    assert len(talk.cortex.facts()) == is_noted
+
+
+def test_one_word_that_is_a_sentence_can_be_quoted(talk):
+    lines = "> Shall payments go through Stripe or Mollie?", "Stripe. Why does the header flicker on load?"
+    assert talk.hear(*lines, decisions=[entry("Stripe.", 2, what="Payments go through Stripe")]) == 0

@@ -1,0 +1,54 @@
+"""The sentence that a model's finding rests on, and whether it settles anything."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from cortexd.model.findings import Finding, Sort
+from cortexd.model.signals import Act, Analysis, Sentence
+from cortexd.text.lexicon import Lexicon
+
+_SETTLING = {
+    Sort.DECISION: (Act.DECISION, Act.ASSIGN),
+    Sort.CLOSURE: (Act.CLOSE, Act.CLAIM, Act.ARRIVE, Act.KEPT, Act.DROP),
+    Sort.COMMITMENT: (Act.PROMISE,),
+    Sort.WAIT: (Act.WAIT,),
+    Sort.RULE: (Act.RULE,),
+    Sort.FACT: (Act.FACT,),
+}
+"""If a pattern for one of these acts was vetoed in the sentence, as in "we haven't decided", so is the finding."""
+_CLAUSE_END = re.compile(r"[,;] ")
+_TAG_WORDS = 2
+
+
+def quoted_sentence(
+    finding: Finding, said: Analysis, lexicon: Lexicon, analyse: Callable[[str], Analysis]
+) -> Sentence | None:
+    """The one that the quotation is taken from, or most of it. None if that leaves the matter open."""
+    words = set(lexicon.words(finding.quote))
+
+    def likeness(sentence: Sentence) -> tuple[int, int]:
+        return len(words.intersection(lexicon.words(sentence.text))), -len(sentence.text)
+
+    sentence = max(said.sentences, key=likeness, default=None)
+    if sentence and finding.sort in (Sort.FACT, Sort.RULE):
+        for statement in analyse(_before_the_question(sentence.text, words, lexicon)).sentences[:1]:
+            sentence = replace(statement, index=sentence.index, line=sentence.line)
+    return sentence if sentence and settles(sentence, finding.sort) else None
+
+
+def settles(sentence: Sentence, sort: Sort) -> bool:
+    if (acts := _SETTLING.get(sort)) is None or sentence.does(*acts):
+        return True
+    is_question = sentence.text.endswith("?") or sentence.does(Act.QUESTION)
+    return not is_question and not any(signal.vetoed_by and signal.act in acts for signal in sentence.trace)
+
+
+def _before_the_question(text: str, quoted: set[str], lexicon: Lexicon) -> str:
+    """People state something, and after a comma ask something else. "…, right?" and "…, or is it …?" ask the same."""
+    for end in _CLAUSE_END.finditer(text) if text.endswith("?") else ():
+        statement, question = text[: end.start()], text[end.start() :]
+        if quoted.issubset(lexicon.words(statement)):
+            asks_the_same = len(lexicon.words(question)) <= _TAG_WORDS or not lexicon.alternatives(question)[0]
+            return "" if asks_the_same else statement
+    return ""
