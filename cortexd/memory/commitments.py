@@ -48,6 +48,8 @@ def _promise(turn: Turn, sentence: Sentence) -> None:
         return
     due = _due(turn, sentence)
     for known in _open_about(turn, terms):
+        if known.who == turn.event.speaker and _is_a_sibling(turn, terms, known):
+            continue
         # Said again, perhaps for another day; or the assistant's echo of the person's promise.
         if matching.shared(turn.lexicon, terms, known.terms) >= max(0.6 * min(len(terms), len(known.terms)), 1):
             if known.who == turn.event.speaker and due not in (0, known.due):
@@ -67,6 +69,14 @@ def _promise(turn: Turn, sentence: Sentence) -> None:
         thread=thread_id,
         confidence=confidence,
     )
+
+
+def _is_a_sibling(turn: Turn, terms: tuple[str, ...], known: Item) -> bool:
+    """Whether it is the same errand for someone or something else: one term has given way to another."""
+    lexicon = turn.lexicon
+    days = {lexicon.stem(word) for word in (*lexicon.weekdays, *lexicon.months)}
+    mine, theirs = (tuple(t for t in one if t not in days and not t[0].isdigit()) for one in (terms, known.terms))
+    return len(mine) == len(theirs) and mine[:1] == theirs[:1] and matching.swaps(lexicon, mine, theirs)
 
 
 def _due(turn: Turn, sentence: Sentence) -> int:

@@ -7,6 +7,7 @@ from cortexd.memory.turn import Turn, higher, impact, made_by
 from cortexd.model.items import Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.model.times import DAY, HOUR
+from cortexd.text.variation import variation
 
 NEGATIVE = "negative"
 
@@ -34,7 +35,7 @@ def record(turn: Turn, sentence: Sentence, choice: Choice) -> None:
     known = turn.notes.sharing(Kind.DECISION, terms, turn.event.audience, 8)
     known = [item for item in known if item.status is Status.OPEN]
     reason = _reason(turn, sentence, choice)
-    if same := next((item for item in known if _restates(turn, terms, marks, item)), None):
+    if same := next((item for item in known if _restates(turn, choice.what, terms, marks, item)), None):
         by_agent = same.by_agent and not turn.by_person
         turn.notes.put(
             same._replace(sources=(*same.sources[:11], turn.seq), detail=same.detail or reason, by_agent=by_agent)
@@ -72,8 +73,13 @@ def _reason(turn: Turn, sentence: Sentence, choice: Choice) -> str:
     return rest if sentence.does(Act.PICK) and choice.offer and len(turn.lexicon.terms(rest)) > 0 else ""
 
 
-def _restates(turn: Turn, terms: tuple[str, ...], marks: tuple[str, ...], known: Item) -> bool:
+def _restates(turn: Turn, what: str, terms: tuple[str, ...], marks: tuple[str, ...], known: Item) -> bool:
     if marks != known.marks:
+        return False
+    # The agent echoes a decision in words of its own.
+    if turn.by_person and (
+        variation(turn.lexicon, known.text, what).says_more or matching.swaps(turn.lexicon, terms, known.terms)
+    ):
         return False
     is_recent = abs(turn.event.at - known.updated) < turn.settings.decision_tracker.dedupe_window_hours * HOUR
     new = [term for term in terms if term not in known.terms]
@@ -98,7 +104,8 @@ def _replaced(turn: Turn, sentence: Sentence, new: Item, similar: list[Item]) ->
         if old.subject and new.subject and not set(old.subject) & set(new.subject):
             continue
         is_opposite = old.marks != new.marks and set(new.terms) == set(old.terms)
-        if is_opposite or (old.subject and old.subject == new.subject):
+        is_revised = variation(turn.lexicon, old.text, new.text).revises
+        if is_opposite or is_revised or (old.subject and old.subject == new.subject):
             return old
         turned_to = matching.shared(turn.lexicon, new.terms, old.context)
         mentioned = matching.shared(turn.lexicon, said, old.terms)

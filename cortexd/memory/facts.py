@@ -8,6 +8,7 @@ from cortexd.memory.turn import Turn
 from cortexd.model.items import Item, Kind, Scope, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.text.lexicon import Lexicon
+from cortexd.text.variation import variation
 
 _NO_FACT = (Act.QUESTION, Act.WAIT, Act.PROMISE, Act.REOPEN, Act.TOPIC, Act.DECISION, Act.REQUEST)
 _HOLD_SEVERAL = ("trait", "person")
@@ -77,6 +78,13 @@ def conflict(lexicon: Lexicon, old: Item, new: Item, *, announced: bool = False)
     )
     if min(shares := list(named)) < 0.5 or max(shares) < 0.8 or _repeats(lexicon, new.text, old):
         return False
+    if (varied := variation(lexicon, old.text, new.text)).is_addition:
+        return False
+    # A pill in the morning does not rule out one in the evening.
+    if varied.revises and (varied.has_other_value or announced):
+        return True
+    if varied.keeps_the_terms and varied.is_denial and not varied.says_more:
+        return True
     (old_values, old_rest), (new_values, new_rest) = _split(lexicon, old.text), _split(lexicon, new.text)
     if old_values and new_values:
         is_alike = not set(map(_shape, old_values)).isdisjoint(map(_shape, new_values))
@@ -92,9 +100,10 @@ def _akin(turn: Turn, terms: tuple[str, ...]) -> list[Item]:
 
 def _repeats(lexicon: Lexicon, text: str, known: Item) -> bool:
     (values, rest), (known_values, known_rest) = _split(lexicon, text), _split(lexicon, known.text)
-    if values:
-        return values == known_values and len(rest & known_rest) >= min(len(rest), len(known_rest)) / 2 > 0
-    return rest <= known_rest and len(rest) > len(known_rest) / 2
+    if not (rest and rest <= known_rest and (values == known_values or not values)):
+        return False
+    varied = variation(lexicon, known.text, text)
+    return not varied.says_more and not varied.is_denial and bool(values or len(rest) > len(known_rest) / 2)
 
 
 def _split(lexicon: Lexicon, text: str) -> tuple[set[str], set[str]]:

@@ -9,6 +9,7 @@ from cortexd.model.items import SHOWN, Item, Kind, Status
 from cortexd.model.signals import Act
 from cortexd.model.times import DAY, HOUR
 from cortexd.text.lexicon import Lexicon
+from cortexd.text.variation import variation
 
 _TITLE, _SAID_BY_PERSON, _CONTEXT = 1.0, 0.7, 0.4
 _IF_CLOSED = 0.85
@@ -26,11 +27,18 @@ def shared(lexicon: Lexicon, terms: tuple[str, ...], others: tuple[str, ...]) ->
     return math.fsum(_akin(lexicon, terms, others).values())
 
 
-def contradict(one: Item, other: Item) -> bool:
-    """Whether two decisions or rules are each other's negation, or give different things the same job."""
-    if set(one.terms) == set(other.terms):
-        return one.marks != other.marks
-    return bool(one.subject) and one.subject == other.subject and one.marks == other.marks == ()
+def swaps(lexicon: Lexicon, terms: tuple[str, ...], others: tuple[str, ...]) -> bool:
+    """Whether each has a term that the other lacks. Two such statements are two, however alike they are."""
+    return len(_akin(lexicon, terms, others)) < len(terms) and len(_akin(lexicon, others, terms)) < len(others)
+
+
+def contradict(lexicon: Lexicon, old: Item, new: Item) -> bool:
+    """Whether a decision or a rule is another's negation, revises it, or gives its job to something else."""
+    if (varied := variation(lexicon, old.text, new.text)).revises:
+        return True
+    if set(old.terms) == set(new.terms):
+        return old.marks != new.marks and not varied.has_other_value
+    return bool(old.subject) and old.subject == new.subject and old.marks == new.marks == ()
 
 
 def fit(turn: Turn, terms: tuple[str, ...], thread: Item) -> float:

@@ -6,6 +6,7 @@ from cortexd.memory.scorer import LIKELY, OUTRIGHT, Question
 from cortexd.memory.turn import Turn, made_by
 from cortexd.model.items import Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
+from cortexd.text.variation import variation
 
 _PLAIN = ("standing", "lesson", "repeal")
 _ESSAY_SENTENCES, _ESSAY_CHARS = 5, 320
@@ -95,11 +96,14 @@ def _record(turn: Turn, sentence: Sentence, text: str, confidence: float) -> boo
 
 
 def _repeats(turn: Turn, text: str, rule: Item) -> bool:
-    terms, values, old_values = turn.lexicon.terms(text), turn.lexicon.values(text), turn.lexicon.values(rule.text)
-    if values and old_values and values.isdisjoint(old_values):
+    lexicon, terms = turn.lexicon, turn.lexicon.terms(text)
+    if variation(lexicon, rule.text, text).says_more:
         return False
-    common, fewer = matching.shared(turn.lexicon, terms, rule.terms), min(len(terms), len(rule.terms))
-    return common >= (0.8 * fewer if rule.status is Status.OPEN else 0.25 * (len(terms) + len(rule.terms)))
+    common, fewer = matching.shared(lexicon, terms, rule.terms), min(len(terms), len(rule.terms))
+    if rule.status is not Status.OPEN:
+        return common >= 0.25 * (len(terms) + len(rule.terms))
+    # One word in common is chance, unless the new rule has no other.
+    return common >= 0.8 * max(fewer, min(len(terms), 2)) and not matching.swaps(lexicon, terms, rule.terms)
 
 
 def _replaces(turn: Turn, text: str, marks: tuple[str, ...], rule: Item) -> bool:
@@ -113,9 +117,9 @@ def _replaces(turn: Turn, text: str, marks: tuple[str, ...], rule: Item) -> bool
     # One word in common is chance, unless both are short.
     if reverses and common >= max(0.34 * fewer, min(0.34 * more, 1.5)) and not set(terms) <= set(rule.terms):
         return True
-    values, old_values = lexicon.values(text), lexicon.values(rule.text)
-    if values and old_values and values.isdisjoint(old_values):
-        # "Never on Fridays" and "never on Mondays" hold side by side.
-        is_exclusive = reverses or not (marks or rule.marks)
-        return is_exclusive and set(terms) - values == set(rule.terms) - old_values
-    return marks != rule.marks and set(terms) == set(rule.terms)
+    varied, values, old_values = variation(lexicon, rule.text, text), lexicon.values(text), lexicon.values(rule.text)
+    # "Never on Fridays" and "never on Mondays" hold side by side.
+    is_exclusive = reverses or not (marks or rule.marks or varied.is_addition)
+    if varied.has_other_value or (values and old_values and values.isdisjoint(old_values)):
+        return is_exclusive and varied.keeps_the_terms
+    return (marks != rule.marks and set(terms) == set(rule.terms)) or (is_exclusive and varied.revises)

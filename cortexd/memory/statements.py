@@ -15,6 +15,7 @@ from cortexd.model.items import REMEMBERED, Item, Kind, Scope, Status
 from cortexd.model.signals import Act, Analysis
 from cortexd.model.times import end_of
 from cortexd.text.lexicon import Lexicon
+from cortexd.text.variation import variation
 
 NOTE = "note"
 _NOTE_CONFIDENCE = 0.7
@@ -42,7 +43,9 @@ def read_note(turn: Turn, heading: Analysis) -> None:
     line, lead = turn.event.data["line"], turn.sentences[:1]
     labels = (sentence.sort_of(Act.FILED) for sentence in (*lead, *heading.sentences))
     filed = next(filter(None, labels), "")
-    if not lead or filed == "task" or lead[0].text.endswith(("?", ":")) or len(turn.lexicon.terms(turn.event.text)) < 2:
+    terms = turn.lexicon.terms(turn.event.text)
+    says_enough = len(terms) > 1 or (terms and turn.lexicon.values(turn.event.text) - set(terms))
+    if not lead or filed == "task" or lead[0].text.endswith(("?", ":")) or not says_enough:
         return
     if not filed and turn.does(Act.DECISION):
         filed = "decision"
@@ -104,18 +107,18 @@ def _create(turn: Turn, kind: Kind, made_by: str, **fields: object) -> None:
     if kind is Kind.FACT:
         facts.replace_older(turn, item, announced=turn.does(Act.CHANGE, Act.REVERSE))
     for other in turn.notes.sharing(kind, item.terms, item.audience, 8):
-        if other.id != item.id and other.status is Status.OPEN and is_at_odds(lexicon, item, other):
-            old, new = sorted((other, item), key=lambda one: 0 if turn.event.is_present else one.created)
+        old, new = sorted((other, item), key=lambda one: 0 if turn.event.is_present else one.created)
+        if other.id != item.id and other.status is Status.OPEN and is_at_odds(lexicon, old, new):
             if old.by_agent or not new.by_agent:
                 turn.notes.put(old._replace(status=Status.SUPERSEDED, superseded_by=new.id))
             if old is item:
                 break
 
 
-def is_at_odds(lexicon: Lexicon, one: Item, other: Item) -> bool:
-    if one.kind is Kind.FACT:
-        return facts.conflict(lexicon, one, other)
-    return one.kind in (Kind.DECISION, Kind.RULE) and matching.contradict(one, other)
+def is_at_odds(lexicon: Lexicon, old: Item, new: Item) -> bool:
+    if new.kind is Kind.FACT:
+        return facts.conflict(lexicon, old, new)
+    return new.kind in (Kind.DECISION, Kind.RULE) and matching.contradict(lexicon, old, new)
 
 
 def _known(turn: Turn, kind: Kind) -> Item | None:
@@ -129,8 +132,11 @@ def _known(turn: Turn, kind: Kind) -> Item | None:
         # A note rewords what was said. What is handed over on purpose is meant word for word.
         if new and (turn.event.data.get("by") == REMEMBERED or turn.does(Act.REVERSE, Act.CHANGE)):
             continue
-        has_other_value = any(character.isdigit() for term in new for character in term)
-        is_swap = bool(new) and bool(set(item.terms).difference(terms)) and len(terms) < 6
+        varied, missing = variation(turn.lexicon, item.text, turn.event.text), set(item.terms).difference(terms)
+        has_other_value = varied.says_more or any(character.isdigit() for term in new for character in term)
+        if kind is Kind.FACT and varied.is_denial and not new:
+            continue
+        is_swap = bool(new and missing) and (len(terms) < 6 or (item.made_by == NOTE and len(new) == len(missing) == 1))
         if not has_other_value and not is_swap and len(new) <= len(terms) / 3 and len(terms) >= len(item.terms) / 3:
             return item
     return None

@@ -49,7 +49,8 @@ class Graph:
         if other.superseded_by == one.id or one.superseded_by == other.id:
             return Link("supersedes" if other.superseded_by == one.id else "superseded_by", 1)
         lexicon, in_force = self._workspace.detector().lexicon, one.status is other.status is Status.OPEN
-        if in_force and one.kind is other.kind and is_at_odds(lexicon, one, other):
+        old, new = sorted((one, other), key=lambda item: item.sources[0])
+        if in_force and one.kind is other.kind and is_at_odds(lexicon, old, new):
             return Link("contradicts", 0.9)
         mine, theirs = (set(lexicon.terms(item.text)) for item in (one, other))
         likeness = round(2 * len(mine & theirs) / (len(mine) + len(theirs) or 1), 2)
