@@ -8,14 +8,17 @@ import json
 import os
 import sys
 import tempfile
+from collections.abc import Generator
+from contextlib import closing
 from difflib import SequenceMatcher
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cortexd import Cortex
 from cortexd.agents.roster import Roster
-from cortexd.llm import batches
+from cortexd.llm import batches, rivals
 from cortexd.llm.answer import read_answer
+from cortexd.llm.prompt import Prompt
 from cortexd.model import times
 from cortexd.model.items import Item
 from cortexd.settings import Settings
@@ -25,21 +28,33 @@ _NAMING = ("id", "replaces", "thread")
 _NOTE_CHARS = 60
 
 
+class Call(NamedTuple):
+    job: batches.Job
+    comparison: rivals.Comparison | None = None
+
+    @property
+    def prompt(self) -> Prompt:
+        return (self.comparison or self.job).prompt
+
+
 def recording_of(conversation: Path) -> Path:
     return conversation.with_suffix(".answers.jsonl")
 
 
 def ingest(conversation: Path, folder: Path) -> None:
-    """The answers name messages by their positions, so the workspace must be empty."""
-    if _replay(conversation, folder):
+    """The answers name messages by their positions, so the workspace must be empty.
+
+    A comparison that has no answer counts as one that failed.
+    """
+    if any(call.comparison is None for call in _replay(conversation, folder)):
         sys.exit(f"{recording_of(conversation)} does not answer every batch")
 
 
-def _replay(conversation: Path, folder: Path) -> batches.Job | None:
-    """Returns the first call that is left."""
+def _replay(conversation: Path, folder: Path) -> Generator[Call, None, None]:
+    """Yields the calls that have no answer, up to the first batch's."""
     recording = recording_of(conversation)
-    lines = recording.read_bytes().splitlines() if recording.exists() else []
-    answers = {line["upto"]: line for line in map(json.loads, lines)}
+    lines = [json.loads(line) for line in recording.read_bytes().splitlines()] if recording.exists() else []
+    answers, outdated = ({line["upto"]: line for line in lines if key in line} for key in ("answer", "outdated"))
     with Cortex(folder, config=_SETTINGS) as cortex:
         cortex.ingest(json.loads(conversation.read_bytes())["messages"])
     with Roster(folder, _SETTINGS, folder) as roster:
@@ -47,10 +62,21 @@ def _replay(conversation: Path, folder: Path) -> batches.Job | None:
         while (job := batches.plan(store, _SETTINGS, detector, set(), times.now()).job) and job.upto in answers:
             answer = _with_present_ids(answers.pop(job.upto), job.prompt.notes)
             findings, _ = read_answer(answer, job.prompt, detector.lexicon, _SETTINGS.zone)
+            comparison = rivals.comparison(store, _SETTINGS.llm, detector, job, findings)
+            if comparison and job.upto in outdated:
+                listed = [n for n, pair in _pairs(comparison).items() if pair in outdated[job.upto]["outdated"]]
+                findings = comparison.applied({"outdated": listed}, findings)
+            elif comparison:
+                yield Call(job, comparison)
             batches.store(store, job, findings, "recorded")
     if answers:
         sys.exit(f"the batches are no longer those that {recording} answers")
-    return job
+    if job:
+        yield Call(job)
+
+
+def _pairs(comparison: rivals.Comparison) -> dict[int, list[str]]:
+    return {pair["n"]: [pair["old"], pair["new"]] for pair in json.loads(comparison.prompt.user)["pairs"]}
 
 
 def _references(answer: dict[str, Any]) -> list[tuple[dict[str, Any], str]]:
@@ -72,16 +98,19 @@ def _with_present_ids(line: dict[str, Any], shown: dict[str, Item]) -> dict[str,
     return line["answer"]
 
 
-def _line(job: batches.Job, answer: dict[str, Any]) -> str:
+def _line(call: Call, answer: dict[str, Any]) -> dict[str, Any]:
+    job = call.job
+    if call.comparison:
+        return {"upto": job.upto, "outdated": [_pairs(call.comparison)[number] for number in answer["outdated"]]}
     named = filter(None, (job.prompt.notes.get(entry[key]) for entry, key in _references(answer)))
     notes = {note.id: (note.kind, note.sources[0], note.text[:_NOTE_CHARS]) for note in named}
-    return json.dumps({"upto": job.upto, "answer": answer, "notes": notes}, ensure_ascii=False)
+    return {"upto": job.upto, "answer": answer, "notes": notes}
 
 
-def _next_call(conversation: Path) -> batches.Job | None:
-    with tempfile.TemporaryDirectory() as folder:
+def _next_call(conversation: Path) -> Call | None:
+    with tempfile.TemporaryDirectory() as folder, closing(_replay(conversation, Path(folder))) as calls:
         os.environ.update(CORTEXD_HOME=folder, XDG_CONFIG_HOME=folder)
-        return _replay(conversation, Path(folder))
+        return next(calls, None)
 
 
 def main() -> None:
@@ -90,14 +119,14 @@ def main() -> None:
     parser.add_argument("--answer", action="store_true", help="first record standard input as the answer to that call")
     parser.add_argument("--instructions", action="store_true", help="also print the system prompt")
     arguments = parser.parse_args()
-    if (job := _next_call(arguments.conversation)) and arguments.answer:
-        line = _line(job, dict(json.load(sys.stdin)))
+    if (call := _next_call(arguments.conversation)) and arguments.answer:
+        line = json.dumps(_line(call, dict(json.load(sys.stdin))), ensure_ascii=False)
         with recording_of(arguments.conversation).open("a", encoding="utf-8") as recording:
             print(line, file=recording)
-        job = _next_call(arguments.conversation)
-    if job and arguments.instructions:
-        print(job.prompt.system)
-    print(job.prompt.user if job else "Every call is answered.")
+        call = _next_call(arguments.conversation)
+    if call and arguments.instructions:
+        print(call.prompt.system)
+    print(call.prompt.user if call else "Every call is answered.")
 
 
 if __name__ == "__main__":

@@ -134,7 +134,7 @@ def _notes(workspace: Workspace, session: str, audience: str, batch: set[int], t
     threads = list(filter(None, map(derived.item, recent)))
     linked = filter(None, (derived.item(link) for thread in threads[:3] for link in thread.links[-8:]))
     latest = (item for kind in Kind for item in derived.active(kind, Status.OPEN, 0, _NOTES_PER_KIND))
-    named = _named(workspace.index.within(audience), tokens)
+    named = named_by(workspace.index.within(audience), tokens)
     fit = {item.id: score for item, score in named}
     ranked = []
     for item in {item.id: item for item in (*threads, *linked, *latest, *(item for item, _ in named))}.values():
@@ -145,7 +145,7 @@ def _notes(workspace: Workspace, session: str, audience: str, batch: set[int], t
     return [item for *_, item in sorted(ranked, key=lambda entry: entry[:2], reverse=True)[:_NOTES_SHOWN]]
 
 
-def _named(index: Index, tokens: set[str]) -> list[tuple[Item, float]]:
+def named_by(index: Index, tokens: set[str]) -> list[tuple[Item, float]]:
     """The items of any age that hold the tokens, in their words or their hints. A token of many items says less."""
     scores: dict[int, float] = defaultdict(float)
     for token in sorted(tokens, key=lambda token: (-len(token), token))[:_TOKENS_SOUGHT]:

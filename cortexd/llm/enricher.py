@@ -19,7 +19,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from cortexd.agents.roster import Roster
 from cortexd.agents.usage import add_usage
-from cortexd.llm import batches
+from cortexd.llm import batches, rivals
 from cortexd.llm.answer import read_answer
 from cortexd.llm.batches import Job
 from cortexd.llm.breaker import Breaker
@@ -28,6 +28,7 @@ from cortexd.llm.failure import Blame, CallError
 from cortexd.llm.prompt import truncation_warning, write_probe
 from cortexd.model import times
 from cortexd.model.errors import StoreError
+from cortexd.model.findings import Finding
 
 log = logging.getLogger(__name__)
 
@@ -148,7 +149,12 @@ class Enricher:
                 if error.blame in (Blame.UNCLEAR, Blame.SIZE):
                     await self._work(lambda cause=str(error): self._blame(path, job, cause, is_last_try))  # type: ignore[misc]
                 raise
-            await self._work(lambda: self._store(path, job, answer))
+            findings, comparison = await self._work(lambda: self._read(path, job, answer))
+            if comparison:
+                # The batch is read, and a failure here is not worth paying for that again.
+                with suppress(CallError):
+                    findings = comparison.applied((await self._chat.ask(comparison.prompt)).value, findings)
+            await self._work(lambda: self._store(path, job, findings))
             self._succeed()
         except CallError as error:
             await self._fail(error, failures)
@@ -160,14 +166,17 @@ class Enricher:
             self.notice([path])
             self._on_change()
 
-    def _store(self, path: Path, job: Job, answer: Answer) -> None:
-        roster, settings = self._roster, self._settings
-        findings, dropped = read_answer(answer.value, job.prompt, roster.detector().lexicon, settings.zone)
-        batches.store(roster.workspace(path), job, findings, settings.llm.model)
-        if findings:
-            roster.changed[path] = None
+    def _read(self, path: Path, job: Job, answer: Answer) -> tuple[list[Finding], rivals.Comparison | None]:
+        detector = self._roster.detector()
+        findings, dropped = read_answer(answer.value, job.prompt, detector.lexicon, self._settings.zone)
         self.note = truncation_warning(job.prompt, answer.prompt_tokens)
         self._count(findings=len(findings), dropped=dropped)
+        return findings, rivals.comparison(self._roster.workspace(path), self._settings.llm, detector, job, findings)
+
+    def _store(self, path: Path, job: Job, findings: list[Finding]) -> None:
+        batches.store(self._roster.workspace(path), job, findings, self._settings.llm.model)
+        if findings:
+            self._roster.changed[path] = None
 
     def _blame(self, path: Path, job: Job, cause: str, is_last_try: bool) -> None:
         workspace = self._roster.workspace(path)

@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import Any
 
 from cortexd.disk import shipped
-from cortexd.llm.shape import RATING, REWORDING, SCHEMA
+from cortexd.llm.shape import COMPARISON, RATING, REWORDING, SCHEMA
 from cortexd.model import times
 from cortexd.model.events import USER, Event
 from cortexd.model.items import Item, Status
@@ -23,7 +23,7 @@ _BYTES_PER_TOKEN = 3
 _NOTES_SHARE, _EARLIER_SHARE = 0.25, 0.15
 _SHORTEST_MESSAGE = 400
 _FRAME = 90
-_NOTE_CHARS = 100
+_NOTE_CHARS, _COMPARED_CHARS = 100, 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +64,16 @@ def write_rating(prompt: str, memories: list[str], reply: str, reaction: str) ->
 
     told = {"prompt": cut(prompt), "memories": [redact(shorten(text, 240)) for text in memories[:5]]}
     return Prompt(_words()["rate"].strip(), _encode(told | {"reply": cut(reply), "next": cut(reaction)}), schema=RATING)
+
+
+def write_comparison(settings: Llm, pairs: list[tuple[str, str, str]]) -> Prompt:
+    """Each has an old note, a new one, and what was said for that. They count from 2, after the control."""
+    prompt, characters = Prompt(_words()["compare"].strip(), schema=COMPARISON), _COMPARED_CHARS
+    while not prompt.user or prompt.tokens > settings.context_tokens - reply_tokens(settings):
+        cut = ([shorten(redact(text), characters) for text in pair] for pair in (_words()["control"], *pairs))
+        told = [{"n": n, "old": old, "new": new, "said": said} for n, (old, new, said) in enumerate(cut, 1)]
+        prompt.user, characters = _encode({"pairs": told}), characters * 3 // 4
+    return prompt
 
 
 def write_prompt(
@@ -156,5 +166,5 @@ def _size(text: str) -> int:
 
 
 @cache
-def _words() -> dict[str, str]:
+def _words() -> dict[str, Any]:
     return tomllib.loads((shipped("patterns") / "prompt.toml").read_text(encoding="utf-8"))

@@ -50,5 +50,6 @@ def _entry(sort: Sort) -> dict[str, Any]:
 
 
 SCHEMA = _strict({key_of(sort): _entry(sort) for sort in FIELDS})
+COMPARISON = _strict({"outdated": {"type": "array", "items": {"type": "integer"}}})
 REWORDING = _strict({"briefing": {"type": "string"}})
 RATING = _strict({"label": {"type": "string", "enum": ["helpful", "noise", "harmful", "unclear"]}})

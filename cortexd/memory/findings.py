@@ -169,15 +169,24 @@ class Adoption:
 
     def _revises(self, old: Item) -> bool:
         """Whether the finding says something new of the item's matter. A bare "take the 400" does not name that."""
-        return 1 <= matching.shared(self._turn.lexicon, self._terms, old.terms) < len(self._terms)
+        lexicon, finding = self._turn.lexicon, self._finding
+        common = matching.shared(lexicon, self._terms, old.terms)
+        tie = matching.tie(lexicon, f"{finding.text} {finding.hints}", old)
+        return (common >= 1 or tie >= matching.ONE_MATTER) and common < len(self._terms)
 
     def _twins(self, item: Item) -> list[Item]:
         """The patterns and the model may each have filed the same words, under different kinds."""
         lexicon, seq = self._turn.lexicon, item.sources[0]
         own = set(lexicon.terms(item.text))
         others = (one for kind in LASTING if kind is not item.kind for one in self._turn.notes.resting_on(kind, seq))
-        worded = ((one, set(lexicon.terms(one.text))) for one in others if one.sources[0] == seq)
-        return [one for one, terms in worded if len(own & terms) > _ALIKE * max(len(own), len(terms))]
+
+        def is_a_twin(one: Item) -> bool:
+            terms = set(lexicon.terms(one.text))
+            # The patterns keep a whole sentence, and the model only what it states.
+            is_the_sentence = item.made_by == MODEL and one.made_by != MODEL and not one.hints
+            return len(own & terms) > _ALIKE * max(len(own), 0 if is_the_sentence else len(terms))
+
+        return [one for one in others if one.sources[0] == seq and is_a_twin(one)]
 
     def _hint(self, item: Item) -> None:
         if self._finding.hints and not (item := self._turn.current(item)).hints:

@@ -11,6 +11,8 @@ from cortexd.model.times import DAY, HOUR
 from cortexd.text.lexicon import Lexicon
 from cortexd.text.variation import variation
 
+ONE_MATTER = 0.2
+"""The tie from which two notes may be on one matter."""
 _TITLE, _SAID_BY_PERSON, _CONTEXT = 1.0, 0.7, 0.4
 _IF_CLOSED = 0.85
 _SHORT_WORD = 4
@@ -25,6 +27,12 @@ _COMMON_FROM = 4
 def shared(lexicon: Lexicon, terms: tuple[str, ...], others: tuple[str, ...]) -> float:
     """How many of `terms` are among `others`. Being part of a compound counts a little less."""
     return math.fsum(_akin(lexicon, terms, others).values())
+
+
+def tie(lexicon: Lexicon, words: str, item: Item) -> float:
+    """From 0 to 1, how far a finding's text and hints are those of an item."""
+    mine, theirs = set(lexicon.terms(words)), set(lexicon.terms(f"{item.text} {item.hints}"))
+    return len(mine & theirs) / math.sqrt(len(mine) * len(theirs) or 1)
 
 
 def swaps(lexicon: Lexicon, terms: tuple[str, ...], others: tuple[str, ...]) -> bool:

@@ -463,3 +463,29 @@ def test_a_fact_may_come_before_a_question(talk, said, is_noted):
 def test_one_word_that_is_a_sentence_can_be_quoted(talk):
     lines = "> Shall payments go through Stripe or Mollie?", "Stripe. Why does the header flicker on load?"
     assert talk.hear(*lines, decisions=[entry("Stripe.", 2, what="Payments go through Stripe")]) == 0
+
+
+def test_two_notes_with_no_word_in_common_are_tied_by_their_hints(talk):
+    hints = "install package dependency lockfile"
+    talk.hear("Yarn is what this repo runs on.", rules=[entry("Yarn is what", what="Use yarn", hints=hints)])
+    garden(talk)
+    new = entry("on pnpm these days", what="Use pnpm", replaces=talk.cortex.rules()[0]["id"], hints=hints)
+    talk.hear("The department is on pnpm these days.", rules=[new])
+    assert whats(talk.cortex.rules()) == ["Use pnpm"]
+
+
+def test_a_replaced_fact_takes_the_sentence_with_it_that_the_patterns_kept(talk):
+    said = "We decided that roses come from Vanterpool, whatever the salesman at the wholesale market promises."
+    talk.hear(said, facts=[entry("roses come from Vanterpool", what="Roses come from Vanterpool")])
+    [fact], [_] = talk.cortex.facts(), talk.cortex.decisions()
+    new = entry("Roses are Rosalind's job", what="Roses come from Rosalind", replaces=fact["id"])
+    talk.hear("Roses are Rosalind's job these days.", facts=[new])
+    assert whats([*talk.cortex.decisions(), *talk.cortex.facts()]) == ["Roses come from Rosalind"]
+
+
+def test_notes_get_the_room_that_short_messages_leave(talk):
+    talk.say(*[f"The vendor{n}x{'y' * 20} server listens on port {8000 + n}." for n in range(30)])
+    while talk.call():
+        talk.answer()
+    talk.say("The vendors are late.")
+    assert len(talk.call()["notes"]) == 24
