@@ -25,7 +25,7 @@ from cortexd.settings import Settings
 
 _SETTINGS = Settings.model_validate({"timezone": "UTC", "llm": {"enabled": True, "quiet_seconds": 0, "batch_size": 10}})
 _NAMING = ("id", "replaces", "thread")
-_NOTE_CHARS = 60
+_NOTE_CHARS, _ALIKE = 60, 0.5
 
 
 class Call(NamedTuple):
@@ -89,12 +89,11 @@ def _with_present_ids(line: dict[str, Any], shown: dict[str, Item]) -> dict[str,
     """Ids shift whenever more or less is noted, so a note is known by its kind, its message and its words."""
     for entry, key in _references(line["answer"]):
         kind, seq, text = line["notes"].get(entry[key], ("", 0, ""))
-        alike = [note for note in shown.values() if (note.kind, note.sources[0]) == (kind, seq)]
-        if alike:
-            entry[key] = max(alike, key=lambda note: SequenceMatcher(None, text, note.text[:_NOTE_CHARS]).ratio()).id
-        else:
-            # A model cannot name what it is not shown. An entry that is about nothing else is then dropped.
-            entry[key] = "" if kind and key != "id" else "unknown"
+        alike = (note for note in shown.values() if (note.kind, note.sources[0]) == (kind, seq))
+        ratios = ((SequenceMatcher(None, text, note.text[:_NOTE_CHARS]).ratio(), note.id) for note in alike)
+        ratio, found = max(ratios, default=(0, ""))
+        # A model cannot name what it is not shown. An entry that is about nothing else is then dropped.
+        entry[key] = found if ratio >= _ALIKE else "" if kind and key != "id" else "unknown"
     return line["answer"]
 
 
