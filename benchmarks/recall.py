@@ -8,7 +8,7 @@ import shutil
 import tempfile
 from collections import Counter
 from datetime import UTC, datetime, timedelta
-from itertools import count
+from itertools import count, dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,17 @@ def shares_a_word(case: dict[str, Any], history: dict[str, Any]) -> bool:
     return bool(DETECTOR.tokenizer.telling(needed) & DETECTOR.tokenizer.telling(case["prompt"]))
 
 
+def is_outdated(item: dict[str, Any], case: dict[str, Any], history: dict[str, Any], cortex: Cortex) -> bool:
+    """A note of the change may name what it replaced, as "72 instead of 60 euros" does. Its message tells it apart."""
+    old, new = ({"about": case.get(label)} for label in ("superseded", "needs"))
+    if not old["about"] or not fits(old, item["text"]):
+        return False
+    said = [message["content"] for message in history["messages"] if message["role"] == "user"]
+    changes = list(dropwhile(lambda text: not fits(old, text), said))[1:]
+    source = cortex.why(item["id"])["sources"][0]["text"]
+    return not (source in changes and fits(new, source))
+
+
 def score(history: dict[str, Any], cortex: Cortex, explain: bool) -> Counter[str]:
     counts: Counter[str] = Counter()
     as_of = datetime.fromisoformat(history["messages"][-1]["timestamp"]) + timedelta(days=1)
@@ -38,11 +49,8 @@ def score(history: dict[str, Any], cortex: Cortex, explain: bool) -> Counter[str
         texts = [item["text"] for item in recall.items]
         if case["needs"]:
             needed = [text for text in texts if fits({"about": case["needs"]}, text)]
-            # A note of the change may well name what it replaced.
             old = [
-                t
-                for t in texts
-                if t not in needed and case.get("superseded") and fits({"about": case["superseded"]}, t)
+                item for item in recall.items if item["text"] not in needed and is_outdated(item, case, history, cortex)
             ]
             counts.update(needing=1, included=bool(needed), offered=len(texts), changed=bool(case.get("superseded")))
             shares = shares_a_word(case, history)
