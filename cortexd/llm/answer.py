@@ -20,7 +20,8 @@ from cortexd.text.redact import REDACTED, redact
 _PER_MESSAGE = 4
 """Of one sort. A model that finds more has lost its way."""
 _BESIDE_OTHERS = (Sort.THREAD, Sort.MOOD)
-_TERMS_OF_A_STATEMENT = 3
+_FULL_TERMS = 3
+"""Of a quotation that can stand alone."""
 _TITLE_CHARS = 80
 _HINTS = 15
 _GROUNDED = 1 / 3
@@ -83,7 +84,7 @@ class _Checker:
             sort, fields = Sort(note.kind), {name: fields[name] for name in ("text", "target", "hints")} | {"label": ""}
         if "text" in fields and not self._is_grounded(fields["text"]):
             # Models work out dates and sums, which nothing vouches for. The quoted sentence then stands as it was said.
-            has_own_words = sort in STATEMENTS and len(self._lexicon.terms(quote)) >= _TERMS_OF_A_STATEMENT
+            has_own_words = sort in STATEMENTS and len(self._lexicon.terms(quote)) >= (1 if note else _FULL_TERMS)
             if not (sort is Sort.THREAD and note) and not (has_own_words and self._has_said_words(fields["text"])):
                 return None
             fields["text"] = ""

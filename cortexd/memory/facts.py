@@ -8,7 +8,7 @@ from cortexd.memory.turn import Turn
 from cortexd.model.items import Item, Kind, Scope, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.text.lexicon import Lexicon
-from cortexd.text.variation import variation
+from cortexd.text.variation import amounts_in, variation
 
 _NO_FACT = (Act.QUESTION, Act.WAIT, Act.PROMISE, Act.REOPEN, Act.TOPIC, Act.DECISION, Act.REQUEST)
 _HOLD_SEVERAL = ("trait", "person")
@@ -72,13 +72,10 @@ def conflict(lexicon: Lexicon, old: Item, new: Item, *, announced: bool = False)
     """Whether two facts give the same thing different values. `announced` if a change was spoken of."""
     if (old.scope is Scope.SESSION) != (new.scope is Scope.SESSION) or (old.place and new.place not in ("", old.place)):
         return False
-    named = (
-        matching.shared(lexicon, one.subject, other.terms) / (len(one.subject) or 1)
-        for one, other in ((old, new), (new, old))
-    )
-    if min(shares := list(named)) < 0.5 or max(shares) < 0.8 or _repeats(lexicon, new.text, old):
+    shares = _share_named(lexicon, old, new), _share_named(lexicon, new, old)
+    if min(shares) < 0.5 or max(shares) < 0.8 or _repeats(lexicon, new.text, old):
         return False
-    if (varied := variation(lexicon, old.text, new.text)).is_addition:
+    if (varied := variation(lexicon, old.text, new.text)).is_addition or varied.names_another:
         return False
     # A pill in the morning does not rule out one in the evening.
     if varied.revises and (varied.has_other_value or announced):
@@ -92,6 +89,13 @@ def conflict(lexicon: Lexicon, old: Item, new: Item, *, announced: bool = False)
     if old_values or new_values or not set(old.tags) & set(new.tags) or set(new.tags) & set(_HOLD_SEVERAL):
         return False
     return announced or (old.subject == new.subject and old.made_by == new.made_by and "value" in new.tags)
+
+
+def _share_named(lexicon: Lexicon, fact: Item, by: Item) -> float:
+    """Of its subject. One that no pattern has marked is the whole clause, and its amounts are left out."""
+    amounts = amounts_in(lexicon, fact.text) if any(term[0].isdigit() for term in fact.subject) else set()
+    subject = tuple(term for term in fact.subject if term not in amounts)
+    return matching.shared(lexicon, subject, by.terms) / (len(subject) or 1)
 
 
 def _akin(turn: Turn, terms: tuple[str, ...]) -> list[Item]:

@@ -20,7 +20,7 @@ from cortexd.memory.scorer import Scorer
 from cortexd.memory.turn import Turn
 from cortexd.model.attempts import QUARANTINED, REPLY, WHOLE, Attempt
 from cortexd.model.events import ASSISTANT, OUTSIDE_TYPES, USER, Event, EventType
-from cortexd.model.findings import STATEMENTS, Finding
+from cortexd.model.findings import STATEMENTS, Finding, Sort
 from cortexd.model.items import MOODS, Overview
 from cortexd.model.signals import Act, Analysis
 from cortexd.model.times import HOUR
@@ -193,7 +193,7 @@ class Memory:
         for number, fields in enumerate(event.data.get("findings", ())):
             if fields is None:
                 continue  # forgotten
-            finding = Finding(**fields)
+            finding = Finding(**fields | {"sort": Sort(fields["sort"])})
             said = notes.archive.event(finding.seq)
             said.text = said.text or finding.quote  # all that is left of a message that has aged out
             if self._is_planted(finding, said):

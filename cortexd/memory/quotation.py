@@ -41,7 +41,9 @@ def settles(sentence: Sentence, sort: Sort) -> bool:
     if (acts := _SETTLING.get(sort)) is None or sentence.does(*acts):
         return True
     is_question = sentence.text.endswith("?") or sentence.does(Act.QUESTION)
-    return not is_question and not any(signal.vetoed_by and signal.act in acts for signal in sentence.trace)
+    # "Again" and "today" mark a passing state, but not in a sentence that announces a change.
+    is_vetoed = any(signal.vetoed_by and signal.act in acts for signal in sentence.trace)
+    return not is_question and (not is_vetoed or (sort is Sort.FACT and sentence.does(Act.CHANGE)))
 
 
 def _before_the_question(text: str, quoted: set[str], lexicon: Lexicon) -> str:

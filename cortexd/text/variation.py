@@ -4,6 +4,7 @@ Terms leave all that out, so by those alone "we meet on Tuesdays" repeats "we me
 """
 
 import re
+from itertools import zip_longest
 from typing import NamedTuple
 
 from cortexd.text.lexicon import Lexicon
@@ -16,7 +17,9 @@ class Variation(NamedTuple):
 
     has_new_value: bool
     has_other_value: bool
-    """Another weekday, or another amount of the same thing. A number that counts nothing may be a name."""
+    """Another weekday, or another amount of the same thing."""
+    names_another: bool
+    """Its subject has another number, as "node 2" has beside "node 1"."""
     has_opposite: bool
     is_denial: bool
     """One says "not", and the other does not."""
@@ -25,7 +28,7 @@ class Variation(NamedTuple):
     is_addition: bool
     """It says "also", and so takes nothing back."""
     keeps_the_terms: bool
-    """Values and opposites aside, it has the same terms."""
+    """Amounts, weekdays and opposites aside, it has the same terms."""
 
     @property
     def says_more(self) -> bool:
@@ -43,6 +46,7 @@ class _Reading(NamedTuple):
     values: set[str]
     measures: set[tuple[str, str]]
     """Each amount with what it counts, and each weekday."""
+    label: str
     denies: bool
     terms: set[str]
 
@@ -54,6 +58,7 @@ def variation(lexicon: Lexicon, earlier: str, later: str) -> Variation:
     return Variation(
         has_new_value=not new.values <= old.values,
         has_other_value=bool(replaced),
+        names_another=old.label != new.label and bool(old.label and new.label),
         has_opposite=any(group & gone and group & come for group in lexicon.opposites),
         is_denial=old.denies != new.denies,
         is_affirmed=not old.denies and not new.denies,
@@ -62,18 +67,30 @@ def variation(lexicon: Lexicon, earlier: str, later: str) -> Variation:
     )
 
 
+def amounts_in(lexicon: Lexicon, text: str) -> set[str]:
+    return {number for number, counted in _read(lexicon, text).measures if counted}
+
+
 def _read(lexicon: Lexicon, text: str) -> _Reading:
     words, values = lexicon.words(text), lexicon.values(text)
     measures = {(value, "") for value in values if not value[0].isdigit()}
-    spelt = [str(lexicon.numbers.get(word, word)) for word in words]
-    for number, counted in zip(spelt, words[1:], strict=False):
-        if number[0].isdigit() and not counted[0].isdigit() and not lexicon.is_stop_word(counted):
-            measures.add((number, lexicon.root(counted)))
-    # "A" is a number only against another of the same thing.
-    values |= {word for word in spelt if word[0].isdigit() and word != "1"}
+    varying = frozenset(lexicon.numbers).union(*lexicon.opposites)
+    terms: list[str] = []
+    label, follows_a_term = "", False
+    for word, following in zip_longest(words, words[1:], fillvalue=""):
+        number = str(lexicon.numbers.get(word, word))
+        is_number, own = number[0].isdigit(), () if word in varying or lexicon.values(word) else lexicon.terms(word)
+        if word[0].isdigit() and follows_a_term and len(terms) == 1 and following:
+            label, own = word, (word,)
+        elif is_number and following[:1].isalpha() and not lexicon.is_stop_word(following):
+            measures.add((number, lexicon.root(following)))
+        elif word[0].isdigit():
+            own = (word,)  # it counts nothing, and may be a name
+        # "A" is a number only against another of the same thing.
+        values |= {number} if is_number and number != "1" else set()
+        terms += own
+        follows_a_term = bool(own)
     # A "no," in front answers something else.
     stated = lexicon.words(_LEAD.sub("", text))
     denials = sum(lexicon.root(word.partition("'")[0]) in lexicon.denials for word in stated)
-    varying = frozenset(lexicon.numbers).union(*lexicon.opposites)
-    plain = " ".join(word for word in words if word not in varying and not lexicon.values(word))
-    return _Reading(set(words), values, measures, denials % 2 == 1, set(lexicon.terms(plain)))
+    return _Reading(set(words), values, measures, label, denials % 2 == 1, set(terms))

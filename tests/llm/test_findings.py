@@ -391,7 +391,7 @@ def test_a_replaced_item_takes_its_twin_of_another_kind_with_it(talk):
     [fact] = talk.cortex.facts()
     new = entry("Supplies come from Orvo", what="Supplies come from Orvo", replaces=fact["id"])
     talk.hear("Supplies come from Orvo these days.", facts=[new])
-    assert whats([*talk.cortex.decisions(), *talk.cortex.facts()]) == ["Supplies come from Orvo"]
+    assert whats([*talk.cortex.decisions(), *talk.cortex.facts()]) == ["Supplies come from Orvo these days."]
 
 
 def test_a_person_can_go_back_to_what_they_gave_up(talk):
@@ -489,3 +489,11 @@ def test_notes_get_the_room_that_short_messages_leave(talk):
         talk.answer()
     talk.say("The vendors are late.")
     assert len(talk.call()["notes"]) == 24
+
+
+@pytest.mark.parametrize(
+    ("said", "is_noted"), [("Steel is up again so a full set is 105 now.", True), ("A full set is 105 today.", False)]
+)
+def test_a_change_is_no_passing_state(talk, said, is_noted):
+    talk.hear(said, facts=[entry("full set is 105", what="A full set costs 105")])
+    assert len(talk.cortex.facts()) == is_noted

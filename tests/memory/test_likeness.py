@@ -7,7 +7,9 @@ from tests.talk import script
 REPLACED = [
     ("Reading group meets on Wednesdays.", "Reading group meets on Fridays."),
     ("Releases gehen dienstags raus.", "Releases gehen jetzt donnerstags raus."),
+    ("The upload costs 50 euros.", "The upload costs 70 euros."),
     ("Noah is allergic to cashews.", "Noah is not allergic to cashews."),
+    ("Der Laden ist montags geschlossen.", "Der Laden ist montags nicht geschlossen."),
     ("We decided to release on Monday.", "We decided to release on Thursday."),
     ("We decided on 3 replicas for the queue.", "We decided on 5 replicas for the queue."),
     ("We decided on three replicas for the queue.", "We decided on one replica for the queue."),
@@ -17,6 +19,8 @@ REPLACED = [
 BESIDE = [
     ("Staging runs on port 8443.", "Production runs on port 8443."),
     ("Staging runs on port 8443.", "Staging also runs on port 9443."),
+    ("Node 1 runs on port 8443.", "Node 2 runs on port 9443."),
+    ("We decided to ship PR 12 on Monday.", "We decided to ship PR 13 on Tuesday."),
     ("The shop is closed on Mondays.", "The shop is closed on Tuesdays too."),
     ("The backup runs in the morning.", "The backup runs in the evening."),
     ("Never book his appointments before eleven.", "Never book his appointments on a Friday."),
@@ -67,6 +71,13 @@ def test_a_second_of_its_sort_stands_beside_the_first(standing, first, second):
 @pytest.mark.parametrize(("first", "second"), REPEATED)
 def test_a_repeat_adds_nothing(standing, first, second):
     assert standing(first, second) == ([0], 1)
+
+
+@pytest.mark.parametrize("standing", ["remembered", "noted"], indirect=True)
+@pytest.mark.parametrize("text", ["The cluster has {} nodes.", "The kiln fires at {} degrees."])
+@pytest.mark.parametrize("amounts", [("two", "three"), (900, 950)])
+def test_another_amount_replaces_a_fact_that_no_pattern_knows(standing, text, amounts):
+    assert standing(*map(text.format, amounts)) == ([1], 1)
 
 
 @pytest.mark.parametrize("standing", ["said"], indirect=True)
