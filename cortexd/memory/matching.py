@@ -11,7 +11,7 @@ from cortexd.model.times import DAY, HOUR
 from cortexd.text.lexicon import Lexicon
 from cortexd.text.variation import variation
 
-ONE_MATTER = 0.2
+ONE_MATTER = 0.3
 """The tie from which two notes may be on one matter."""
 _TITLE, _SAID_BY_PERSON, _CONTEXT = 1.0, 0.7, 0.4
 _IF_CLOSED = 0.85
