@@ -175,8 +175,8 @@ class Finder:
             self._take_the_place(candidate, [i for i in made if i.kind is Kind.THREAD and i.status is Status.CLOSED])
             return
         linked = []
-        for link, other in self._graph.kin_links(candidate.item):
-            if link.type == "superseded_by":
+        for other in self._graph.kin(candidate.item):
+            if other.id == candidate.item.superseded_by:
                 latest = self._workspace.derived.latest(other)
                 event = self._workspace.derived.event(latest.sources[0])
                 is_said = not latest.by_agent and event.type is EventType.MESSAGE and event.audience == latest.audience

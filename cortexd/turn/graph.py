@@ -31,20 +31,17 @@ class Graph:
         """Quicker, since it may leave out what the item replaced. That link is found from its other end."""
         return self._linked(item, [])
 
-    def kin_links(self, item: Item) -> list[tuple[Link, Item]]:
-        """Quickest: only those that need no search."""
-        return [(link, other) for other in self._kin(item) if (link := self.link(item, other))]
-
-    def _kin(self, item: Item) -> list[Item]:
-        """Its thread, what else belongs to that, and what replaced it."""
+    def kin(self, item: Item) -> list[Item]:
+        """Quickest, since it needs no search: its thread, what else belongs to that, and what replaced it."""
         get = self._workspace.derived.item
         thread = item if item.kind is Kind.THREAD else get(item.thread) if item.thread else None
         ids = (*(thread.links if thread else ()), item.superseded_by)
-        return [other for other in (thread, *map(get, filter(None, ids))) if other and other.id != item.id]
+        others = (other for other in (thread, *map(get, filter(None, ids))) if other and other.id != item.id)
+        return [other for other in others if _may_be_linked(item, other)]
 
     def link(self, one: Item, other: Item) -> Link | None:
         """The strongest tie, as seen from `one`."""
-        if one.audience != other.audience or one.status not in SHOWN or other.status not in SHOWN:
+        if not _may_be_linked(one, other):
             return None
         if other.superseded_by == one.id or one.superseded_by == other.id:
             return Link("supersedes" if other.superseded_by == one.id else "superseded_by", 1)
@@ -60,7 +57,7 @@ class Graph:
         return max(ties, key=lambda link: link.strength, default=None)
 
     def _linked(self, item: Item, known: list[Item]) -> list[tuple[Link, Item]]:
-        others = {other.id: other for other in (*self._sharing_words(item), *self._kin(item), *known)}
+        others = {other.id: other for other in (*self._sharing_words(item), *self.kin(item), *known)}
         linked = ((self.link(item, other), other) for other in others.values() if other.id != item.id)
         return sorted(((link, other) for link, other in linked if link), key=lambda pair: -pair[0].strength)
 
@@ -72,3 +69,7 @@ class Graph:
         rows = dict.fromkeys(row for found in shared[:_RAREST] for row in found[:_PER_WORD])
         self._by_row |= index.items(rows.keys() - self._by_row.keys())
         return [self._by_row[row] for row in rows]
+
+
+def _may_be_linked(one: Item, other: Item) -> bool:
+    return one.audience == other.audience and one.status in SHOWN and other.status in SHOWN
