@@ -76,17 +76,17 @@ def _reason(turn: Turn, sentence: Sentence, choice: Choice) -> str:
 def _restates(turn: Turn, what: str, terms: tuple[str, ...], marks: tuple[str, ...], known: Item) -> bool:
     if marks != known.marks:
         return False
-    # The agent echoes a decision in words of its own.
-    if turn.by_person and (
-        variation(turn.lexicon, known.text, what).says_more or matching.swaps(turn.lexicon, terms, known.terms)
-    ):
-        return False
     is_recent = abs(turn.event.at - known.updated) < turn.settings.decision_tracker.dedupe_window_hours * HOUR
-    new = [term for term in terms if term not in known.terms]
-    if not new:
-        return len(terms) > 1 or is_recent or len(known.terms) == 1
-    changes = turn.does(Act.REVERSE) or any(character.isdigit() for term in new for character in term)
-    return is_recent and not changes and len(new) < len(terms) / 3
+    if new := [term for term in terms if term not in known.terms]:
+        changes = turn.does(Act.REVERSE) or any(character.isdigit() for term in new for character in term)
+        is_alike = is_recent and not changes and len(new) < len(terms) / 3
+    else:
+        is_alike = len(terms) > 1 or is_recent or len(known.terms) == 1
+    # The agent echoes a decision in words of its own.
+    if not is_alike or not turn.by_person:
+        return is_alike
+    lexicon = turn.lexicon
+    return not matching.swaps(lexicon, terms, known.terms) and not variation(lexicon, known.text, what).says_more
 
 
 def _replaced(turn: Turn, sentence: Sentence, new: Item, similar: list[Item]) -> Item | None:
@@ -104,7 +104,7 @@ def _replaced(turn: Turn, sentence: Sentence, new: Item, similar: list[Item]) ->
         if old.subject and new.subject and not set(old.subject) & set(new.subject):
             continue
         is_opposite = old.marks != new.marks and set(new.terms) == set(old.terms)
-        is_revised = variation(turn.lexicon, old.text, new.text).revises
+        is_revised = matching.revises(turn.lexicon, old, new.text, new.terms)
         if is_opposite or is_revised or (old.subject and old.subject == new.subject):
             return old
         turned_to = matching.shared(turn.lexicon, new.terms, old.context)

@@ -16,6 +16,7 @@ ONE_MATTER = 0.3
 _TITLE, _SAID_BY_PERSON, _CONTEXT = 1.0, 0.7, 0.4
 _IF_CLOSED = 0.85
 _SHORT_WORD = 4
+_ONE_PLACE = 2
 _PAUSE = 2 * HOUR
 _AS_PART = 0.8
 _CANDIDATES, _FEW = 5, 8
@@ -40,12 +41,17 @@ def swaps(lexicon: Lexicon, terms: tuple[str, ...], others: tuple[str, ...]) -> 
     return len(_akin(lexicon, terms, others)) < len(terms) and len(_akin(lexicon, others, terms)) < len(others)
 
 
+def revises(lexicon: Lexicon, old: Item, text: str, terms: tuple[str, ...]) -> bool:
+    """Whether `text` says the same with something else in one place. Most are quickly told apart by their terms."""
+    return len(set(terms).symmetric_difference(old.terms)) <= _ONE_PLACE and variation(lexicon, old.text, text).revises
+
+
 def contradict(lexicon: Lexicon, old: Item, new: Item) -> bool:
     """Whether a decision or a rule is another's negation, revises it, or gives its job to something else."""
-    if (varied := variation(lexicon, old.text, new.text)).revises:
+    if revises(lexicon, old, new.text, new.terms):
         return True
     if set(old.terms) == set(new.terms):
-        return old.marks != new.marks and not varied.has_other_value
+        return old.marks != new.marks and not variation(lexicon, old.text, new.text).has_other_value
     return bool(old.subject) and old.subject == new.subject and old.marks == new.marks == ()
 
 

@@ -97,13 +97,13 @@ def _record(turn: Turn, sentence: Sentence, text: str, confidence: float) -> boo
 
 def _repeats(turn: Turn, text: str, rule: Item) -> bool:
     lexicon, terms = turn.lexicon, turn.lexicon.terms(text)
-    if variation(lexicon, rule.text, text).says_more:
-        return False
     common, fewer = matching.shared(lexicon, terms, rule.terms), min(len(terms), len(rule.terms))
-    if rule.status is not Status.OPEN:
-        return common >= 0.25 * (len(terms) + len(rule.terms))
-    # One word in common is chance, unless the new rule has no other.
-    return common >= 0.8 * max(fewer, min(len(terms), 2)) and not matching.swaps(lexicon, terms, rule.terms)
+    if rule.status is Status.OPEN:
+        # One word in common is chance, unless the new rule has no other.
+        is_alike = common >= 0.8 * max(fewer, min(len(terms), 2)) and not matching.swaps(lexicon, terms, rule.terms)
+    else:
+        is_alike = common >= 0.25 * (len(terms) + len(rule.terms))
+    return is_alike and not variation(lexicon, rule.text, text).says_more
 
 
 def _replaces(turn: Turn, text: str, marks: tuple[str, ...], rule: Item) -> bool:
@@ -117,6 +117,8 @@ def _replaces(turn: Turn, text: str, marks: tuple[str, ...], rule: Item) -> bool
     # One word in common is chance, unless both are short.
     if reverses and common >= max(0.34 * fewer, min(0.34 * more, 1.5)) and not set(terms) <= set(rule.terms):
         return True
+    if common < fewer - 2:  # too unlike to be worth comparing word by word
+        return False
     varied, values, old_values = variation(lexicon, rule.text, text), lexicon.values(text), lexicon.values(rule.text)
     # "Never on Fridays" and "never on Mondays" hold side by side.
     is_exclusive = reverses or not (marks or rule.marks or varied.is_addition)

@@ -132,11 +132,10 @@ def _known(turn: Turn, kind: Kind) -> Item | None:
         # A note rewords what was said. What is handed over on purpose is meant word for word.
         if new and (turn.event.data.get("by") == REMEMBERED or turn.does(Act.REVERSE, Act.CHANGE)):
             continue
-        varied, missing = variation(turn.lexicon, item.text, turn.event.text), set(item.terms).difference(terms)
-        has_other_value = varied.says_more or any(character.isdigit() for term in new for character in term)
-        if kind is Kind.FACT and varied.is_denial and not new:
-            continue
+        missing, has_other_value = set(item.terms).difference(terms), any(map(str.isdigit, "".join(new)))
         is_swap = bool(new and missing) and (len(terms) < 6 or (item.made_by == NOTE and len(new) == len(missing) == 1))
         if not has_other_value and not is_swap and len(new) <= len(terms) / 3 and len(terms) >= len(item.terms) / 3:
-            return item
+            varied = variation(turn.lexicon, item.text, turn.event.text)
+            if not varied.says_more and not (kind is Kind.FACT and varied.is_denial and not new):
+                return item
     return None

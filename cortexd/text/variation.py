@@ -4,6 +4,7 @@ Terms leave all that out, so by those alone "we meet on Tuesdays" repeats "we me
 """
 
 import re
+from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -71,6 +72,7 @@ def amounts_in(lexicon: Lexicon, text: str) -> set[str]:
     return {number for number, counted in _read(lexicon, text).measures if counted}
 
 
+@lru_cache(maxsize=256)  # a person's message is heard twice, and compared with several items
 def _read(lexicon: Lexicon, text: str) -> _Reading:
     words, values = lexicon.words(text), lexicon.values(text)
     measures = {(value, "") for value in values if not value[0].isdigit()}
