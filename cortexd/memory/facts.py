@@ -77,11 +77,13 @@ def conflict(lexicon: Lexicon, old: Item, new: Item, *, announced: bool = False)
         return False
     if (varied := variation(lexicon, old.text, new.text)).is_addition or varied.names_another:
         return False
+    if varied.places > 1 and not announced:
+        return False
     # A pill in the morning does not rule out one in the evening.
     if varied.revises and (varied.has_other_value or announced):
         return True
     if varied.keeps_the_terms and varied.is_denial and not varied.says_more:
-        return True
+        return announced or not varied.words_gained
     (old_values, old_rest), (new_values, new_rest) = _split(lexicon, old.text), _split(lexicon, new.text)
     if old_values and new_values:
         is_alike = not set(map(_shape, old_values)).isdisjoint(map(_shape, new_values))

@@ -124,5 +124,5 @@ def _replaces(turn: Turn, text: str, marks: tuple[str, ...], rule: Item) -> bool
     is_exclusive = reverses or not (marks or rule.marks or varied.is_addition)
     if varied.has_other_value or (values and old_values and values.isdisjoint(old_values)):
         is_alike = varied.keeps_the_terms or set(terms) - values == set(rule.terms) - old_values
-        return is_exclusive and is_alike and not varied.names_another
+        return is_exclusive and is_alike and not varied.names_another and (reverses or varied.places < 2)
     return (marks != rule.marks and set(terms) == set(rule.terms)) or (is_exclusive and varied.revises)

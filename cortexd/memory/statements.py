@@ -133,9 +133,17 @@ def _known(turn: Turn, kind: Kind) -> Item | None:
         if new and (turn.event.data.get("by") == REMEMBERED or turn.does(Act.REVERSE, Act.CHANGE)):
             continue
         missing, has_other_value = set(item.terms).difference(terms), any(map(str.isdigit, "".join(new)))
-        is_swap = bool(new and missing) and (len(terms) < 6 or (item.made_by == NOTE and len(new) == len(missing) == 1))
+        is_swap = bool(new and missing) and len(terms) < 6
         if not has_other_value and not is_swap and len(new) <= len(terms) / 3 and len(terms) >= len(item.terms) / 3:
-            varied = variation(turn.lexicon, item.text, turn.event.text)
-            if not varied.says_more and not (kind is Kind.FACT and varied.is_denial and not new):
+            if not _says_more(turn, item, has_new_term=bool(new)):
                 return item
     return None
+
+
+def _says_more(turn: Turn, item: Item, *, has_new_term: bool) -> bool:
+    varied = variation(turn.lexicon, item.text, turn.event.text)
+    if varied.says_more or (item.kind is Kind.FACT and varied.is_denial and not has_new_term):
+        return True
+    # An edited line says what it says now, unless a person has had the last word on it.
+    is_edited = varied.words_lost == varied.words_gained == 1 or (has_new_term and not varied.words_lost)
+    return is_edited and item.made_by == NOTE and item.status in (Status.OPEN, Status.RETIRED)

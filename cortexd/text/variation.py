@@ -30,6 +30,14 @@ class Variation(NamedTuple):
     """It says "also", and so takes nothing back."""
     keeps_the_terms: bool
     """Amounts, weekdays and opposites aside, it has the same terms."""
+    words_lost: int
+    words_gained: int
+    """Values and vague words among them, but no stop words."""
+
+    @property
+    def places(self) -> int:
+        """In how many one word has given way to another. "Mondays at 3" may well hold beside "Fridays at 5"."""
+        return min(self.words_lost, self.words_gained)
 
     @property
     def says_more(self) -> bool:
@@ -38,12 +46,13 @@ class Variation(NamedTuple):
     @property
     def revises(self) -> bool:
         """It says the same, but with something else in one place."""
-        is_alike = self.keeps_the_terms and not self.is_addition and self.is_affirmed
+        is_alike = self.keeps_the_terms and not self.is_addition and self.is_affirmed and self.places < 2
         return is_alike and (self.has_other_value or self.has_opposite)
 
 
 class _Reading(NamedTuple):
     words: set[str]
+    roots: set[str]
     values: set[str]
     measures: set[tuple[str, str]]
     """Each amount with what it counts, and each weekday."""
@@ -65,6 +74,8 @@ def variation(lexicon: Lexicon, earlier: str, later: str) -> Variation:
         is_affirmed=not old.denies and not new.denies,
         is_addition=not come.isdisjoint(lexicon.signs["additions"]),
         keeps_the_terms=old.terms == new.terms,
+        words_lost=len(old.roots - new.roots),
+        words_gained=len(new.roots - old.roots),
     )
 
 
@@ -95,4 +106,5 @@ def _read(lexicon: Lexicon, text: str) -> _Reading:
     # A "no," in front answers something else.
     stated = lexicon.words(_LEAD.sub("", text))
     denials = sum(lexicon.root(word.partition("'")[0]) in lexicon.denials for word in stated)
-    return _Reading(set(words), values, measures, label, denials % 2 == 1, set(terms))
+    roots = {lexicon.root(str(lexicon.numbers.get(word, word))) for word in words if not lexicon.is_stop_word(word)}
+    return _Reading(set(words), roots, values, measures, label, denials % 2 == 1, set(terms))

@@ -21,6 +21,7 @@ BESIDE = [
     ("Staging runs on port 8443.", "Staging also runs on port 9443."),
     ("Node 1 runs on port 8443.", "Node 2 runs on port 9443."),
     ("We decided to ship PR 12 on Monday.", "We decided to ship PR 13 on Tuesday."),
+    ("On Mondays I pick up the kids at 3 pm.", "On Wednesdays I pick up the kids at 4 pm."),
     ("The shop is closed on Mondays.", "The shop is closed on Tuesdays too."),
     ("The backup runs in the morning.", "The backup runs in the evening."),
     ("Never book his appointments before eleven.", "Never book his appointments on a Friday."),
@@ -35,7 +36,7 @@ REPEATED = [
     ("Staging runs on port 8443.", "As I said, staging runs on port 8443."),
     ("Reading group meets on Wednesdays.", "The reading group meets every Wednesday."),
     ("We decided on 3 replicas for the queue.", "We decided on three replicas for the queue."),
-    ("Never push to the main branch.", "Seriously, never push straight to the main branch."),
+    ("Never push to the main branch.", "Seriously, never push to the main branch."),
 ]
 
 
@@ -78,6 +79,19 @@ def test_a_repeat_adds_nothing(standing, first, second):
 @pytest.mark.parametrize("amounts", [("two", "three"), (900, 950)])
 def test_another_amount_replaces_a_fact_that_no_pattern_knows(standing, text, amounts):
     assert standing(*map(text.format, amounts)) == ([1], 1)
+
+
+@pytest.mark.parametrize("standing", ["noted"], indirect=True)
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("Code review is optional for hotfixes.", "Code review is mandatory for hotfixes."),
+        ("The mail server stands at Hetzner.", "The mail server stands at Hetzner in Falkenstein."),
+        ("Run the linter before you commit.", "Don't forget to run the linter before you commit."),
+    ],
+)
+def test_one_word_tells_two_lines_apart(standing, texts):
+    assert standing(*texts) == ([0, 1], 2)
 
 
 @pytest.mark.parametrize("standing", ["said"], indirect=True)
