@@ -134,9 +134,9 @@ def _known(turn: Turn, kind: Kind) -> Item | None:
             continue
         missing, has_other_value = set(item.terms).difference(terms), any(map(str.isdigit, "".join(new)))
         is_swap = bool(new and missing) and len(terms) < 6
-        if not has_other_value and not is_swap and len(new) <= len(terms) / 3 and len(terms) >= len(item.terms) / 3:
-            if not _says_more(turn, item, has_new_term=bool(new)):
-                return item
+        is_alike = not has_other_value and not is_swap and len(terms) >= max(3 * len(new), len(item.terms) / 3)
+        if is_alike and not _says_more(turn, item, has_new_term=bool(new)):
+            return item
     return None
 
 

@@ -4,7 +4,6 @@ The later messages with the strongest ties to a memory are read, and weighed: wh
 the same thing, and give it another value of the same sort.
 """
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from cortexd.model.signals import Act
 from cortexd.store.index import Index, text_row
 from cortexd.turn import comparison
 from cortexd.turn.candidates import Candidate
-from cortexd.turn.comparison import BY_THE_MODEL, Later, Particulars, Statement
+from cortexd.turn.comparison import Later, Particulars, Statement
 from cortexd.turn.exchanges import Exchange, Exchanges
 from cortexd.turn.parallels import Outline, outline, parallels
 from cortexd.turn.query import Query
@@ -30,8 +29,6 @@ _POSSIBLE, _LIKELY = 0.1, 0.35
 _IN_A_CROWD = 1.0
 """In log odds. Among many messages, more look like a change by chance."""
 _CHARS_READ = 400
-_FAR = 16
-"""In messages. What comes sooner mostly goes on about a matter."""
 
 
 class Change(NamedTuple):
@@ -88,7 +85,6 @@ class Changes:
                 measures |= {
                     "quote" if candidate.is_quote else item.kind: 1,
                     "fits the prompt": leads.get(seq, 0) ** 0.5,
-                    "distance": math.log(min(seq - item.sources[0], _FAR)),
                 }
                 if seq in replacing:
                     measures |= {"replaced a sibling": 1, "likeness to that sibling": replacing[seq]}
@@ -117,7 +113,7 @@ class Changes:
     def _by_the_model(self, item: Item, seq: int) -> dict[str, float]:
         """Only an LLM gives hints. If it noted both and saw no change, it probably knew better than these measures."""
         was_noted, is_noted = (any(one.hints for one in self._quotes.made_at(at)) for at in (item.sources[0], seq))
-        return {f"{BY_THE_MODEL}: {was_noted:d} {is_noted:d}": 1} if was_noted or is_noted else {}
+        return {f"noted by the model: {was_noted:d} {is_noted:d}": 1} if was_noted or is_noted else {}
 
     def _compare(self, memory: _Memory, seq: int, new: Statement) -> dict[str, float]:
         """Nothing, if that message cannot change the item."""

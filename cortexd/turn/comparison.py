@@ -11,7 +11,6 @@ from cortexd.text.lexicon import Lexicon
 from cortexd.turn.parallels import Outline
 from cortexd.turn.situation import About
 
-BY_THE_MODEL = "noted by the model"
 _GRAM = 5
 """In letters."""
 _MOST_DIGITS = 20
@@ -106,7 +105,6 @@ def as_next_words(measures: dict[str, float]) -> dict[str, float]:
         "same sort of number",
         "same sort of weekday",
         "length of the later words",
-        *(name for name in measures if name.startswith(BY_THE_MODEL)),
     )
     return {"next words": 1, **{f"{name}, next": measures.get(name, 0) for name in names}}
 
