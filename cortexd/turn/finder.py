@@ -121,6 +121,10 @@ class Finder:
         numbers = candidate_rows(self._index, "item_words", self._query, Filter(), 2 * self._most)
         rows = self._index.read("item_words", {*numbers, *self._situations.items()})
         glances = {number: self._weigher.at_a_glance(row) for number, row in rows.items()}
+        # The thread that the prompt has just opened would fit best of all, and leave the others behind.
+        for number, one in self._index.items(leading(glances, _ITEMS)).items() if self._in_view.prompt else ():
+            if one.sources[0] in self._in_view.prompt:
+                del glances[number]
         least, repeats = _GLANCE * max(glances.values(), default=0), Repeats()
         best = [number for number in leading(glances, max(_ITEMS, self._most)) if glances[number] >= least]
         items = self._index.items(best)

@@ -1,8 +1,10 @@
 """What a query asks for: its words and how telling each is, whom it names, and when."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
+from typing import NamedTuple
 
 from cortexd.detect.detector import Detector
 from cortexd.model import times
@@ -52,13 +54,28 @@ class Query:
     """From 0 in a small memory to 1 in a very large one."""
 
 
+class Echo(NamedTuple):
+    """In how many messages and items each token stands only because the prompt itself has been stored."""
+
+    messages: Counter[str]
+    items: Counter[str]
+
+
 def parse(
-    text: str, index: Index, detector: Detector, overview: Overview, as_of: int, zone: tzinfo, *, broadly: bool = False
+    text: str,
+    index: Index,
+    detector: Detector,
+    overview: Overview,
+    as_of: int,
+    zone: tzinfo,
+    *,
+    echo: Echo | None = None,
 ) -> Query:
-    """`broadly` also takes the packs' related words.
+    """A prompt comes with its `echo`, and is read broadly: it also takes the packs' related words.
 
     To make up for the time, a common word then gets no others, and a long text is not searched for names and compounds.
     """
+    broadly, echo = echo is not None, echo or Echo(Counter(), Counter())
     lexicon, tokenizer, query = detector.lexicon, detector.tokenizer, Query()
     text = text if len(text) <= _MOST_CHARS else f"{text[: _MOST_CHARS // 2]} {text[-_MOST_CHARS // 2 :]}"
     today, newest = (times.to_datetime(at, zone).date() for at in (as_of, overview.last_event_at or as_of))
@@ -85,10 +102,10 @@ def parse(
             is_taken_apart = len(tokens) == 1 and not is_vague and is_read_closely
             stem = lexicon.stem(tokenizer.plain(chunk)) if is_taken_apart else ""
             if token not in terms:
-                terms[token] = _term(token, stem, weight * share, is_vague, index, overview, enough)
+                terms[token] = _term(token, stem, weight * share, is_vague, index, overview, enough, echo)
             for part in _parts(stem, index, detector) if terms[token].count < _WELL_KNOWN else ():
                 if part not in terms:
-                    terms[part] = _term(part, "", weight * _AS_A_PART, False, index, overview, enough)
+                    terms[part] = _term(part, "", weight * _AS_A_PART, False, index, overview, enough, echo)
     query.rarest, query.rare_up_to = _rarity(1, overview), 12 + int(overview.messages**0.5)
     query.crowding = crowding(overview.messages)
     if broadly:
@@ -101,9 +118,12 @@ def crowding(messages: int) -> float:
     return min(math.log10(max(messages / _SMALLEST_CORPUS, 1)) / 2, 1)
 
 
-def _term(token: str, stem: str, weight: float, is_vague: bool, index: Index, overview: Overview, enough: int) -> Term:
+def _term(
+    token: str, stem: str, weight: float, is_vague: bool, index: Index, overview: Overview, enough: int, echo: Echo
+) -> Term:
     """A word that stands in `enough` messages needs no compounds to be found."""
-    count = index.usual_count(token) or index.count("item_words", token)
+    count = max(index.usual_count(token) - echo.messages[token], 0)
+    count = count or max(index.count("item_words", token) - echo.items[token], 0)
     may_be_part = len(stem) >= _SHORTEST_PART and stem.isalpha() and count < enough
     found = index.compounds(stem, 4 * _COMPOUNDS) if may_be_part else []
     compounds = tuple(word for word in found if _is_compound(word, stem))[:_COMPOUNDS]

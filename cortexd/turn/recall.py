@@ -1,5 +1,6 @@
 """The few things that bear on a prompt, or nothing: policy, candidates, authority, selection, and a proof."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import permutations
@@ -10,13 +11,14 @@ from cortexd.model import times
 from cortexd.model.frames import HEURISTIC, Case, Frame
 from cortexd.model.items import MESSAGE, SHOWN, Item, Kind, Status
 from cortexd.settings import Settings
+from cortexd.store.index import Index
 from cortexd.text.digest import short_digest
 from cortexd.text.phrases import shorten
 from cortexd.turn import gate, policy
 from cortexd.turn.authority import OFFERED, Occasion, Verdict, judge
 from cortexd.turn.candidates import Candidate, InView
 from cortexd.turn.finder import Finder
-from cortexd.turn.query import parse
+from cortexd.turn.query import Echo, parse
 from cortexd.turn.revision import outdated_title
 from cortexd.turn.router import router_for
 from cortexd.turn.search import MESSAGES
@@ -152,15 +154,11 @@ def _judge_all(
     overview, index = store.derived.overview(), store.index.within(occasion.group)
     if (heard := index.messages_heard()) is not None:
         overview.messages = heard
-    query = parse(occasion.prose, index, store.detector(), overview, occasion.as_of, settings.zone, broadly=True)
-    in_view = InView(
-        store.journal.just_said(occasion.prompt),
-        occasion.session,
-        overview.snapshot_seq,
-        occasion.group,
-        overview.last_message_seq,
-    )
-    situations, judged = Situations(store.detector().tokenizer.cues(occasion.prose), index, in_view.newest), []
+    stored = store.journal.just_said(occasion.prompt)
+    echo = _echo(store, index, stored)
+    query = parse(occasion.prose, index, store.detector(), overview, occasion.as_of, settings.zone, echo=echo)
+    in_view = InView(stored, occasion.session, overview.snapshot_seq, occasion.group, overview.last_message_seq)
+    situations, judged = Situations(store.detector().tokenizer.cues(occasion.prose), index, in_view.newest, stored), []
     found = Finder(store, index, query, need, situations, settings, in_view, weights).find(vector)
     outdated = {candidate.item.sources[0] for candidate in found if candidate.outdated_by}
     for candidate in found:
@@ -175,6 +173,14 @@ def _judge_all(
         if is_replaced and telling(before.item.text).isdisjoint(telling(after.text)):
             new.corrects = new.corrects or shorten(before.item.text, _SUMMARY_CHARS)
     return judged
+
+
+def _echo(store: Workspace, index: Index, stored: list[int]) -> Echo:
+    """A transcript can reach the daemon before the hook does, and that must not change what is recalled."""
+    tokens = store.detector().tokenizer.tokens
+    said = (row.tokens for row in index.read("message_words", stored).values()) if stored else ()
+    noted = (tokens(item.text) for seq in stored for item in store.derived.made_at(seq))
+    return Echo(*(Counter(token for text in texts for token in set(text)) for texts in (said, noted)))
 
 
 def _about(item: Item, store: Workspace, outdated: set[int]) -> str:

@@ -7,6 +7,7 @@ share a situation, so only the newest are looked at, and beside them the newest 
 import heapq
 import math
 from collections import defaultdict
+from collections.abc import Collection
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -48,7 +49,7 @@ _UNRELATED = Kinship()
 class Situations:
     """For one prompt. The caller holds a transaction."""
 
-    def __init__(self, cues: dict[Cue, float], index: Index, newest: int) -> None:
+    def __init__(self, cues: dict[Cue, float], index: Index, newest: int, left_out: Collection[int]) -> None:
         raised: dict[str, float] = defaultdict(float)
         for cue, share in cues.items():
             raised[situation_label(cue.situation)] += share
@@ -59,6 +60,7 @@ class Situations:
         for label in self._raised:
             rows = index.rows("message_words", [[label]], Filter(SPEAKER + USER), _NEWEST)
             stretch = newest - rows[-1] if len(rows) == _NEWEST else newest
+            rows = [row for row in rows if row not in left_out]
             self._rarity[label] = 1 / (1 + len(rows) * _STRETCH / max(stretch, _STRETCH))
             self.messages.update(rows)
 

@@ -236,3 +236,11 @@ def test_recall_does_not_wait_for_a_writer(known, workspace):
 def test_open_work_is_recalled_by_its_name(cortex):
     thread = cortex.remember("Rework the Larkspur newsletter", kind="thread")
     assert offered(cortex, "Draft an email to the team about what is left for Larkspur", as_of=None) == [thread["id"]]
+
+
+@pytest.mark.parametrize("prompt", ["What is staging, in a software project?", "Write a health check for staging."])
+def test_it_makes_no_difference_that_the_prompt_is_stored_already(cortex, prompt):
+    cortex.ingest(script("Staging runs on port 8443.", "> Noted."))
+    before = cortex.recall(prompt, as_of=SOON).proof["candidates"]
+    cortex.ingest(script(prompt, start=5, session="new"))
+    assert cortex.recall(prompt, as_of=SOON).proof["candidates"] == before != []
