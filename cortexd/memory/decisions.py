@@ -104,7 +104,7 @@ def _replaced(turn: Turn, sentence: Sentence, new: Item, similar: list[Item]) ->
         if old.subject and new.subject and not set(old.subject) & set(new.subject):
             continue
         is_opposite = old.marks != new.marks and set(new.terms) == set(old.terms)
-        is_revised = matching.revises(turn.lexicon, old, new.text, new.terms)
+        is_revised = matching.revises(turn.lexicon, old, new)
         if is_opposite or is_revised or (old.subject and old.subject == new.subject):
             return old
         turned_to = matching.shared(turn.lexicon, new.terms, old.context)

@@ -41,14 +41,15 @@ def swaps(lexicon: Lexicon, terms: tuple[str, ...], others: tuple[str, ...]) -> 
     return len(_akin(lexicon, terms, others)) < len(terms) and len(_akin(lexicon, others, terms)) < len(others)
 
 
-def revises(lexicon: Lexicon, old: Item, text: str, terms: tuple[str, ...]) -> bool:
-    """Whether `text` says the same with something else in one place. Most are quickly told apart by their terms."""
-    return len(set(terms).symmetric_difference(old.terms)) <= _ONE_PLACE and variation(lexicon, old.text, text).revises
+def revises(lexicon: Lexicon, old: Item, new: Item) -> bool:
+    """Whether `new` says the same with something else in one place. Most are quickly told apart by their terms."""
+    is_close = len(set(new.terms).symmetric_difference(old.terms)) <= _ONE_PLACE
+    return is_close and variation(lexicon, old.text, new.text).revises
 
 
 def contradict(lexicon: Lexicon, old: Item, new: Item) -> bool:
     """Whether a decision or a rule is another's negation, revises it, or gives its job to something else."""
-    if revises(lexicon, old, new.text, new.terms):
+    if revises(lexicon, old, new):
         return True
     if set(old.terms) == set(new.terms):
         return old.marks != new.marks and not variation(lexicon, old.text, new.text).has_other_value

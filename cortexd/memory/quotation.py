@@ -31,10 +31,12 @@ def quoted_sentence(
         return len(words.intersection(lexicon.words(sentence.text))), -len(sentence.text)
 
     sentence = max(said.sentences, key=likeness, default=None)
-    if sentence and finding.sort in (Sort.FACT, Sort.RULE):
-        for statement in analyse(_before_the_question(sentence.text, words, lexicon)).sentences[:1]:
-            sentence = replace(statement, index=sentence.index, line=sentence.line)
-    return sentence if sentence and settles(sentence, finding.sort) else None
+    if sentence is None:
+        return None
+    clause = _before_the_question(sentence.text, words, lexicon) if finding.sort in (Sort.FACT, Sort.RULE) else ""
+    if clause and (stated := analyse(clause).sentences):
+        sentence = replace(stated[0], index=sentence.index, line=sentence.line)
+    return sentence if settles(sentence, finding.sort) else None
 
 
 def settles(sentence: Sentence, sort: Sort) -> bool:
