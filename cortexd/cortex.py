@@ -363,6 +363,12 @@ class Cortex:
         return self._roster.workspace(self._roster.shared, create=False) if is_global else own
 
     def _correct(self, store: Workspace, correction: Callable[[Corrections], Item]) -> dict[str, Any]:
+        with store.reading():
+            is_only_of_notes = store.folder is None and store.journal.head() > 0
+        if is_only_of_notes:
+            # Looking at notes makes no store, but a correction needs one to last.
+            self._roster.workspace(store.path)
+            store = self._workspace()
         item = correction(Corrections(store, self._settings, self._role))
         if store.folder and store.path != self._roster.shared:
             self._roster.changed[store.path] = None

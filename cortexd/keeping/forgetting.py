@@ -6,28 +6,28 @@ sentences are cut from the journal, everything derived is made again without the
 
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from cortexd import disk
 from cortexd.keeping import traces
 from cortexd.keeping.corrections import find_item, journal_edit, message_position
+from cortexd.keeping.findings import FindingsLeft
+from cortexd.keeping.plan import Plan
 from cortexd.memory.edits import copy_of
 from cortexd.memory.memory import Memory
-from cortexd.memory.screening import words_of
 from cortexd.model import times
 from cortexd.model.errors import CortexError, StoreError
 from cortexd.model.events import ASSISTANT, Event, EventType
-from cortexd.model.items import MESSAGE, SHOWN, Item, Kind, Status
+from cortexd.model.items import MESSAGE, REMEMBERED, SHOWN, Item, Kind, Scope, Status
 from cortexd.store import location, note_files
-from cortexd.store.erasure import GAP, Span, joined, without
+from cortexd.store.erasure import GAP, joined, without
 from cortexd.store.index import Filter
 from cortexd.store.tombstones import Tombstone, blanks, name_of, save_tombstones
 from cortexd.text.decode import decode
 from cortexd.workspace import Workspace
 
 _ALL = 1_000_000_000
-_OUT_OF_REACH = ("the host's transcripts", "NATS streams", "backups and copies", "what a model or an agent was given")
 _WORDY = ("entry", "item", "other", "changes", "heading", "subject", "tags", "source")
 """The parts of an event's data that can hold someone's words."""
 _NOT_WORDS = ("id", "kind", "status", "scope", "priority", "made_by", "thread", "superseded_by", "audience")
@@ -41,59 +41,6 @@ class Target:
     session: str = ""
     search: str = ""
     everything: bool = False
-
-
-@dataclass(slots=True)
-class Plan:
-    items: dict[str, Item] = field(default_factory=dict)
-    cuts: dict[int, tuple[str, list[Span]]] = field(default_factory=dict)
-    """By position: a message's text, and what goes of it."""
-    wipes: dict[int, Event] = field(default_factory=dict)
-    tests: list[traces.Test] = field(default_factory=list)
-    """For text outside messages."""
-    scrubs: dict[int, dict[str, Any]] = field(default_factory=dict)
-    """By position: the data that is left of an event that stays."""
-    senders: list[str] = field(default_factory=list)
-    sources: list[str] = field(default_factory=list)
-    """Those named to `guard --source`."""
-    headings: dict[str, str] = field(default_factory=dict)
-    """By the note that they stand in."""
-    note_files: set[str] = field(default_factory=set)
-    held: set[int] = field(default_factory=set)
-    """The positions in quarantine. No item speaks for a note among them."""
-    copies: list[str] = field(default_factory=list)
-    words: list[tuple[str, str]] = field(default_factory=list)
-    """By an item's id: words that only it holds, since their message has aged out or they are its hints."""
-
-    terms: set[str] = field(default_factory=set)
-    """Those of the items and sentences that go."""
-
-    def is_about(self, text: str) -> bool:
-        return any(test(text) for test in self.tests)
-
-    def to_json(self) -> dict[str, Any]:
-        shown = (item for item in self.items.values() if item.status is not Status.RETRACTED)
-        return {
-            "items": [{"id": item.id, "kind": item.kind.value, "text": item.text} for item in shown],
-            "passages": [{"id": name, "text": text} for name, text in self._passages()],
-            "out_of_reach": [
-                *_OUT_OF_REACH,
-                *self.copies,
-                *(f"your own {name}" for name in sorted({*self.note_files, *self.headings})),
-            ],
-        }
-
-    def _passages(self) -> Iterator[tuple[str, str]]:
-        """Each message's id with what goes of it."""
-        yield from (("sender", name) for name in self.senders)
-        yield from (("source", name) for name in self.sources)
-        yield from self.headings.items()
-        yield from self.words
-        for seq, (text, spans) in sorted(self.cuts.items()):
-            yield from ((f"{MESSAGE}{seq}", text[start:end].strip()) for start, end in spans)
-        for seq, event in self.wipes.items():
-            if event.type is EventType.MESSAGE or seq in self.held:
-                yield f"{MESSAGE}{seq}", event.text or words_of(event)
 
 
 class Forgetting:
@@ -175,13 +122,15 @@ class Forgetting:
         self._plan, items = plan, workspace.derived.everything()
         if target.everything or target.session:
             self._wipe(workspace.erasure.positions(target.session or None))
+            plan.items = {one.id: one for one in items if (one.scope, one.place) == (Scope.SESSION, target.session)}
         elif target.search:
             plan.tests.append(traces.mentions(target.search, self._detector))
             self._cut_everywhere(target.search, plan.tests[0])
             plan.items = {item.id: item for item in items if plan.is_about(item.text)}
             plan.senders = list(filter(plan.is_about, workspace.erasure.senders()))
             plan.words = [found for item in workspace.checkpoint.everything() for found in self._held_by(item)]
-            plan.words += [(item.id, hint) for item in items for hint in filter(plan.is_about, item.hints.split())]
+            labels = ((item.id, label) for item in items for label in _labels(item))
+            plan.words += [(name, label) for name, label in labels if plan.is_about(label)]
         elif (seq := message_position(workspace, target.id)) is not None:
             self._wipe([seq])
         else:
@@ -268,12 +217,14 @@ class Forgetting:
         self._plan.wipes |= {seq: self._workspace.journal.as_stored(seq) for seq in positions}
 
     def _trace(self, item: Item) -> None:
-        workspace, near = self._workspace, traces.touches(item, self._detector)
+        derived, journal = self._workspace.derived, self._workspace.journal
         self._plan.items[item.id] = item
-        made_at, sentence = workspace.derived.anchor(item.id) or (0, -1)
-        for source in item.sources:
-            for seq, _ in workspace.journal.around(source, 1):
-                self._cut(seq, near, sentence if seq == made_at and sentence >= 0 else None)
+        made_at, sentence = derived.anchor(item.id) or (0, -1)
+        around = sorted({seq for source in item.sources for seq, _ in journal.around(source, 1)})
+        alike = (one for seq in around for one in derived.made_at(seq) if one.kind is item.kind and one.status in SHOWN)
+        near = traces.touches(item, self._detector, [one for one in alike if one.id != item.id])
+        for seq in around:
+            self._cut(seq, near, sentence if seq == made_at and sentence >= 0 else None)
         self._cut_everywhere(item.text, traces.says(item, self._detector), only_terms=True)
 
     def _cut_everywhere(self, words: str, test: traces.Test, *, only_terms: bool = False) -> None:
@@ -300,46 +251,21 @@ class Forgetting:
         """Whether an event other than a message has to go whole."""
         if event.type is EventType.EDIT:
             copies = (event.data[name] for name in ("item", "other") if name in event.data)
-            return any(copy["id"] in self._plan.items or self._plan.is_about(copy["text"]) for copy in copies)
+            return any(map(self._is_a_copy_of_it, copies))
         if event.type in (EventType.NOTE, EventType.REMEMBER, EventType.IMPORT):
             return any(seq in item.sources for item in self._plan.items.values()) or self._plan.is_about(event.text)
         return False
 
+    def _is_a_copy_of_it(self, copy: dict[str, Any]) -> bool:
+        """An item that has been given other words since stays, with its corrections."""
+        item = self._workspace.derived.item(copy["id"])
+        is_reworded = item is not None and "text" in item.pinned and not self._plan.is_about(item.text)
+        return copy["id"] in self._plan.items or (self._plan.is_about(copy["text"]) and not is_reworded)
+
     def _scrubbed_data(self, event: Event) -> dict[str, Any]:
         if event.type is EventType.FINDINGS:
-            # Emptied and not removed: a finding's place in the list is part of its item's anchor.
-            left = (f if f and self._stands(f) else None for f in event.data["findings"])
-            return event.data | {
-                "findings": [f | {"hints": self._hints(f["hints"])} if f and f.get("hints") else f for f in left]
-            }
+            return event.data | {"findings": FindingsLeft(self._workspace, self._plan).of(event.data["findings"])}
         return {name: self._scrubbed_json(value) if name in _WORDY else value for name, value in event.data.items()}
-
-    def _stands(self, finding: dict[str, Any]) -> bool:
-        plan, seq = self._plan, finding["seq"]
-        if (
-            seq in plan.wipes
-            or finding["target"] in plan.items
-            or any(map(self._was_cut, (finding["text"], finding["detail"], finding["who"])))
-        ):
-            return False
-        if any(item.kind == finding["sort"] and seq in item.sources for item in plan.items.values()):
-            return False
-        words = self._detector.lexicon.words
-        left = without(*plan.cuts[seq]) if seq in plan.cuts else finding["quote"]
-        return " ".join(words(finding["quote"])) in " ".join(words(left)) and not plan.is_about(finding["quote"])
-
-    def _hints(self, hints: str) -> str:
-        """A model may have taken a hint for one item from what was said of another."""
-        terms = self._detector.lexicon.terms
-        return " ".join(
-            h for h in hints.split() if self._plan.terms.isdisjoint(terms(h)) and not self._plan.is_about(h)
-        )
-
-    def _was_cut(self, text: str) -> bool:
-        """Whether a model's own wording leans on a forgotten item: it may have read that as context."""
-        return self._plan.is_about(text) or any(
-            traces.touches(item, self._detector)(text) for item in self._plan.items.values()
-        )
 
     def _scrubbed_json(self, value: Any) -> Any:
         if isinstance(value, dict):
@@ -367,7 +293,7 @@ class Forgetting:
         if item.kind is Kind.THREAD and item.sources[-1] in plan.wipes:
             told |= {"detail": "", "next_step": ""}
         fields: dict[str, Any] = kept | told | {"noted": tuple(map(self._scrubbed_text, item.noted))}
-        return item._replace(hints=self._hints(item.hints), **fields)
+        return item._replace(hints=FindingsLeft(self._workspace, plan).hints(item.hints), **fields)
 
     def _scrub_replaced_files(self) -> None:
         """These are cortexd's copies of the Cortex plugin's files."""
@@ -378,6 +304,11 @@ class Forgetting:
                 disk.replace(path, "\n".join(GAP if self._plan.is_about(line) else line for line in lines).encode())
         except OSError as error:
             raise CortexError(f"forgotten, but the copies in {error.filename} stay: {error.strerror}") from None
+
+
+def _labels(item: Item) -> list[str]:
+    """Those that a model or a command gave it. A pattern's tag is nobody's word."""
+    return [*item.hints.split(), *(item.tags if item.edited or item.made_by == REMEMBERED else ())]
 
 
 def _copies(workspace: Workspace) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Finds where in a text something that is to be forgotten stands."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from cortexd.detect.detector import Detector
 from cortexd.memory import matching
@@ -37,8 +37,11 @@ def says(item: Item, detector: Detector) -> Test:
     return lambda text: (len(own) > 1 and own <= set(terms(text))) or (" " in literal and literal in text.casefold())
 
 
-def touches(item: Item, detector: Detector) -> Test:
-    """Passes text that repeats, rewords or answers the item. For its source messages and their neighbours."""
+def touches(item: Item, detector: Detector, others: Sequence[Item] = ()) -> Test:
+    """Passes text that repeats, rewords or answers the item. For its source messages and their neighbours.
+
+    Text that is merely like it, and more like one of `others`, is about that one.
+    """
     lexicon, in_full = detector.lexicon, says(item, detector)
     own = lexicon.terms(item.text)
     told = (item.next_step, item.detail * (item.kind in (Kind.THREAD, Kind.DECISION)))
@@ -47,7 +50,10 @@ def touches(item: Item, detector: Detector) -> Test:
     def test(text: str) -> bool:
         terms = lexicon.terms(text)
         common = matching.shared(lexicon, terms, own)
-        if in_full(text) or not values.isdisjoint(terms) or (common and common >= min(len(own), len(terms)) / 2):
+        if in_full(text) or not values.isdisjoint(terms):
+            return True
+        is_alike = common and common >= min(len(own), len(terms)) / 2
+        if is_alike and all(matching.shared(lexicon, terms, lexicon.terms(one.text)) <= common for one in others):
             return True
         return any(part and part.rstrip("….!?") in " ".join(text.replace("*", "").split()) for part in told)
 

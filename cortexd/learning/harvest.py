@@ -13,7 +13,7 @@ from cortexd.model.items import MESSAGE, Item, Kind
 from cortexd.model.signals import Act, Sentence
 from cortexd.model.times import HOUR
 from cortexd.store.derived import Derived, as_item
-from cortexd.turn.authority import overrides
+from cortexd.turn.overriding import overrides
 from cortexd.workspace import Workspace
 
 SETTLED_AFTER = HOUR

@@ -42,7 +42,7 @@ def record(turn: Turn, sentence: Sentence, choice: Choice) -> None:
         )
         return
     what = choice.what
-    if thread and len(terms) < 2 and not sentence.does(Act.DECISION):
+    if thread and len(lexicon.terms(what)) < 2 and not sentence.does(Act.DECISION):
         what = f"{thread.text}: {what}"
     decision = turn.create(
         Kind.DECISION,

@@ -1,48 +1,55 @@
 """Facts: what a person says of their world that will still hold next month."""
 
-import re
 from typing import Any
 
-from cortexd.memory import evidence, matching
+from cortexd.memory import clauses, evidence, matching
 from cortexd.memory.turn import Turn
 from cortexd.model.items import Item, Kind, Scope, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.text.lexicon import Lexicon
+from cortexd.text.values import VALUE, sort_of, values_in
 from cortexd.text.variation import amounts_in, variation
 
+SESSION = "session"
+"""The label of words that limit something to the session at hand."""
 _NO_FACT = (Act.QUESTION, Act.WAIT, Act.PROMISE, Act.REOPEN, Act.TOPIC, Act.DECISION, Act.REQUEST)
 _HOLD_SEVERAL = ("trait", "person")
 """Tags of facts that do not exclude one another: a second allergy is no correction of the first."""
-_VALUE = re.compile(r"\d+(?:[.:,]\d+)*|[\w~.-]*/[\w./-]+")
 _LONG_SENTENCE = 140
+_NEXT_CLAUSE = 10_000
+"""Sets the anchor of a sentence's second fact apart from those of all sentences."""
 
 
 def hear(turn: Turn, sentence: Sentence) -> None:
     if not is_stated(sentence):
         return
-    has_value = bool(_VALUE.search(sentence.text))
     # While code is being steered, most descriptions are of the work in hand.
     if evidence.is_hands_on(turn) and (len(sentence.text) > _LONG_SENTENCE or sentence.does(Act.REQUEST, Act.FAULT)):
         return
-    if _shares_its_clause(sentence, Act.FAULT) and not has_value:
+    if _shares_its_clause(sentence, Act.FAULT) and not values_in(sentence.text):
         return
-    signal = sentence.signals[Act.FACT]
-    text = sentence.text if turn.lexicon.terms(signal.subject) else turn.with_lead_up(sentence, 99)
-    scope = (
-        Scope.SESSION if sentence.does(Act.ONCE) and not has_value else Scope.PROJECT if turn.event.cwd else Scope.AGENT
-    )
+    for number, clause in enumerate(clauses.facts_in(sentence, turn.detector)):
+        _record(turn, sentence, clause, sentence.index + number * _NEXT_CLAUSE)
+
+
+def _record(turn: Turn, sentence: Sentence, clause: Sentence, position: int) -> None:
+    lexicon, signal, has_value = turn.lexicon, clause.signals[Act.FACT], bool(values_in(clause.text))
+    text = clause.text if lexicon.terms(signal.subject) else turn.with_lead_up(clause, 99)
+    is_passing = sentence.sort_of(Act.ONCE) == SESSION or (sentence.does(Act.ONCE) and not has_value)
+    scope = Scope.SESSION if is_passing else Scope.PROJECT if turn.event.cwd else Scope.AGENT
     place = {Scope.SESSION: turn.event.session, Scope.PROJECT: turn.event.cwd}.get(scope, "")
-    fields = describe(turn.lexicon, text, sentence) | {"scope": scope, "place": place}
-    terms = turn.lexicon.terms(text)
-    if same := next((fact for fact in _akin(turn, terms) if _repeats(turn.lexicon, text, fact)), None):
+    fields = describe(lexicon, text, clause) | {"scope": scope, "place": place}
+    here = (fact for fact in _akin(turn, lexicon.terms(text)) if fact.place in ("", place))
+    if same := next((fact for fact in here if _repeats(lexicon, text, fact)), None):
         turn.update(same, by_agent=False, confidence=max(same.confidence, 0.9))
         return
-    fact = turn.create(Kind.FACT, sentence.index, text, signal.pattern, confidence=0.8 if has_value else 0.6, **fields)
+    fact = turn.create(Kind.FACT, position, text, signal.pattern, confidence=0.8 if has_value else 0.6, **fields)
     replace_older(turn, fact, announced=turn.does(Act.CHANGE, Act.REVERSE))
 
 
 def is_stated(sentence: Sentence) -> bool:
-    return sentence.does(Act.FACT) and len(sentence.terms) > 1 and not _shares_its_clause(sentence, *_NO_FACT)
+    says_enough = len(sentence.terms) + ("/" in sentence.text) > 1  # a link has no terms
+    return sentence.does(Act.FACT) and says_enough and not _shares_its_clause(sentence, *_NO_FACT)
 
 
 def _shares_its_clause(sentence: Sentence, *acts: Act) -> bool:
@@ -60,12 +67,45 @@ def describe(lexicon: Lexicon, text: str, sentence: Sentence | None, subject: st
     return {"detail": subject, "subject": lexicon.terms(subject), "tags": tags}
 
 
+def as_stated(lexicon: Lexicon, item: Item, sentence: Sentence) -> Item:
+    """The fact that a sentence would give in the item's place, to compare the two."""
+    fields = describe(lexicon, sentence.text, sentence)
+    return item._replace(text=sentence.text, terms=sentence.terms, context=(), **fields)
+
+
 def replace_older(turn: Turn, fact: Item, *, announced: bool) -> None:
     """The agent's word replaces only the agent's."""
-    for old in _akin(turn, fact.terms):
-        is_older = old.id != fact.id and max(old.sources[0], old.edited) < turn.seq and not turn.is_older_than(old)
-        if is_older and (old.by_agent or not fact.by_agent) and conflict(turn.lexicon, old, fact, announced=announced):
+    older = [
+        old
+        for old in _akin(turn, fact.terms)
+        if old.id != fact.id and max(old.sources[0], old.edited) < turn.seq and not turn.is_older_than(old)
+        if conflict(turn.lexicon, old, fact, announced=announced)
+    ]
+    # "The API" can be short for "the admin API", but not where there is another.
+    for old in [old for old in older if not _qualifiers(turn.lexicon, old, fact)] or older:
+        if old.by_agent or not fact.by_agent:
             turn.update(old, status=Status.SUPERSEDED, superseded_by=fact.id)
+
+
+def is_of_another_thing(lexicon: Lexicon, old: Item, new: Item, *, announced: bool) -> bool:
+    """ "The staging database" is not "staging". But who announces a change may call it "the database"."""
+    if old.context and new.context and old.context != new.context and not announced:
+        return True  # they stand under different headings
+    # Where no pattern has marked a subject, it is the whole clause, with the words that announce the change.
+    if _qualifiers(lexicon, new, old) and (new.tags or not announced):
+        return True
+    lacking, named = _qualifiers(lexicon, old, new), _names(lexicon, old)
+    return bool(lacking) and (not announced or (bool(old.tags) and named[-1] in lacking))
+
+
+def _qualifiers(lexicon: Lexicon, fact: Item, other: Item) -> list[str]:
+    """The terms of one's subject that the other lacks."""
+    return [term for term in _names(lexicon, fact) if term not in other.terms and term not in other.context]
+
+
+def _names(lexicon: Lexicon, fact: Item) -> list[str]:
+    values = set(lexicon.terms(fact.text)) - _split(lexicon, fact.text)[1]
+    return [term for term in fact.subject if term not in lexicon.generic and term not in values]
 
 
 def conflict(lexicon: Lexicon, old: Item, new: Item, *, announced: bool = False) -> bool:
@@ -74,6 +114,8 @@ def conflict(lexicon: Lexicon, old: Item, new: Item, *, announced: bool = False)
         return False
     shares = _share_named(lexicon, old, new), _share_named(lexicon, new, old)
     if min(shares) < 0.5 or max(shares) < 0.8 or _repeats(lexicon, new.text, old):
+        return False
+    if is_of_another_thing(lexicon, old, new, announced=announced):
         return False
     if (varied := variation(lexicon, old.text, new.text)).is_addition or varied.names_another:
         return False
@@ -86,7 +128,7 @@ def conflict(lexicon: Lexicon, old: Item, new: Item, *, announced: bool = False)
         return announced or not varied.words_gained
     (old_values, old_rest), (new_values, new_rest) = _split(lexicon, old.text), _split(lexicon, new.text)
     if old_values and new_values:
-        is_alike = not set(map(_shape, old_values)).isdisjoint(map(_shape, new_values))
+        is_alike = not set(map(sort_of, old_values)).isdisjoint(map(sort_of, new_values))
         return is_alike and not old_values <= new_values and (announced or old_rest <= new_rest or new_rest <= old_rest)
     if old_values or new_values or not set(old.tags) & set(new.tags) or set(new.tags) & set(_HOLD_SEVERAL):
         return False
@@ -97,7 +139,7 @@ def _share_named(lexicon: Lexicon, fact: Item, by: Item) -> float:
     """Of its subject. One that no pattern has marked is the whole clause, and its amounts are left out."""
     amounts = amounts_in(lexicon, fact.text) if any(term[0].isdigit() for term in fact.subject) else set()
     subject = tuple(term for term in fact.subject if term not in amounts)
-    return matching.shared(lexicon, subject, by.terms) / (len(subject) or 1)
+    return matching.shared(lexicon, subject, (*by.terms, *by.context)) / (len(subject) or 1)
 
 
 def _akin(turn: Turn, terms: tuple[str, ...]) -> list[Item]:
@@ -113,9 +155,4 @@ def _repeats(lexicon: Lexicon, text: str, known: Item) -> bool:
 
 
 def _split(lexicon: Lexicon, text: str) -> tuple[set[str], set[str]]:
-    return {value.rstrip(".") for value in _VALUE.findall(text)}, set(lexicon.terms(_VALUE.sub(" ", text)))
-
-
-def _shape(value: str) -> object:
-    """A port, an address and a path are different sorts of value."""
-    return "/" if "/" in value else "address" if value.count(".") > 2 else len(value) > 3 and value.isdigit()
+    return values_in(text), set(lexicon.terms(VALUE.sub(" ", text)))

@@ -1,6 +1,7 @@
 """The order in which a message is taken in: one way for a person's, one for the assistant's."""
 
 from cortexd.memory import (
+    checks,
     choices,
     commitments,
     decisions,
@@ -27,7 +28,8 @@ def hear_person(turn: Turn) -> str:
     dialogue, sentences, focus = turn.dialogue, turn.sentences, turn.dialogue.focus
     # In a long message, what matters stands at its start or its end.
     weighed = sentences[:_FIRST_SENTENCES] + sentences[_FIRST_SENTENCES:][-_LAST_SENTENCES:]
-    features = evidence.in_context(turn, weighed)
+    checked = checks.hear(turn)
+    features = evidence.in_context(turn, [sentence for sentence in weighed if sentence is not checked])
     laid_down = rules.hear(turn, features)
     features = {index: found + ["lays_down"] * (index in laid_down) for index, found in features.items()}
     openers = threads.find_openers(turn, features)

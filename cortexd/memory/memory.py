@@ -215,7 +215,7 @@ class Memory:
         return is_of_held_text or screening.checked(self._detector.scanner, wording, by_agent=True).is_flagged
 
     def _amend(self, seq: int, event: Event) -> None:
-        tools = self.notes, self._detector.lexicon, self._scorer, self._settings
+        tools = self.notes, self._detector, self._scorer, self._settings
         turn = Turn(seq, event, Dialogue(), *tools, self._detector.analyse(event.text, NOTE))
         self.notes.amending = seq
         if event.type is EventType.EDIT:
@@ -233,7 +233,7 @@ class Memory:
             self._take_findings(seq, self.notes.archive.event(seq))
 
     def _turn(self, seq: int, event: Event, analysis: Analysis | None = None) -> Turn:
-        tools = self.notes, self._detector.lexicon, self._scorer, self._settings
+        tools = self.notes, self._detector, self._scorer, self._settings
         return Turn(seq, event, self._dialogue(event.session), *tools, analysis or Analysis([], []))
 
     def _mark_snapshot(self, turn: Turn) -> None:

@@ -1,11 +1,12 @@
 """Rules: a person's standing preferences, corrections and lessons."""
 
-from cortexd.memory import evidence, matching
+from cortexd.memory import evidence, facts, matching
 from cortexd.memory.decisions import NEGATIVE
 from cortexd.memory.scorer import LIKELY, OUTRIGHT, Question
 from cortexd.memory.turn import Turn, made_by
 from cortexd.model.items import Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
+from cortexd.text.values import values_in
 from cortexd.text.variation import variation
 
 _PLAIN = ("standing", "lesson", "repeal")
@@ -26,7 +27,7 @@ def hear(turn: Turn, features: dict[int, list[str]]) -> set[int]:
     weighed: list[tuple[float, Sentence, str]] = []
     for sentence in turn.sentences:
         could_be_one = unmarked and not sentence.does(Act.PROMISE, Act.WAIT, Act.DECISION)
-        if sentence.index not in features or not (could_be_one or sentence.does(Act.RULE)):
+        if sentence.index not in features or _gives_a_value(sentence) or not (could_be_one or sentence.does(Act.RULE)):
             continue
         text = _wording(turn, sentence)
         if len(turn.lexicon.terms(text)) < 1 or (sentence.does(Act.QUESTION) and not sentence.does(Act.RULE)):
@@ -49,9 +50,17 @@ def hear(turn: Turn, features: dict[int, list[str]]) -> set[int]:
     return found
 
 
+def _gives_a_value(sentence: Sentence) -> bool:
+    """ "Remember that the gateway is 10.8.0.1" states a fact, which goes stale sooner than a preference does."""
+    is_about_conduct = sentence.does(Act.CHANGE, Act.NEGATION) or sentence.sort_of(Act.RULE) not in (None, "standing")
+    return facts.is_stated(sentence) and bool(values_in(sentence.text)) and not is_about_conduct
+
+
 def _wording(turn: Turn, sentence: Sentence) -> str:
     """ "That goes for all of them" needs the sentence before it; "Rule:" the one after."""
-    text, following = turn.with_lead_up(sentence), turn.sentences[sentence.index + 1 : sentence.index + 2]
+    index = sentence.index
+    follows_a_fact = index and facts.is_stated(turn.sentences[index - 1])
+    text, following = turn.with_lead_up(sentence, 1 if follows_a_fact else 3), turn.sentences[index + 1 : index + 2]
     is_bare = len(turn.lexicon.terms(text)) < 3
     return f"{text} {following[0].text}" if is_bare and following and not following[0].does(Act.SHIFT) else text
 
@@ -120,6 +129,8 @@ def _replaces(turn: Turn, text: str, marks: tuple[str, ...], rule: Item) -> bool
     if common < fewer - 2:  # too unlike to be worth comparing word by word
         return False
     varied, values, old_values = variation(lexicon, rule.text, text), lexicon.values(text), lexicon.values(rule.text)
+    if varied.reverses:
+        return True
     # "Never on Fridays" and "never on Mondays" hold side by side.
     is_exclusive = reverses or not (marks or rule.marks or varied.is_addition)
     if varied.has_other_value or (values and old_values and values.isdisjoint(old_values)):

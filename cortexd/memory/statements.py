@@ -19,6 +19,8 @@ from cortexd.text.variation import variation
 
 NOTE = "note"
 _NOTE_CONFIDENCE = 0.7
+_LONGEST_NAME = 3
+"""In terms."""
 _KINDS = {"decision": Kind.DECISION, "lesson": Kind.RULE, "fact": Kind.FACT}
 
 
@@ -62,19 +64,25 @@ def read_note(turn: Turn, heading: Analysis) -> None:
         sources, lines = (*known.sources[:12], turn.seq), (*known.lines[-30:], line)
         turn.notes.put(known._replace(sources=sources, lines=lines, status=status))
     else:
-        _create(
-            turn,
-            kind,
-            NOTE,
-            confidence=_NOTE_CONFIDENCE,
-            lines=(line,),
-            **{"detail": "lesson"} if kind is Kind.RULE else {},
-        )
+        about = _owner(turn, heading) if kind is Kind.FACT else ""
+        fields = {"detail": "lesson"} if kind is Kind.RULE else {}
+        _create(turn, kind, NOTE, about, confidence=_NOTE_CONFIDENCE, lines=(line,), **fields)
+
+
+def _owner(turn: Turn, heading: Analysis) -> str:
+    """In MEMORY.md, the nearest heading that is a name says whose fact a line is. A daily note's only say when."""
+    lexicon, own = turn.lexicon, set(turn.lexicon.terms(turn.event.text))
+    for title in heading.sentences if turn.event.data["lasting"] else ():
+        is_a_name = 0 < len(title.terms) <= _LONGEST_NAME and not any(map(lexicon.is_a_value, title.terms))
+        if is_a_name and not title.does(Act.FILED):
+            return "" if own.issuperset(title.terms) else title.text.strip(" :")
+    return ""
 
 
 def follow_notes(turn: Turn) -> None:
     """Lines have left the notes, or have come back. An item that rests on nothing else goes and comes with them."""
     gone, back = (set(turn.event.data.get(name, ())) for name in ("gone", "back"))
+    turned = []
     for item in turn.notes.from_notes():
         if gone.isdisjoint(item.lines) and back.isdisjoint(item.lines_gone):
             continue
@@ -88,13 +96,33 @@ def follow_notes(turn: Turn) -> None:
             status = Status.RETIRED if all(event.type is EventType.NOTE for event in sources) else status
         lines_gone = tuple(line for line in known if line not in lines)[-30:]
         turn.notes.put(item._replace(lines=lines, lines_gone=lines_gone, status=status))
+        turned += [item.id] * (status is not item.status)
+    for item in filter(None, map(turn.notes.get, turned)):
+        _follow_with_the_replaced(turn, item)
 
 
-def _create(turn: Turn, kind: Kind, made_by: str, **fields: object) -> None:
+def _follow_with_the_replaced(turn: Turn, item: Item) -> None:
+    """A line that is gone replaces nothing, and one that is back does so again."""
+    notes = turn.notes
+    if item.status is Status.OPEN:
+        for old in (old for old in map(notes.get, item.undo) if old and old.status is Status.OPEN and old.by_agent):
+            notes.put(old._replace(status=Status.SUPERSEDED, superseded_by=item.id))
+        notes.put(item._replace(undo=()))
+        return
+    replaced, newer = [], {item.id}
+    for old in sorted(notes.from_notes(), key=lambda one: -one.sources[0]):
+        if old.status is Status.SUPERSEDED and old.superseded_by in newer:
+            replaced += [notes.put(old._replace(status=Status.OPEN, superseded_by="")).id] if old.lines else []
+            newer |= set() if old.lines else {old.id}
+    notes.put(item._replace(undo=tuple(replaced)))
+
+
+def _create(turn: Turn, kind: Kind, made_by: str, about: str = "", **fields: object) -> None:
     data, lexicon = turn.event.data, turn.lexicon
     stating = next((sentence for sentence in turn.sentences if sentence.does(Act.FACT, Act.ASSIGN)), None)
     if kind is Kind.FACT:
         fields |= facts.describe(lexicon, turn.event.text, stating, data.get("subject", ""))
+        fields |= {"detail": f"{about}: {fields['detail']}", "context": lexicon.terms(about)} if about else {}
     elif kind is Kind.THREAD:
         fields["subject"] = lexicon.terms(turn.event.text)
     else:

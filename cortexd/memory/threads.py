@@ -6,7 +6,7 @@ so, by dropping it, or by moving on from a claim. Old history that arrives late 
 
 from enum import Enum, auto
 
-from cortexd.memory import evidence, matching
+from cortexd.memory import evidence, facts, matching
 from cortexd.memory.scorer import LIKELY, OUTRIGHT, Question
 from cortexd.memory.turn import Turn, higher, impact, made_by
 from cortexd.model.items import CLAIMED, TEXT_CHARS, Item, Kind, Status
@@ -107,7 +107,7 @@ def find_openers(turn: Turn, features: dict[int, list[str]]) -> dict[int, float]
 
 
 def _could_open(turn: Turn, sentence: Sentence) -> bool:
-    """A named topic needs no weighing. And who announces a wait, a rule or a decision is not asking for work."""
+    """A named topic needs no weighing. Who announces a wait, a fact, a rule or a decision is not asking for work."""
     if sentence.does(Act.TOPIC) or (
         sentence.sort_of(Act.QUESTION) == "trivia" and not sentence.does(Act.FAULT, Act.REQUEST)
     ):
@@ -119,6 +119,8 @@ def _could_open(turn: Turn, sentence: Sentence) -> bool:
     if sentence.does(Act.DECISION) or matching.best_other(turn, sentence.terms)[1] > max(
         0.7 * len(sentence.terms), 0.7
     ):
+        return False
+    if facts.is_stated(sentence) and not sentence.does(Act.FAULT, Act.REQUEST, Act.QUESTION):
         return False
     announces = sentence.does(Act.CLOSE) or sentence.sort_of(Act.WAIT) == "explicit"
     announces = announces or sentence.sort_of(Act.RULE) in ("standing", "lesson")

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from cortexd.detect.detector import Detector
 from cortexd.memory.dialogue import Dialogue
 from cortexd.memory.notes import Notes
 from cortexd.memory.scorer import Question, Scorer
@@ -24,7 +25,7 @@ class Turn:
     event: Event
     dialogue: Dialogue
     notes: Notes
-    lexicon: Lexicon
+    detector: Detector
     scorer: Scorer
     settings: Settings
     analysis: Analysis = field(default_factory=lambda: Analysis([], []))
@@ -34,6 +35,10 @@ class Turn:
     """Saves looking for the same sentence's thread twice."""
     described: dict[int, list[str]] = field(default_factory=dict)
     """For each sentence, the features that stay the same when the message is heard again."""
+    lexicon: Lexicon = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.lexicon = self.detector.lexicon
 
     @property
     def sentences(self) -> list[Sentence]:

@@ -80,7 +80,7 @@ class Item(NamedTuple):
     terms: tuple[str, ...] = ()
     """Stems by which later messages find it."""
     context: tuple[str, ...] = ()
-    """Weaker ones: what else was said in a thread, or the options that a decision passed over."""
+    """Weaker ones: what else was said in a thread, the options that a decision passed over, or a fact's heading."""
     subject: tuple[str, ...] = ()
     """Those of a thread's title, or of what a decision is expressly for."""
     marks: tuple[str, ...] = ()
@@ -106,7 +106,7 @@ class Item(NamedTuple):
     pinned: tuple[str, ...] = ()
     """The fields that were set by hand, which nothing else may change."""
     undo: tuple[str, ...] = ()
-    """While it is dismissed: its former status, and the items that it had replaced."""
+    """While it is dismissed or retired: the items that it had replaced, in the first case after its former status."""
     lines: tuple[str, ...] = ()
     """The keys of the lines in the notes that say it."""
     lines_gone: tuple[str, ...] = ()

@@ -74,6 +74,7 @@ class Lexicon:
         # One message's sentences, titles and offers are asked for many times over.
         self.terms = lru_cache(maxsize=256)(self._find_terms)
         self.sequence = {word for language in languages for word in language.words["sequence"].split()}
+        self.joiners = frozenset((*listed("joiners"), *listed("alternatives")))
         self.signs = {name: frozenset(listed(name)) for name in ("slips", "musings", "additions")}
         self.guide_words = frozenset(self.terms(" ".join(listed("guides"))))
         self.parts = WordCache(self._find_parts, 3000).__getitem__
@@ -105,6 +106,16 @@ class Lexicon:
     @cached_property
     def opposites(self) -> list[frozenset[str]]:
         return [frozenset(group.split("/")) for group in self._listed("opposites")]
+
+    @cached_property
+    def generic(self) -> frozenset[str]:
+        """The terms that can be added to a name without naming another thing, as in "the staging server"."""
+        return frozenset(map(self.root, self._listed("generic")))
+
+    @cached_property
+    def rivals(self) -> list[frozenset[str]]:
+        """Groups of terms for things of which one is used in the place of another."""
+        return [frozenset(map(self.root, group.split("/"))) for group in self._listed("rivals")]
 
     @cached_property
     def _named_values(self) -> frozenset[str]:

@@ -159,11 +159,16 @@ def _sentence_ends(line: str, abbreviations: Container[str], ordinal_leads: Cont
         if stop[0] == ". ":
             before, word = ["", "", *line[max(stop.start() - 30, 0) : stop.start()].lower().split()][-2:]
             word = word.lstrip("(")
-            if word in abbreviations or (word.replace(".", "").isdigit() and before in ordinal_leads):
+            if _is_abbreviated(word, abbreviations) or (word.replace(".", "").isdigit() and before in ordinal_leads):
                 continue
             if len(word) == 1 and word.isdigit() and not line[stop.end() : stop.end() + 1].isupper():
                 continue
         yield stop.end()
+
+
+def _is_abbreviated(word: str, abbreviations: Container[str]) -> bool:
+    """One that is listed with a hyphen before it also ends a compound, as in "Hauptstr."."""
+    return word in abbreviations or f"-{word[-3:]}" in abbreviations or f"-{word[-2:]}" in abbreviations
 
 
 def _breathing_point(line: str, start: int) -> int:

@@ -5,11 +5,14 @@ Terms leave all that out, so by those alone "we meet on Tuesdays" repeats "we me
 
 import re
 from functools import lru_cache
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from typing import NamedTuple
 
 from cortexd.text.lexicon import Lexicon
 
+_TERM = "="
+_LONGEST_NAME, _LONGEST_LINK = 2, 3
+"""In words."""
 _LEAD = re.compile(r"^\w+, ")
 
 
@@ -22,10 +25,14 @@ class Variation(NamedTuple):
     names_another: bool
     """Its subject has another number, as "node 2" has beside "node 1"."""
     has_opposite: bool
+    is_swapped: bool
+    """Two things have changed places, as in "tabs, not spaces" and "spaces, not tabs"."""
     is_denial: bool
     """One says "not", and the other does not."""
     is_affirmed: bool
     """Neither does. "Never on Fridays" holds beside "never on Mondays"."""
+    forbids: bool
+    """It says "not" before it names anything, as in "never copy staging to production"."""
     is_addition: bool
     """It says "also", and so takes nothing back."""
     keeps_the_terms: bool
@@ -41,13 +48,18 @@ class Variation(NamedTuple):
 
     @property
     def says_more(self) -> bool:
-        return self.has_new_value or self.has_other_value or self.has_opposite
+        return self.has_new_value or self.has_other_value or self.has_opposite or self.is_swapped
 
     @property
     def revises(self) -> bool:
         """It says the same, but with something else in one place."""
         is_alike = self.keeps_the_terms and not self.is_addition and self.is_affirmed and self.places < 2
-        return is_alike and (self.has_other_value or self.has_opposite)
+        return (is_alike and (self.has_other_value or self.has_opposite)) or self.reverses
+
+    @property
+    def reverses(self) -> bool:
+        """It says the same the other way round."""
+        return self.is_swapped and self.keeps_the_terms and not (self.is_addition or self.is_denial or self.forbids)
 
 
 class _Reading(NamedTuple):
@@ -59,6 +71,8 @@ class _Reading(NamedTuple):
     label: str
     denies: bool
     terms: set[str]
+    places: list[str]
+    """Its words in their order, each term as its stem with a mark before it."""
 
 
 def variation(lexicon: Lexicon, earlier: str, later: str) -> Variation:
@@ -70,6 +84,8 @@ def variation(lexicon: Lexicon, earlier: str, later: str) -> Variation:
         has_other_value=bool(replaced),
         names_another=old.label != new.label and bool(old.label and new.label),
         has_opposite=any(group & gone and group & come for group in lexicon.opposites),
+        is_swapped=_is_swapped(old.places, new.places, lexicon),
+        forbids=not lexicon.denials.isdisjoint(map(lexicon.root, takewhile(_is_no_term, new.places))),
         is_denial=old.denies != new.denies,
         is_affirmed=not old.denies and not new.denies,
         is_addition=not come.isdisjoint(lexicon.signs["additions"]),
@@ -81,6 +97,35 @@ def variation(lexicon: Lexicon, earlier: str, later: str) -> Variation:
 
 def amounts_in(lexicon: Lexicon, text: str) -> set[str]:
     return {number for number, counted in _read(lexicon, text).measures if counted}
+
+
+def _is_swapped(old: list[str], new: list[str], lexicon: Lexicon) -> bool:
+    before, after = (
+        [word for word in dict.fromkeys(own) if word[0] == _TERM and word in other]
+        for own, other in ((old, new), (new, old))
+    )
+    if before == after:
+        return False
+    swapped = _links(old) & {(right, link, left) for left, link, right in _links(new)}
+    return any(lexicon.joiners.isdisjoint(link) for _, link, _ in swapped)
+
+
+def _links(places: list[str]) -> set[tuple[tuple[str, ...], ...]]:
+    """Each two names with the few words between them."""
+    spans = ((start, start + size) for start in range(len(places)) for size in range(1, _LONGEST_NAME + 1))
+    names = [
+        (start, end) for start, end in spans if end <= len(places) and not any(map(_is_no_term, places[start:end]))
+    ]
+    return {
+        (tuple(places[start:end]), tuple(places[end:later]), tuple(places[later:last]))
+        for start, end in names
+        for later, last in names
+        if 0 < later - end <= _LONGEST_LINK
+    }
+
+
+def _is_no_term(word: str) -> bool:
+    return word[0] != _TERM
 
 
 @lru_cache(maxsize=256)  # a person's message is heard twice, and compared with several items
@@ -107,4 +152,5 @@ def _read(lexicon: Lexicon, text: str) -> _Reading:
     stated = lexicon.words(_LEAD.sub("", text))
     denials = sum(lexicon.root(word.partition("'")[0]) in lexicon.denials for word in stated)
     roots = {lexicon.root(str(lexicon.numbers.get(word, word))) for word in words if not lexicon.is_stop_word(word)}
-    return _Reading(set(words), roots, values, measures, label, denials % 2 == 1, set(terms))
+    places = [_TERM + stems[0] if (stems := lexicon.terms(word)) else word.partition("'")[0] for word in words]
+    return _Reading(set(words), roots, values, measures, label, denials % 2 == 1, set(terms), places)

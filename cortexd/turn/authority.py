@@ -4,16 +4,14 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from cortexd.agents.places import project_agent
-from cortexd.detect.detector import Detector
-from cortexd.memory import facts, matching
-from cortexd.memory.decisions import NEGATIVE
 from cortexd.model.events import USER
 from cortexd.model.items import Item, Kind, Scope, Status
-from cortexd.model.signals import Act, Sentence
+from cortexd.model.signals import Sentence
 from cortexd.model.times import DAY
 from cortexd.store.index import SPEAKER, Filter
+from cortexd.text.values import values_in
 from cortexd.turn.candidates import Candidate
-from cortexd.turn.revision import turned_down
+from cortexd.turn.overriding import overrides
 from cortexd.workspace import Workspace
 
 
@@ -37,7 +35,6 @@ _STALE = {
 }
 """Days without a mention, and what is then owed."""
 _DORMANT = 14 * DAY
-_REFUSALS = (Act.REVERSE, Act.DROP, Act.NEGATION)
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,38 +100,11 @@ def _out_of_scope(item: Item, occasion: Occasion) -> str:
     return ""
 
 
-def overrides(sentence: Sentence, item: Item, detector: Detector) -> bool:
-    lexicon = detector.lexicon
-    if sentence.does(Act.QUESTION) or not matching.shared(
-        lexicon, sentence.terms, item.terms or lexicon.terms(item.text)
-    ):
-        return False
-    own, is_negative = lexicon.terms(item.text), NEGATIVE in item.marks
-    if item.kind is Kind.FACT and sentence.does(Act.FACT):
-        stated = item._replace(
-            text=sentence.text, terms=sentence.terms, **facts.describe(lexicon, sentence.text, sentence)
-        )
-        return facts.conflict(
-            lexicon, item._replace(terms=own, subject=item.subject or own), stated, announced=sentence.does(Act.CHANGE)
-        )
-    if (assign := sentence.signals.get(Act.ASSIGN)) and item.subject == lexicon.terms(assign.subject) != ():
-        names_another = bool(set(lexicon.terms(sentence.text[: assign.start])[-1:]).difference(own, item.subject))
-        return names_another != (sentence.does(Act.NEGATION) != is_negative)
-    if refused := set() if sentence.does(Act.FAULT) else turned_down(sentence, lexicon, *_REFUSALS):
-        refused_before = (
-            turned_down(said, lexicon, *_REFUSALS) for said in detector.analyse(item.text, USER).sentences
-        )
-        if refused.intersection(own).difference(item.subject, *refused_before):
-            return True
-    if sentence.does(Act.ONCE) and item.kind is Kind.RULE:
-        agrees = sentence.does(Act.NEGATION) == is_negative and set(own) <= set(sentence.terms)
-        return not agrees and matching.shared(lexicon, sentence.terms, own) >= min(len(own) / 3, 2)
-    return sentence.does(Act.REVERSE) and item.kind is not Kind.FACT and not set(own) <= set(sentence.terms)
-
-
 def _was_mentioned(item: Item, since: int, group: str, workspace: Workspace) -> bool:
-    """Whether a person's message since then holds the item's most telling words."""
-    index, tokens = workspace.index.within(group), workspace.detector().tokenizer.telling(item.text)
-    rarest = sorted(tokens, key=lambda token: (index.usual_count(token), token))[:2]
+    """Whether a person's message since then holds the item's two rarest words, or a fact's subject and its value."""
+    index, tokenizer = workspace.index.within(group), workspace.detector().tokenizer
+    mentions = [sorted(tokenizer.telling(item.text), key=lambda token: (index.usual_count(token), token))[:2]]
+    if item.kind is Kind.FACT and item.subject and (values := values_in(item.text)):
+        mentions.append(tokenizer.tokens(" ".join((*item.subject, *values))))
     where = Filter(speaker=SPEAKER + USER, since=since)
-    return bool(rarest and index.rows("message_words", ([token] for token in rarest), where, 1))
+    return any(index.rows("message_words", zip(tokens), where, 1) for tokens in mentions if tokens)

@@ -7,7 +7,8 @@ the same thing, and give it another value of the same sort.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cortexd.model.items import Item, Kind, Status
+from cortexd.agents.places import project_agent
+from cortexd.model.items import Item, Kind, Scope, Status
 from cortexd.model.signals import Act
 from cortexd.store.index import Index, text_row
 from cortexd.turn import comparison
@@ -21,6 +22,7 @@ from cortexd.turn.relevance import Scale
 from cortexd.turn.revision import turned_down
 from cortexd.turn.rivals import Rivals
 from cortexd.turn.snapshot import sigmoid
+from cortexd.turn.standing import leave_it_standing, takes_it_back
 from cortexd.turn.weights import Evidence, Question, Weights
 from cortexd.workspace import Workspace
 
@@ -96,7 +98,8 @@ class Changes:
                     wordings["next"] = new.tokens
                 about = [(item.sources[0], item.text), (seq, "")]
                 odds = self._weights.odds(Question.OUTDATES, Evidence(measures, wordings), about)
-                chances.append((sigmoid(odds - _IN_A_CROWD * self._query.crowding), seq))
+                is_plain = any(takes_it_back(item, sentence, lexicon) for sentence, _, _ in self._later(seq).sentences)
+                chances.append((1 if is_plain else sigmoid(odds - _IN_A_CROWD * self._query.crowding), seq))
         chances.sort(reverse=True)
         return [Change(seq, p >= _LIKELY) for p, seq in chances[:2] if p >= max(_POSSIBLE, chances[0][0] / 2)]
 
@@ -120,13 +123,22 @@ class Changes:
         item, old, event = memory.item, memory.statement, self._quotes.event(seq)
         if event.at < item.updated or event.audience != item.audience or event.is_quarantined:
             return {}
-        if not (later := self._later(seq)).sentences:
+        if not (later := self._later(seq)).sentences or not self._reaches(seq, item):
+            return {}
+        if leave_it_standing(item, [sentence for sentence, _, _ in later.sentences], self._lexicon):
             return {}
         measures = comparison.likeness(old, new, self._rivals.worth, self._lexicon)
         measures |= parallels(memory.outline, later.outlines, self._scale.forms)
         measures |= comparison.speech(item, old, later)
         measures |= comparison.by_values(memory.particulars, later.particulars) | later.signs
         return measures | comparison.by_sign(measures)
+
+    def _reaches(self, seq: int, item: Item) -> bool:
+        """What is said for one session or in one project changes nothing in another."""
+        event, scope = self._quotes.event(seq), self._quotes.scope(seq).get("scope")
+        if scope is Scope.SESSION:
+            return event.session == self._quotes.session
+        return not (scope is item.scope is Scope.PROJECT) or project_agent(event.cwd) == project_agent(item.place)
 
     def _later(self, seq: int) -> Later:
         if seq not in self._read:

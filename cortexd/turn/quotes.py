@@ -4,10 +4,12 @@ Where it gave no item, its own sentences stand in: the patterns miss things, and
 """
 
 from functools import cache
+from typing import Any
 
+from cortexd.memory.facts import SESSION
 from cortexd.model.attempts import QUARANTINED
 from cortexd.model.events import USER
-from cortexd.model.items import Item, Kind, Status
+from cortexd.model.items import Item, Kind, Scope, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.store.derived import as_item
 from cortexd.text.phrases import shorten
@@ -16,7 +18,9 @@ from cortexd.turn.relevance import Scale
 from cortexd.workspace import Workspace
 
 _QUOTE_CHARS, _READ_CHARS = 280, 600
-_ACTS_READ = frozenset((Act.QUESTION, Act.FACT, Act.CHANGE, Act.REVERSE, Act.DROP, Act.CLOSE, Act.FAULT, Act.ONCE))
+_ACTS_READ = frozenset(
+    (Act.QUESTION, Act.FACT, Act.CHANGE, Act.REVERSE, Act.DROP, Act.CLOSE, Act.FAULT, Act.ONCE, Act.STANDS)
+)
 
 
 class Quotes:
@@ -25,6 +29,7 @@ class Quotes:
     def __init__(self, workspace: Workspace, scale: Scale, in_view: InView) -> None:
         self._derived, self._detector = workspace.derived, workspace.detector()
         self._scale, self._in_view = scale, in_view
+        self.session = in_view.session
         self._read: dict[int, list[Sentence]] = {}
         self.event, self.made_at = cache(self._derived.event), cache(self._derived.made_at)
 
@@ -37,7 +42,14 @@ class Quotes:
         noted = [item for item in items if item.kind is not Kind.THREAD or item.status is Status.DISMISSED]
         is_in_view = event.session == self._in_view.session and seq > self._in_view.since
         quote = "" if is_in_view else self._quote(seq, noted)
-        return [as_item(seq, event, quote), *noted] if quote else noted or items
+        return [as_item(seq, event, quote)._replace(**self.scope(seq)), *noted] if quote else noted or items
+
+    def scope(self, seq: int) -> dict[str, Any]:
+        """Where a message holds, as a fact from it would."""
+        event = self.event(seq)
+        if any(sentence.sort_of(Act.ONCE) == SESSION for sentence in self.sentences(seq)[:1]):
+            return {"scope": Scope.SESSION, "place": event.session}
+        return {"scope": Scope.PROJECT, "place": event.cwd} if event.cwd else {}
 
     def sentences(self, seq: int) -> list[Sentence]:
         if seq not in self._read:

@@ -21,7 +21,7 @@ AS_COMPOUND, AS_RELATED = 0.7, 0.65
 _NEAR = {-2: 0.45, -1: 0.65, 1: 0.4, 2: 0.3}
 """What a word counts for, by how many turns away it was said."""
 _SATURATION, _LENGTH_SHARE, _USUAL_CHARS = 1.2, 0.5, 150
-_BY_THE_SPEAKER, _IN_THE_PERIOD = 1.6, 2.2
+_BY_THE_SPEAKER, _IN_THE_PERIOD, _SOON_AFTER = 1.6, 2.4, 2.1
 _LEADING_TERMS = 8
 _SUBSTANCE = 0.2
 _TOLD_WITHIN = 7 * DAY
@@ -130,7 +130,9 @@ def _worth(terms: list[Term], words: str) -> list[float]:
 
 def _boost(query: Query, words: str, at: int) -> float:
     boost = _BY_THE_SPEAKER if any(f" {speaker} " in words for speaker in query.speakers) else 1
-    return boost * (_IN_THE_PERIOD if query.period and query.period[0] <= at <= query.period[1] + _TOLD_WITHIN else 1)
+    if query.period and query.period[0] <= at <= query.period[1] + _TOLD_WITHIN:
+        return boost * (_IN_THE_PERIOD if at <= query.period[1] else _SOON_AFTER)
+    return boost
 
 
 def _substance(words: str) -> float:

@@ -184,7 +184,9 @@ def _echo(store: Workspace, index: Index, stored: list[int]) -> Echo:
 
 
 def _about(item: Item, store: Workspace, outdated: set[int]) -> str:
-    """The title of its thread, unless others heard that than heard the item, or it is cut from what is outdated."""
+    """A note's heading; or its thread's title, unless others heard that, or it is cut from what is outdated."""
+    if item.kind is Kind.FACT and item.context:
+        return item.detail.partition(": ")[0]
     thread = store.derived.item(item.thread) if item.thread else None
     if not thread or thread.audience != item.audience or thread.status not in SHOWN:
         return ""

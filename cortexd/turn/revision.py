@@ -15,7 +15,8 @@ def outdated_title(thread: Item, workspace: Workspace) -> str:
     """A title can be cut from the very sentence of a decision or a fact. Returns what has replaced that."""
     siblings = () if thread.edited else workspace.derived.made_at(thread.sources[0])
     lexicon = workspace.detector().lexicon
-    return next((item.superseded_by for item in siblings if item.superseded_by and _repeats(thread, item, lexicon)), "")
+    newer = ((item.superseded_by or item.id * ("text" in item.pinned), item) for item in siblings)
+    return next((name for name, item in newer if name and _repeats(thread, item, lexicon)), "")
 
 
 def outdate_twins(candidates: list[Candidate], lexicon: Lexicon) -> None:
@@ -23,7 +24,12 @@ def outdate_twins(candidates: list[Candidate], lexicon: Lexicon) -> None:
     for old, one in permutations(candidates, 2):
         newer = "" if old.is_quote else old.outdated_by or old.item.superseded_by
         is_sibling = old.item.sources[0] == one.item.sources[0] and not (one.item.edited or one.outdated_by)
-        if is_sibling and newer not in ("", one.item.id) and _repeats(one.item, old.item, lexicon):
+        if (
+            is_sibling
+            and (one.is_quote or one.item.kind is not old.item.kind)
+            and newer not in ("", one.item.id)
+            and _repeats(one.item, old.item, lexicon)
+        ):
             one.outdated_by = newer
 
 
@@ -32,8 +38,8 @@ def _repeats(item: Item, other: Item, lexicon: Lexicon) -> bool:
     return 2 * len(own.intersection(lexicon.terms(other.text))) > len(own)
 
 
-def turned_down(sentence: Sentence, lexicon: Lexicon, *acts: Act) -> set[str]:
+def turned_down(sentence: Sentence, lexicon: Lexicon, *acts: Act, most: int | None = _NEGATED_TERMS) -> set[str]:
     """What follows the cue of one of the acts, such as "not", "instead of" or "forget"."""
     signals = filter(None, (sentence.signals.get(act) for act in acts))
     following = (sentence.text[signal.start :].partition(",")[0] for signal in signals)
-    return {term for words in following for term in lexicon.terms(words)[:_NEGATED_TERMS]}
+    return {term for words in following for term in lexicon.terms(words)[:most]}

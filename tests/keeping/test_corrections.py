@@ -162,3 +162,13 @@ def test_corrections_during_a_live_stream(daemons, tmp_path, workspace, cortex):
     )
     daemon.stop()
     assert "Redis" not in text_of(workspace / "BOOTSTRAP.md")
+
+
+def test_a_correction_lasts_in_a_workspace_that_had_only_notes(cortex, workspace):
+    workspace.mkdir()
+    with pytest.raises(CortexError, match="no item"):
+        cortex.dismiss("f1")
+    (workspace / "MEMORY.md").write_text("- Staging runs on port 8443.\n")
+    assert (len(cortex.facts()), (workspace / ".cortexd").exists()) == (1, False)
+    cortex.edit("f1", "Staging runs on port 9443.")
+    assert [fact["what"] for fact in cortex.facts()] == ["Staging runs on port 9443."]

@@ -232,3 +232,51 @@ def test_a_global_item_goes_with_the_sentence_that_it_came_from(cortex, workspac
     assert shared in cortex.forget(search="zolpiquaxine", dry_run=True)["out_of_reach"][-1]
     cortex.forget(shared)
     assert traces(workspace) + traces(home) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "item", "word"),
+    [
+        ("We decided to use Postgres for billing.", "Billing moves to MySQL.", "d1", "postgres"),
+        ("Grafana runs on host zolpi.lan.", "Grafana runs on host board.lan now.", "f1", "zolpi"),
+    ],
+)
+def test_what_has_replaced_an_item_outlasts_it(cortex, workspace, old, new, item, word):
+    cortex.ingest([*script(old, "> Okay.", session="a"), *script(new, "> Okay.", start=9, session="b")])
+    assert [gone["id"] for gone in cortex.forget(item)["items"]] == [item]
+    assert [kept["what"] for kept in (*cortex.decisions(), *cortex.facts())] == [new]
+    assert traces(workspace, word) == []
+
+
+def test_facts_that_are_worded_like_a_forgotten_one_stay(cortex, workspace):
+    said = "Zolpi runs on port 8443. Production runs on port 443. Grafana runs on port 3000."
+    cortex.ingest(script(said, "> Noted the port of zolpi. Grafana runs on port 3000, as you say."))
+    cortex.forget("f1")
+    assert {fact["what"] for fact in cortex.facts()} == {"Production runs on port 443.", "Grafana runs on port 3000."}
+    assert (stored(workspace)[1], traces(workspace, "zolpi")) == ("[…] Grafana runs on port 3000, as you say.", [])
+
+
+def test_an_item_that_was_given_other_words_keeps_them(cortex, workspace):
+    cortex.ingest(script("Ugh, zolpiquax fell over. Never deploy on Fridays."))
+    cortex.edit("r1", "Never deploy on Fridays or weekends.")
+    cortex.forget(search="zolpiquax")
+    cortex.rebuild()
+    assert (whats(cortex.rules()), traces(workspace)) == ([("r1", "Never deploy on Fridays or weekends.")], [])
+
+
+def test_a_session_takes_the_facts_with_it_that_were_remembered_for_it(cortex, workspace):
+    cortex.remember("The zolpiquax port is 5005", session="one")
+    cortex.remember("The debug port is 6006", session="two")
+    cortex.forget(session="one")
+    assert ([fact["what"] for fact in cortex.facts()], traces(workspace)) == (["The debug port is 6006"], [])
+
+
+def test_a_tag_is_shown_before_it_goes(cortex):
+    cortex.remember("Staging runs on port 8443.", tags=["wombat"])
+    assert cortex.forget(search="wombat", dry_run=True)["passages"] == [{"id": "f1", "text": "wombat"}]
+
+
+def test_an_abbreviated_street_does_not_end_what_is_forgotten(cortex, workspace):
+    cortex.ingest(script("Dr. Zorblax wohnt in der Hauptstr. 5 in Kiel."))
+    cortex.forget(search="Zorblax")
+    assert traces(workspace, "kiel") == []

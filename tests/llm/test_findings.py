@@ -497,3 +497,14 @@ def test_notes_get_the_room_that_short_messages_leave(talk):
 def test_a_change_is_no_passing_state(talk, said, is_noted):
     talk.hear(said, facts=[entry("full set is 105", what="A full set costs 105")])
     assert len(talk.cortex.facts()) == is_noted
+
+
+def test_forgetting_spares_a_finding_that_is_worded_alike_but_not_what_it_took_over(talk, workspace):
+    talk.hear("zolpiquax sits there at 8443", facts=[entry("sits there at 8443", what="Zolpiquax has port 8443")])
+    talk.say("Thanks.", "> Sure.", session="between")
+    alike = entry("grafana got 3000 for its port", what="Grafana, beside Zolpiquax, has port 3000")
+    talk.hear("grafana got 3000 for its port", shared={"session": "later"}, facts=[alike])
+    gone, kept = sorted(fact["id"] for fact in talk.cortex.facts())
+    talk.cortex.forget(gone)
+    assert [(fact["id"], fact["what"]) for fact in talk.cortex.facts()] == [(kept, "grafana got 3000 for its port")]
+    assert not [path for path in workspace.rglob("*") if path.is_file() and b"zolpiq" in path.read_bytes().lower()]

@@ -161,3 +161,55 @@ def test_the_daemon_follows_the_notes(daemons, workspace):
     eventually(lambda: "Cron has no PATH" in text_of(workspace / "BOOTSTRAP.md"))
     (workspace / "MEMORY.md").write_text("## Lessons\n")
     eventually(lambda: "Cron has no PATH" in text_of(workspace / "BOOTSTRAP.md"), False)
+
+
+@pytest.mark.parametrize(
+    ("line", "subject"),
+    [
+        ("The default branch is develop.", "default branch"),
+        ("The S3 bucket for uploads is acme-uploads-prod.", "S3 bucket for uploads"),
+        ("The docs are at https://docs.acme.dev/v2/index.html?lang=en.", "docs"),
+        ("Logs go to /var/log/acme/app.log.", "Logs"),
+        ("We're on Node 22.", "Node"),
+        ("Tests are run with make check.", "Tests"),
+        ("Wir nutzen Python 3.12.", "Python"),
+        ("Der Dev-Server hört auf localhost:5173.", "Dev-Server"),
+        ("Auf dem Server läuft Debian 12.", "Server"),
+    ],
+)
+def test_what_developers_say_of_their_setup_is_a_fact(cortex, line, subject):
+    cortex.ingest(script(line, "> Understood."))
+    assert [(fact["what"], fact["subject"]) for fact in cortex.facts()] == [(line, subject)]
+
+
+def write_note(cortex, workspace, name, text):
+    (workspace / name).parent.mkdir(parents=True, exist_ok=True)
+    (workspace / name).write_text(text)
+    return sorted(whats(cortex.facts()))
+
+
+def test_a_heading_says_whose_fact_a_line_is(cortex, workspace):
+    cortex.ingest(script("hi"))
+    note = "# Memory\n## Atlas\n- The API runs on port 3000\n## Borealis\n- The API runs on port 4000\n"
+    assert len(write_note(cortex, workspace, "MEMORY.md", note)) == 2
+    first = cortex.recall("Which port does the Atlas API run on?").text.splitlines()[2]
+    assert ('about="Atlas"' in first, "3000" in first) == (True, True)
+    cortex.remember("The Borealis API runs on port 4001")
+    assert sorted(whats(cortex.facts())) == ["The API runs on port 3000", "The Borealis API runs on port 4001"]
+
+
+@pytest.mark.parametrize("words", ["{} reports to {}.", "Replication goes from {} to {}."])
+def test_a_line_that_is_turned_round_says_what_it_says_now(cortex, workspace, words):
+    cortex.ingest(script("hi"))
+    write_note(cortex, workspace, "MEMORY.md", words.format("Mara", "Jonas"))
+    assert write_note(cortex, workspace, "MEMORY.md", new := words.format("Jonas", "Mara") + "\n") == [new.strip()]
+
+
+def test_a_deleted_line_replaces_nothing_until_it_is_back(cortex, workspace):
+    cortex.ingest(script("hi"))
+    ports = [f"Staging runs on port {port}." for port in (8443, 9000, 9001)]
+    for day, port in enumerate(ports, 1):
+        assert write_note(cortex, workspace, f"memory/2026-03-0{day}.md", port) == [port]
+    assert write_note(cortex, workspace, "memory/2026-03-02.md", "") == ports[2:]
+    assert write_note(cortex, workspace, "memory/2026-03-03.md", "") == ports[:1]
+    assert write_note(cortex, workspace, "memory/2026-03-03.md", ports[2]) == ports[2:]

@@ -155,3 +155,10 @@ def test_the_command_shows_a_long_message_where_it_matches(cortex, workspace):
 def test_a_word_is_found_inside_a_compound_but_not_by_its_scattered_letters(cortex, query, compound, look_alike):
     cortex.ingest([{"content": word, "session": word} for word in (compound, look_alike)])
     assert [hit.text for hit in cortex.search(query, kinds=["message"])] == [compound]
+
+
+def test_the_named_day_comes_before_those_after_it(cortex):
+    cortex.ingest(
+        {"content": f"The deploy failed, try {day}x.", "timestamp": f"2026-05-{day}T12:00:00Z"} for day in range(10, 29)
+    )
+    assert "17x" in cortex.search("deploy 17.5.2026", kinds=["message"])[0].text
