@@ -24,7 +24,9 @@ _ABOUT_THE_PAST = (
     Act.RULE,
     Act.ANAPHORA,
 )
+_CALLS_FOR_WORK = (Act.FAULT, Act.REQUEST, Act.QUESTION)
 _SHORT_REPLY = 4
+_A_FEW_TERMS = 3
 RECENT_THREADS = 8
 _TERMS_KEPT = 30
 _CONTEXT_KEPT = 70
@@ -120,12 +122,22 @@ def _could_open(turn: Turn, sentence: Sentence) -> bool:
         0.7 * len(sentence.terms), 0.7
     ):
         return False
-    if facts.is_stated(sentence) and not sentence.does(Act.FAULT, Act.REQUEST, Act.QUESTION):
+    if _only_informs(turn):
         return False
     announces = sentence.does(Act.CLOSE) or sentence.sort_of(Act.WAIT) == "explicit"
     announces = announces or sentence.sort_of(Act.RULE) in ("standing", "lesson")
     announces = announces or (sentence.does(Act.PROMISE) and sentence.does(Act.DUE))
     return not announces or sentence.does(Act.FAULT) or sentence.sort_of(Act.SHIFT) == "strong"
+
+
+def _only_informs(turn: Turn) -> bool:
+    """ "The lag is 40,000" reads like a fact too. Only the reply shows that it was a call for help."""
+    if not all(facts.is_stated(said) for said in turn.sentences if said.terms) or turn.does(*_CALLS_FOR_WORK):
+        return False
+    replied = turn.reply.sentences if turn.reply else []
+    added = {term for said in replied for term in said.terms}.difference(*(said.terms for said in turn.sentences))
+    is_a_nod = len(added) <= _A_FEW_TERMS or (len(replied) < 3 and replied[0].does(Act.NOTED))
+    return is_a_nod and not any(said.does(Act.NARRATE) for said in replied)
 
 
 def follow(turn: Turn, sentence: Sentence, opens: float | None) -> None:

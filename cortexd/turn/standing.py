@@ -59,5 +59,6 @@ def _leaves_it(item: Item, own: set[str], sentence: Sentence, lexicon: Lexicon) 
 
 def _is_of_another_thing(item: Item, sentence: Sentence, lexicon: Lexicon) -> bool:
     stated = facts.as_stated(lexicon, item, sentence)
-    is_named = bool(lexicon.terms(sentence.signals[Act.FACT].subject)) and bool(item.tags)
+    # A second clause can have a subject of its own.
+    is_named = bool(item.tags and lexicon.terms(sentence.signals[Act.FACT].subject)) and ", " not in sentence.text
     return is_named and facts.is_of_another_thing(lexicon, item, stated, announced=sentence.does(*_CHANGING))
