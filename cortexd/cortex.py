@@ -22,7 +22,7 @@ from cortexd.formats.session_keys import read_key
 from cortexd.keeping import why
 from cortexd.keeping.corrections import Corrections
 from cortexd.keeping.export import render_export
-from cortexd.keeping.forgetting import Forgetting, Target
+from cortexd.keeping.forgetting import Forgetting, Target, global_copies
 from cortexd.keeping.upkeep import keep_up
 from cortexd.learning import account
 from cortexd.learning.learner import Learner
@@ -291,8 +291,9 @@ class Cortex:
                 result[name] += [entry for entry in found if name != "out_of_reach" or entry not in result[name]]
         for path in () if dry_run else [place.path for place, _ in targets]:
             self._keep_up(path)
-        for shared in self._asker.stores()[1:] if search else ():
-            ids = [item["id"] for item in Forgetting(shared, targets[0][1]).preview().to_json()["items"]]
+        for shared in self._asker.stores()[1:]:
+            ids = global_copies(shared, targets[0][1], [item["text"] for item in result["items"]])
+            ids = [name for name in ids if name != id]
             result["out_of_reach"] += [f"the global item {name}, which goes by its id" for name in ids]
         return result
 

@@ -56,6 +56,8 @@ class Words(_Table):
     ordinal_leads: str = ""
     alternatives: str = ""
     joiners: str = ""
+    articles: str = ""
+    myself: str = ""
     sequence: str = ""
     slips: str = ""
     denials: str = ""

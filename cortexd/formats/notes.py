@@ -20,7 +20,7 @@ FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.S)
 _CLOCK = re.compile(r"\[?\d\d?:\d\d\]?[ :–—-]+")
 OF_AN_ITEM = re.compile(r"\[[tdwcrfgm]\d+\] ")
 """How cortexd starts an entry. It stays cortexd's when it is copied, or when the marks around it are lost."""
-_LINE_CHARS = 1000
+_LINE_CHARS, _HEADING_CHARS = 1000, 200
 _SHORT_WORDS = 2
 
 
@@ -35,11 +35,10 @@ def read_note(data: bytes, *, with_copies: bool = False) -> Iterator[Line]:
     """`with_copies` keeps the entries of cortexd's that stand outside its blocks."""
     text = plain_lines(data)
     text = cut_spans(FENCE.sub("", FRONT_MATTER.sub("", cut_own_blocks(text))), *_COMMENT)
-    for heading, entry in _entries(clean_text(text).splitlines()):
-        entry = " ".join(entry.replace("**", "").split())[:_LINE_CHARS]
-        entry = entry[clock.end() :] if (clock := _CLOCK.match(entry)) else entry
+    for heading, entry, labelled in _entries(clean_text(text).splitlines()):
+        entry = _tidy(entry)
         if (words := re.findall(r"\w+", entry.casefold())) and (with_copies or not OF_AN_ITEM.match(entry)):
-            yield Line(short_digest(*words), entry, heading)
+            yield Line(short_digest(*words), _tidy(labelled) or entry, heading)
 
 
 def plain_lines(data: bytes) -> str:
@@ -47,8 +46,26 @@ def plain_lines(data: bytes) -> str:
     return "".join(f"{line.rstrip()}\n" for line in decode(data).replace("\xa0", " ").splitlines())
 
 
-def _entries(lines: list[str]) -> Iterator[tuple[str, str]]:
-    """List entries and lines of prose, with wrapped ones joined, each under its headings from the nearest up."""
+def _tidy(entry: str) -> str:
+    entry = " ".join(entry.replace("**", "").split())[:_LINE_CHARS]
+    return entry[clock.end() :] if (clock := _CLOCK.match(entry)) else entry
+
+
+def _labelled(cells: list[str], columns: list[str]) -> str:
+    """With two columns, the first cell names the second."""
+    if len(columns) < 3 or len(cells) != len(columns):
+        return ""
+    filled = ((column, cell) for column, cell in zip(columns[1:], cells[1:], strict=True) if cell)
+    named = (f"{column}: {cell}" if column else cell for column, cell in filled)
+    return ", ".join(filter(None, (cells[0], *named)))
+
+
+def _entries(lines: list[str]) -> Iterator[tuple[str, str, str]]:
+    """List entries and lines of prose, with wrapped ones joined, each after what stands above it, nearest first.
+
+    A table's row also comes with the names of its columns.
+    """
+    columns, labelled = list[str](), ""
     headings: dict[int, str] = {}
     entry, indent, parents = "", 0, dict[int, str]()
     for line, following in zip([*lines, ""], [*lines[1:], "", ""], strict=False):
@@ -64,13 +81,20 @@ def _entries(lines: list[str]) -> Iterator[tuple[str, str]]:
             # "shellfish" says nothing without the "Allergies:" or the heading that it stands under.
             is_short, lead = entry.count(" ") < _SHORT_WORDS, [*parents.values()][-1:]
             lead = lead if lead and (is_short or lead[0].endswith(":")) else above[:1] * is_short
-            yield "\n".join(above), ": ".join([*(text.rstrip(":") for text in lead), entry])
+            outer = (text for depth, text in reversed(parents.items()) if depth >= 0)
+            over = [text[:_HEADING_CHARS] for text in outer if text.count(" ") <= _SHORT_WORDS]
+            yield "\n".join([*over, *above]), ": ".join([*(text.rstrip(":") for text in lead), entry]), labelled
             parents[indent] = entry.rstrip("*")
         if heading:
             level, parents = len(heading[1]), {}
-            headings = {up: title for up, title in headings.items() if up < level} | {level: heading[2][:200]}
+            headings = {up: title for up, title in headings.items() if up < level} | {
+                level: heading[2][:_HEADING_CHARS]
+            }
         entry = line[mark.end() if mark else 0 :].strip() if is_text else ""
         indent = len(line) - len(line.lstrip()) if mark else -1
-        if is_row:
-            cells = filter(None, map(str.strip, entry.split("|")))
-            entry = "" if following.lstrip(" |:").startswith("--") else ", ".join(cells)
+        cells = [cell.strip() for cell in entry.removeprefix("|").removesuffix("|").split("|")] if is_row else []
+        labelled = _labelled(cells, columns)
+        if is_row and following.lstrip(" |:").startswith("--"):
+            entry, columns = "", cells
+        elif is_row:
+            entry = ", ".join(filter(None, cells))

@@ -11,7 +11,7 @@ from cortexd.memory.screening import words_of
 from cortexd.model import times
 from cortexd.model.errors import CortexError, MissingError
 from cortexd.model.events import ASSISTANT, USER, Batch, Event, EventType
-from cortexd.model.items import MESSAGE, PRIORITIES, REMEMBERED, SHOWN, TEXT_CHARS, Item, Kind, Scope, Status
+from cortexd.model.items import LASTING, MESSAGE, PRIORITIES, REMEMBERED, SHOWN, TEXT_CHARS, Item, Kind, Scope, Status
 from cortexd.settings import Settings
 from cortexd.store.derived import as_item
 from cortexd.store.index import Filter
@@ -21,6 +21,7 @@ from cortexd.workspace import Workspace
 
 _KINDS_TO_REMEMBER = (Kind.FACT, Kind.DECISION, Kind.RULE, Kind.COMMITMENT, Kind.THREAD)
 _CLOSABLE = (Kind.THREAD, Kind.COMMITMENT, Kind.WAIT)
+_ASIDE = (Status.DISMISSED, Status.SUPERSEDED, Status.DOUBTFUL, Status.RETIRED)
 _DETAILS = {Kind.THREAD: "summary", Kind.DECISION: "why", Kind.FACT: "subject"}
 _RULE_KINDS = {USER: "preference", ASSISTANT: "lesson"}
 _MOST_TAGS = 12
@@ -130,8 +131,8 @@ class Corrections:
     def dismiss(self, item_id: str) -> Item:
         def replaced(item: Item) -> dict[str, Any]:
             _require(item, tuple(Kind), (*SHOWN, Status.DOUBTFUL, Status.RETIRED), "dismissed")
-            older = self._workspace.derived.replaced_by(item)
-            return {"replaced": [old.id for old in older if old.status is Status.SUPERSEDED]}
+            older = self._workspace.derived.replaced_by(item, (Status.SUPERSEDED, Status.DISMISSED))
+            return {"replaced": [old.id for old in older]}
 
         return self._correct("dismiss", item_id, replaced)
 
@@ -140,8 +141,13 @@ class Corrections:
             seq = message_position(self._workspace, item_id)
         if seq is not None:
             return self._release(seq)
-        aside = (Status.DISMISSED, Status.SUPERSEDED, Status.DOUBTFUL, Status.RETIRED)
-        return self._correct("reinstate", item_id, lambda item: _require(item, tuple(Kind), aside, "reinstated"))
+
+        def is_aside(item: Item) -> dict[str, Any]:
+            # Recall can hold back what is in force, for later words that it takes for a change.
+            held_back = (Status.OPEN,) * (item.kind in LASTING)
+            return _require(item, tuple(Kind), (*_ASIDE, *held_back), "reinstated")
+
+        return self._correct("reinstate", item_id, is_aside)
 
     def _release(self, seq: int) -> Item:
         """Returns the message, shaped as an item."""

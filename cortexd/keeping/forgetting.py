@@ -137,12 +137,15 @@ class Forgetting:
             item = find_item(workspace, target.id)
             aliases = [old for old in workspace.derived.replaced_by(item) if old.status is Status.MERGED]
             waits = [other for other in items if other.kind is Kind.WAIT and other.thread == item.id]
+            plan.spared = traces.look_alikes(item, [one for one in items if one.status in SHOWN], self._detector)
             for one in (item, *aliases, *waits):
                 self._trace(one)
+            plan.copies += self._left_behind(item)
         plan.items |= {item.id: item for item in items if self._loses_its_source(item)}
         if target.everything:
             plan.tests = [lambda text: True]
-        plan.tests += [traces.says(item, self._detector) for item in plan.items.values() if not target.everything]
+        else:
+            plan.tests += [traces.says(item, self._detector, plan.spared) for item in plan.items.values()]
         plan.terms = set(self._terms_that_go())
         plan.sources = list(filter(plan.is_about, workspace.derived.attempts.checked_sources()))
         for seq in sorted(set(workspace.erasure.positions(messages=False)) - plan.wipes.keys()):
@@ -218,21 +221,35 @@ class Forgetting:
 
     def _trace(self, item: Item) -> None:
         derived, journal = self._workspace.derived, self._workspace.journal
-        self._plan.items[item.id] = item
+        self._plan.items[item.id], spared = item, self._plan.spared
         made_at, sentence = derived.anchor(item.id) or (0, -1)
         around = sorted({seq for source in item.sources for seq, _ in journal.around(source, 1)})
         alike = (one for seq in around for one in derived.made_at(seq) if one.kind is item.kind and one.status in SHOWN)
-        near = traces.touches(item, self._detector, [one for one in alike if one.id != item.id])
+        near = traces.touches(item, self._detector, [one for one in alike if one.id != item.id], spared)
         for seq in around:
             self._cut(seq, near, sentence if seq == made_at and sentence >= 0 else None)
-        self._cut_everywhere(item.text, traces.says(item, self._detector), only_terms=True)
+        self._cut_everywhere(item.text, traces.says(item, self._detector, spared), only_terms=True)
 
-    def _cut_everywhere(self, words: str, test: traces.Test, *, only_terms: bool = False) -> None:
+    def _left_behind(self, item: Item) -> Iterator[str]:
+        """What a person who forgets a secret would not expect to stay."""
+        plan, as_stored = self._plan, self._workspace.journal.as_stored
+        yield from (f"{one.id}, which has the same words and says something else" for one in plan.spared)
+        for value in traces.telling_values(item):
+            texts = (
+                without(*plan.cuts[n]) if n in plan.cuts else as_stored(n).text for n in self._messages_with(value)
+            )
+            if any(map(traces.mentions(value, self._detector), texts)):
+                yield f"other messages that hold {value}, which `forget --search` reaches"
+
+    def _messages_with(self, words: str, *, only_terms: bool = False) -> set[int]:
         tokenizer, lexicon = self._detector.tokenizer, self._detector.lexicon
         chunks = [chunk for chunk in tokenizer.chunks(words) if not only_terms or lexicon.terms(chunk)]
         groups = [[token] for chunk in chunks[:40] for token in tokenizer.of_chunk(chunk)[:1]]
         indexed = self._workspace.index.rows("message_words", groups, Filter(), _ALL) if groups else []
-        for seq in {*indexed, *self._workspace.erasure.holding(words.rstrip("….!?") or words)}:
+        return {*indexed, *self._workspace.erasure.holding(words.rstrip("….!?") or words)}
+
+    def _cut_everywhere(self, words: str, test: traces.Test, *, only_terms: bool = False) -> None:
+        for seq in self._messages_with(words, only_terms=only_terms):
             self._cut(seq, test)
 
     def _cut(self, seq: int, test: traces.Test, sentence: int | None = None) -> None:
@@ -304,6 +321,14 @@ class Forgetting:
                 disk.replace(path, "\n".join(GAP if self._plan.is_about(line) else line for line in lines).encode())
         except OSError as error:
             raise CortexError(f"forgotten, but the copies in {error.filename} stay: {error.strerror}") from None
+
+
+def global_copies(shared: Workspace, target: Target, texts: list[str]) -> list[str]:
+    """The ids of the global items that hold what was searched for, or say what the forgotten items said."""
+    tests = [traces.mentions(words, shared.detector()) for words in filter(None, (target.search, *texts))]
+    with shared.reading():
+        items = [item for item in shared.derived.everything() if item.status is not Status.RETRACTED]
+    return [item.id for item in items if any(test(item.text) for test in tests)]
 
 
 def _labels(item: Item) -> list[str]:

@@ -31,6 +31,8 @@ class Plan:
     note_files: set[str] = field(default_factory=set)
     held: set[int] = field(default_factory=set)
     """The positions in quarantine. No item speaks for a note among them."""
+    spared: list[Item] = field(default_factory=list)
+    """Facts that only share the words of the one that goes."""
     copies: list[str] = field(default_factory=list)
     words: list[tuple[str, str]] = field(default_factory=list)
     """By an item's id: words that only it holds, since their message has aged out, or they are its hints or tags."""

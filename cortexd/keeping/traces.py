@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from cortexd.detect.detector import Detector
-from cortexd.memory import matching
+from cortexd.memory import facts, matching
 from cortexd.model.items import Item, Kind
 from cortexd.store.erasure import GAP, Span
+from cortexd.text.values import values_in
+from cortexd.text.variation import variation
 
 Test = Callable[[str], bool]
 _WORD = re.compile(r"\w+")
@@ -30,14 +32,41 @@ def spans_in(text: str, role: str, detector: Detector, test: Test, sentence: int
     return [s for s, index in found if text[slice(*s)] != GAP and (index == sentence or test(text[slice(*s)]))]
 
 
-def says(item: Item, detector: Detector) -> Test:
-    """Passes text that states the item in full, wherever it stands."""
+def says(item: Item, detector: Detector, spared: Sequence[Item] = ()) -> Test:
+    """Passes text that states the item in full, wherever it stands, unless it is the wording of a `spared` one."""
     terms = detector.lexicon.terms
-    own, literal = set(terms(item.text)), item.text.rstrip("….!?").casefold()
-    return lambda text: (len(own) > 1 and own <= set(terms(text))) or (" " in literal and literal in text.casefold())
+    own, literal = set(terms(item.text)), _literal(item)
+
+    def test(text: str) -> bool:
+        has_it = (len(own) > 1 and own <= set(terms(text))) or (" " in literal and literal in text.casefold())
+        return has_it and not any(_literal(other) in text.casefold() for other in spared)
+
+    return test
 
 
-def touches(item: Item, detector: Detector, others: Sequence[Item] = ()) -> Test:
+def look_alikes(item: Item, items: Sequence[Item], detector: Detector) -> list[Item]:
+    """The facts that have all of this one's words, and yet are of something else, such as of "Anna's son"."""
+    lexicon, in_full = detector.lexicon, says(item, detector)
+
+    def differs(other: Item) -> bool:
+        is_swapped = variation(lexicon, item.text, other.text).is_swapped
+        return is_swapped or facts.is_of_another_thing(lexicon, item, other, announced=False)
+
+    if item.kind is not Kind.FACT or telling_values(item):
+        return []
+    return [one for one in items if one.kind is Kind.FACT and one.id != item.id and in_full(one.text) and differs(one)]
+
+
+def telling_values(item: Item) -> list[str]:
+    """Those that few other things have, such as a code."""
+    return sorted(value for value in values_in(item.text) if len(value) > 3)
+
+
+def _literal(item: Item) -> str:
+    return item.text.rstrip("….!?").casefold()
+
+
+def touches(item: Item, detector: Detector, others: Sequence[Item] = (), spared: Sequence[Item] = ()) -> Test:
     """Passes text that repeats, rewords or answers the item. For its source messages and their neighbours.
 
     Text that is merely like it, and more like one of `others`, is about that one.
@@ -48,6 +77,8 @@ def touches(item: Item, detector: Detector, others: Sequence[Item] = ()) -> Test
     values = {term for term in own if len(term) > 2 and any(map(str.isdigit, term))}
 
     def test(text: str) -> bool:
+        if any(_literal(other) in text.casefold() for other in spared):
+            return False
         terms = lexicon.terms(text)
         common = matching.shared(lexicon, terms, own)
         if in_full(text) or not values.isdisjoint(terms):

@@ -118,16 +118,34 @@ def _merge(turn: Turn, item: Item) -> Item:
 def _dismiss(turn: Turn, item: Item) -> Item:
     """What was never said replaced nothing."""
     replaced = [old for old in map(turn.notes.get, turn.event.data["replaced"]) if old and old.superseded_by == item.id]
-    for old in replaced:
-        turn.notes.put(old._replace(status=Status.OPEN, superseded_by=""))
-    return item._replace(status=Status.DISMISSED, undo=(item.status, *(old.id for old in replaced)))
+    item = item._replace(status=Status.DISMISSED, undo=(item.status, *(old.id for old in replaced)))
+    _settle_the_replaced(turn, item, is_replaced=_has_an_heir(turn, item))
+    return item
 
 
 def _reinstate(turn: Turn, item: Item) -> Item:
     if item.status is not Status.DISMISSED:
         return item._replace(status=Status.OPEN, superseded_by="", confidence=max(item.confidence, 0.5))
-    status, *replaced = item.undo or (Status.OPEN,)
-    for old in filter(None, map(turn.notes.get, replaced)):
-        if old.status is Status.OPEN:
-            turn.notes.put(old._replace(status=Status.SUPERSEDED, superseded_by=item.id))
-    return item._replace(status=Status(status), undo=())
+    _settle_the_replaced(turn, item, is_replaced=True)
+    if _has_an_heir(turn, item):
+        return item._replace(status=Status.SUPERSEDED, undo=())
+    status = Status(item.undo[0]) if item.undo and item.undo[0] != Status.SUPERSEDED else Status.OPEN
+    return item._replace(status=status, superseded_by="", undo=())
+
+
+def _has_an_heir(turn: Turn, item: Item) -> bool:
+    """Whether something that is not dismissed has replaced it, or has replaced what did."""
+    newer = turn.notes.get(item.superseded_by)
+    return newer is not None and (newer.status is not Status.DISMISSED or _has_an_heir(turn, newer))
+
+
+def _settle_the_replaced(turn: Turn, item: Item, *, is_replaced: bool) -> None:
+    """Those that a dismissed item had replaced. Where one is dismissed too, it passes on to those that it had."""
+    olds = (old for old in map(turn.notes.get, item.undo[1:]) if old and old.superseded_by in ("", item.id))
+    for old in olds:
+        if old.status is Status.DISMISSED:
+            turn.notes.put(old._replace(superseded_by=item.id))
+            _settle_the_replaced(turn, old, is_replaced=is_replaced)
+        elif old.status in (Status.OPEN, Status.SUPERSEDED):
+            status = Status.SUPERSEDED if is_replaced else Status.OPEN
+            turn.notes.put(old._replace(status=status, superseded_by=item.id * is_replaced))

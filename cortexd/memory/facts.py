@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from cortexd.memory import clauses, evidence, matching
+from cortexd.memory import clauses, evidence, headings, matching
 from cortexd.memory.turn import Turn
 from cortexd.model.items import Item, Kind, Scope, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.text.lexicon import Lexicon
+from cortexd.text.parts import left_untouched
 from cortexd.text.values import VALUE, sort_of, values_in
 from cortexd.text.variation import amounts_in, variation
 
@@ -40,6 +41,7 @@ def _record(turn: Turn, sentence: Sentence, clause: Sentence, position: int) -> 
     place = {Scope.SESSION: turn.event.session, Scope.PROJECT: turn.event.cwd}.get(scope, "")
     fields = describe(lexicon, text, clause) | {"scope": scope, "place": place}
     here = (fact for fact in _akin(turn, lexicon.terms(text)) if fact.place in ("", place))
+    here = (fact for fact in here if not matching.is_of_another_person(lexicon, fact, text, turn.event.speaker))
     if same := next((fact for fact in here if _repeats(lexicon, text, fact)), None):
         turn.update(same, by_agent=False, confidence=max(same.confidence, 0.9))
         return
@@ -48,7 +50,8 @@ def _record(turn: Turn, sentence: Sentence, clause: Sentence, position: int) -> 
 
 
 def is_stated(sentence: Sentence) -> bool:
-    says_enough = len(sentence.terms) + ("/" in sentence.text) > 1  # a link has no terms
+    # Neither a link nor the "I" of "I'm vegetarian" is a term.
+    says_enough = len(sentence.terms) + ("/" in sentence.text or sentence.sort_of(Act.FACT) == "trait") > 1
     return sentence.does(Act.FACT) and says_enough and not _shares_its_clause(sentence, *_NO_FACT)
 
 
@@ -80,6 +83,7 @@ def replace_older(turn: Turn, fact: Item, *, announced: bool) -> None:
         for old in _akin(turn, fact.terms)
         if old.id != fact.id and max(old.sources[0], old.edited) < turn.seq and not turn.is_older_than(old)
         if conflict(turn.lexicon, old, fact, announced=announced)
+        and not left_untouched(turn.lexicon, old.text, fact.text)
     ]
     # "The API" can be short for "the admin API", but not where there is another.
     for old in [old for old in older if not _qualifiers(turn.lexicon, old, fact)] or older:
@@ -89,8 +93,10 @@ def replace_older(turn: Turn, fact: Item, *, announced: bool) -> None:
 
 def is_of_another_thing(lexicon: Lexicon, old: Item, new: Item, *, announced: bool) -> bool:
     """ "The staging database" is not "staging". But who announces a change may call it "the database"."""
-    if old.context and new.context and old.context != new.context and not announced:
-        return True  # they stand under different headings
+    if matching.is_of_another_person(lexicon, old, new.text, new.who):
+        return True
+    if headings.differ(old.context, new.context) and not announced:
+        return True
     # Where no pattern has marked a subject, it is the whole clause, with the words that announce the change.
     if _qualifiers(lexicon, new, old) and (new.tags or not announced):
         return True

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from cortexd.memory.turn import Turn
+from cortexd.model.events import ASSISTANT, USER
 from cortexd.model.items import SHOWN, Item, Kind, Status
 from cortexd.model.signals import Act
 from cortexd.model.times import DAY, HOUR
@@ -39,6 +40,13 @@ def tie(lexicon: Lexicon, words: str, item: Item) -> float:
 def swaps(lexicon: Lexicon, terms: tuple[str, ...], others: tuple[str, ...]) -> bool:
     """Whether each has a term that the other lacks. Two such statements are two, however alike they are."""
     return len(_akin(lexicon, terms, others)) < len(terms) and len(_akin(lexicon, others, terms)) < len(others)
+
+
+def is_of_another_person(lexicon: Lexicon, item: Item, text: str, speaker: str) -> bool:
+    """Whether two people with names each speak of themselves."""
+    if speaker == item.who or not {USER, ASSISTANT}.isdisjoint((speaker, item.who)):
+        return False
+    return not any(lexicon.myself.isdisjoint(lexicon.words(said)) for said in (item.text, text))
 
 
 def revises(lexicon: Lexicon, old: Item, new: Item) -> bool:

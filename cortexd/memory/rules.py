@@ -6,6 +6,7 @@ from cortexd.memory.scorer import LIKELY, OUTRIGHT, Question
 from cortexd.memory.turn import Turn, made_by
 from cortexd.model.items import Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
+from cortexd.text.parts import left_untouched
 from cortexd.text.values import values_in
 from cortexd.text.variation import variation
 
@@ -72,6 +73,7 @@ def _record(turn: Turn, sentence: Sentence, text: str, confidence: float) -> boo
     marks = (NEGATIVE,) if sentence.does(Act.NEGATION) else ()
     known = turn.notes.sharing(Kind.RULE, terms, turn.event.audience, 8)
     known = [rule for rule in known if rule.status in (Status.OPEN, Status.DOUBTFUL) and rule.sources[-1] != turn.seq]
+    known = [rule for rule in known if not matching.is_of_another_person(turn.lexicon, rule, text, turn.event.speaker)]
     old = next((rule for rule in known if rule.status is Status.OPEN and _replaces(turn, text, marks, rule)), None)
     if same := None if old else next((rule for rule in known if _repeats(turn, text, rule)), None):
         # A correction that has to be made twice is a rule, however it was put.
@@ -99,7 +101,7 @@ def _record(turn: Turn, sentence: Sentence, text: str, confidence: float) -> boo
         confidence=confidence,
         marks=marks,
     )
-    if old and rule.status is Status.OPEN:
+    if old and rule.status is Status.OPEN and not left_untouched(turn.lexicon, old.text, text):
         turn.update(old, status=Status.SUPERSEDED, superseded_by=rule.id)
     return rule.status is Status.OPEN
 

@@ -7,7 +7,7 @@ that, so an old note cannot bring back what was replaced. It replaces nothing th
 from contextlib import suppress
 from datetime import date
 
-from cortexd.memory import facts, matching
+from cortexd.memory import facts, headings, matching
 from cortexd.memory.decisions import NEGATIVE
 from cortexd.memory.turn import Turn, impact
 from cortexd.model.events import EventType
@@ -19,8 +19,6 @@ from cortexd.text.variation import variation
 
 NOTE = "note"
 _NOTE_CONFIDENCE = 0.7
-_LONGEST_NAME = 3
-"""In terms."""
 _KINDS = {"decision": Kind.DECISION, "lesson": Kind.RULE, "fact": Kind.FACT}
 
 
@@ -64,19 +62,8 @@ def read_note(turn: Turn, heading: Analysis) -> None:
         sources, lines = (*known.sources[:12], turn.seq), (*known.lines[-30:], line)
         turn.notes.put(known._replace(sources=sources, lines=lines, status=status))
     else:
-        about = _owner(turn, heading) if kind is Kind.FACT else ""
         fields = {"detail": "lesson"} if kind is Kind.RULE else {}
-        _create(turn, kind, NOTE, about, confidence=_NOTE_CONFIDENCE, lines=(line,), **fields)
-
-
-def _owner(turn: Turn, heading: Analysis) -> str:
-    """In MEMORY.md, the nearest heading that is a name says whose fact a line is. A daily note's only say when."""
-    lexicon, own = turn.lexicon, set(turn.lexicon.terms(turn.event.text))
-    for title in heading.sentences if turn.event.data["lasting"] else ():
-        is_a_name = 0 < len(title.terms) <= _LONGEST_NAME and not any(map(lexicon.is_a_value, title.terms))
-        if is_a_name and not title.does(Act.FILED):
-            return "" if own.issuperset(title.terms) else title.text.strip(" :")
-    return ""
+        _create(turn, kind, NOTE, confidence=_NOTE_CONFIDENCE, lines=(line,), **fields)
 
 
 def follow_notes(turn: Turn) -> None:
@@ -117,12 +104,13 @@ def _follow_with_the_replaced(turn: Turn, item: Item) -> None:
     notes.put(item._replace(undo=tuple(replaced)))
 
 
-def _create(turn: Turn, kind: Kind, made_by: str, about: str = "", **fields: object) -> None:
+def _create(turn: Turn, kind: Kind, made_by: str, **fields: object) -> None:
     data, lexicon = turn.event.data, turn.lexicon
     stating = next((sentence for sentence in turn.sentences if sentence.does(Act.FACT, Act.ASSIGN)), None)
     if kind is Kind.FACT:
         fields |= facts.describe(lexicon, turn.event.text, stating, data.get("subject", ""))
-        fields |= {"detail": f"{about}: {fields['detail']}", "context": lexicon.terms(about)} if about else {}
+        if owner := headings.owner(turn.event, turn.detector):
+            fields |= {"detail": f"{owner}: {fields['detail']}", "context": lexicon.terms(owner)}
     elif kind is Kind.THREAD:
         fields["subject"] = lexicon.terms(turn.event.text)
     else:
@@ -131,12 +119,15 @@ def _create(turn: Turn, kind: Kind, made_by: str, about: str = "", **fields: obj
         fields["marks"] = (NEGATIVE,) * turn.does(Act.NEGATION)
     if data.get("tags"):
         fields["tags"] = tuple(data["tags"])
-    item = turn.create(kind, 0, turn.event.text, made_by, priority=impact(*turn.sentences), **fields)
+    text = headings.with_prohibition(turn.event, turn.detector)
+    item = turn.create(kind, 0, text, made_by, priority=impact(*turn.sentences), **fields)
     if kind is Kind.FACT:
         facts.replace_older(turn, item, announced=turn.does(Act.CHANGE, Act.REVERSE))
     for other in turn.notes.sharing(kind, item.terms, item.audience, 8):
         old, new = sorted((other, item), key=lambda one: 0 if turn.event.is_present else one.created)
         if other.id != item.id and other.status is Status.OPEN and is_at_odds(lexicon, old, new):
+            if kind is not Kind.FACT and headings.tell_apart(turn, old, new):
+                continue
             if old.by_agent or not new.by_agent:
                 turn.notes.put(old._replace(status=Status.SUPERSEDED, superseded_by=new.id))
             if old is item:

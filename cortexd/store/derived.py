@@ -98,10 +98,12 @@ class Derived:
         where = f"kind in ({kinds}) and status in ('open', 'closed', 'superseded') and updated >= ? and +created <= ?"
         return self._items(f"{where} order by +kind", start, end)
 
-    def replaced_by(self, item: Item) -> list[Item]:
+    def replaced_by(
+        self, item: Item, statuses: tuple[Status, Status] = (Status.SUPERSEDED, Status.MERGED)
+    ) -> list[Item]:
         """The items that it has superseded, or that were merged into it."""
-        where = "kind = ? and status in ('superseded', 'merged') and body ->> 'superseded_by' = ? order by created"
-        return self._items(where, item.kind, item.id)
+        where = "kind = ? and status in (?, ?) and body ->> 'superseded_by' = ? order by created"
+        return self._items(where, item.kind, *statuses, item.id)
 
     def count(self, kind: Kind, status: Status, since: int = 0) -> int:
         query = f"select count(*) from {self._table} where kind = ? and status = ? and updated >= ?"

@@ -74,7 +74,8 @@ class Lexicon:
         # One message's sentences, titles and offers are asked for many times over.
         self.terms = lru_cache(maxsize=256)(self._find_terms)
         self.sequence = {word for language in languages for word in language.words["sequence"].split()}
-        self.joiners = frozenset((*listed("joiners"), *listed("alternatives")))
+        self.joiners, self.articles, self.myself = map(frozenset, map(listed, ("joiners", "articles", "myself")))
+        self.list_words = self.joiners.union(listed("alternatives"))
         self.signs = {name: frozenset(listed(name)) for name in ("slips", "musings", "additions")}
         self.guide_words = frozenset(self.terms(" ".join(listed("guides"))))
         self.parts = WordCache(self._find_parts, 3000).__getitem__

@@ -107,7 +107,7 @@ def _is_swapped(old: list[str], new: list[str], lexicon: Lexicon) -> bool:
     if before == after:
         return False
     swapped = _links(old) & {(right, link, left) for left, link, right in _links(new)}
-    return any(lexicon.joiners.isdisjoint(link) for _, link, _ in swapped)
+    return any(lexicon.list_words.isdisjoint(link) for _, link, _ in swapped)
 
 
 def _links(places: list[str]) -> set[tuple[tuple[str, ...], ...]]:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cortexd.agents.places import project_agent
-from cortexd.model.items import Item, Kind, Scope, Status
+from cortexd.model.items import LASTING, Item, Kind, Scope, Status
 from cortexd.model.signals import Act
 from cortexd.store.index import Index, text_row
 from cortexd.turn import comparison
@@ -22,7 +22,7 @@ from cortexd.turn.relevance import Scale
 from cortexd.turn.revision import turned_down
 from cortexd.turn.rivals import Rivals
 from cortexd.turn.snapshot import sigmoid
-from cortexd.turn.standing import leave_it_standing, takes_it_back
+from cortexd.turn.standing import Effect, effect_of
 from cortexd.turn.weights import Evidence, Question, Weights
 from cortexd.workspace import Workspace
 
@@ -68,14 +68,14 @@ class Changes:
     def later_words(self, candidate: Candidate, leads: dict[int, float]) -> list[Change]:
         """The likeliest first. `leads` are the messages that fit the prompt, with their chances."""
         item, rivals = candidate.item, self._rivals
-        if item.edited or item.superseded_by:
+        if item.superseded_by or (item.edited and item.kind not in LASTING):
             return []
         if item.kind is Kind.THREAD:
             # Its title is as old as its first message.
             item = item._replace(sources=item.sources[:1], updated=item.created)
         source = self._exchanges.near(item.sources[:1]).get(item.sources[0], Exchange())
         old = rivals.statement(text_row(self._tokenizer, 0, item.text, ""), source)
-        tied = rivals.tied(old, item.sources[-1], leads)
+        tied = rivals.tied(old, max(item.sources[-1], item.edited), leads)
         following, replacing = rivals.following(item.sources[-1]), self._replacing_a_sibling(item)
         if not (compared := tied | rivals.corrections(old, following) | rivals.at(replacing)):
             return []
@@ -98,10 +98,17 @@ class Changes:
                     wordings["next"] = new.tokens
                 about = [(item.sources[0], item.text), (seq, "")]
                 odds = self._weights.odds(Question.OUTDATES, Evidence(measures, wordings), about)
-                is_plain = any(takes_it_back(item, sentence, lexicon) for sentence, _, _ in self._later(seq).sentences)
-                chances.append((1 if is_plain else sigmoid(odds - _IN_A_CROWD * self._query.crowding), seq))
+                chances.append((self._bounded(sigmoid(odds - _IN_A_CROWD * self._query.crowding), item, seq), seq))
         chances.sort(reverse=True)
         return [Change(seq, p >= _LIKELY) for p, seq in chances[:2] if p >= max(_POSSIBLE, chances[0][0] / 2)]
+
+    def _bounded(self, chance: float, item: Item, seq: int) -> float:
+        sentences, speaker = (
+            [sentence for sentence, _, _ in self._later(seq).sentences],
+            self._quotes.event(seq).speaker,
+        )
+        effect = effect_of(sentences, speaker, item, self._query.text, self._lexicon)
+        return {Effect.NONE: 0, Effect.PARTIAL: min(chance, _POSSIBLE), Effect.TAKES_BACK: 1}.get(effect, chance)
 
     def _replacing_a_sibling(self, item: Item) -> dict[int, float]:
         """The messages that replaced what else was noted from the item's, each with the share of words in common."""
@@ -121,11 +128,9 @@ class Changes:
     def _compare(self, memory: _Memory, seq: int, new: Statement) -> dict[str, float]:
         """Nothing, if that message cannot change the item."""
         item, old, event = memory.item, memory.statement, self._quotes.event(seq)
-        if event.at < item.updated or event.audience != item.audience or event.is_quarantined:
+        if seq < item.edited or event.at < item.updated or event.audience != item.audience or event.is_quarantined:
             return {}
         if not (later := self._later(seq)).sentences or not self._reaches(seq, item):
-            return {}
-        if leave_it_standing(item, [sentence for sentence, _, _ in later.sentences], self._lexicon):
             return {}
         measures = comparison.likeness(old, new, self._rivals.worth, self._lexicon)
         measures |= parallels(memory.outline, later.outlines, self._scale.forms)

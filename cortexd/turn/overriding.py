@@ -19,7 +19,8 @@ def overrides(sentence: Sentence, item: Item, detector: Detector) -> bool:
     lexicon = detector.lexicon
     own, is_negative = lexicon.terms(item.text), NEGATIVE in item.marks
     is_asking = sentence.does(Act.QUESTION) and sentence.sort_of(Act.REQUEST) != "ask"
-    if is_asking or not matching.shared(lexicon, sentence.terms, item.terms or own):
+    is_a_reminder = sentence.sort_of(Act.STANDS) == "reminder"
+    if is_asking or is_a_reminder or not matching.shared(lexicon, sentence.terms, item.terms or own):
         return False
     if _names_a_rival(sentence, item, detector) or _gives_another_value(sentence, item, lexicon):
         return True
@@ -32,9 +33,7 @@ def overrides(sentence: Sentence, item: Item, detector: Detector) -> bool:
     if (assign := sentence.signals.get(Act.ASSIGN)) and item.subject == lexicon.terms(assign.subject) != ():
         names_another = bool(set(lexicon.terms(sentence.text[: assign.start])[-1:]).difference(own, item.subject))
         return names_another != (sentence.does(Act.NEGATION) != is_negative)
-    # "It is not answering on 8443" turns down no port.
-    reach = {"most": 1} if item.kind is Kind.FACT else {}
-    refused = set() if sentence.does(Act.FAULT) else turned_down(sentence, lexicon, *_REFUSALS, **reach)
+    refused = set() if sentence.does(Act.FAULT) else _refused(sentence, item, lexicon)
     if refused and refused.intersection(own).difference(item.subject, _ruled_out(item, detector)):
         return True
     if sentence.does(Act.ONCE) and item.kind is Kind.RULE:
@@ -43,6 +42,15 @@ def overrides(sentence: Sentence, item: Item, detector: Detector) -> bool:
     if takes_it_back(item, sentence, lexicon) or _asks_for_what_it_forbids(sentence, item, lexicon):
         return True
     return sentence.does(Act.REVERSE) and item.kind is not Kind.FACT and not set(own) <= set(sentence.terms)
+
+
+def _refused(sentence: Sentence, item: Item, lexicon: Lexicon) -> set[str]:
+    """A "not" denies a fact only by its value: "no peanuts" is asked for because of the allergy."""
+    if item.kind is not Kind.FACT:
+        return turned_down(sentence, lexicon, *_REFUSALS)
+    denied = turned_down(sentence, lexicon, Act.NEGATION)
+    is_a_value = set(lexicon.terms(item.text)) >= denied and not denied.isdisjoint(lexicon.values(item.text))
+    return turned_down(sentence, lexicon, Act.REVERSE, Act.DROP) | (denied if is_a_value else set())
 
 
 def _ruled_out(item: Item, detector: Detector) -> set[str]:

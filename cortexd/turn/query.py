@@ -42,6 +42,7 @@ class Term:
 
 @dataclass(slots=True)
 class Query:
+    text: str = ""
     terms: list[Term] = field(default_factory=list)
     speakers: list[str] = field(default_factory=list)
     """Tokens."""
@@ -78,6 +79,7 @@ def parse(
     broadly, echo = echo is not None, echo or Echo(Counter(), Counter())
     lexicon, tokenizer, query = detector.lexicon, detector.tokenizer, Query()
     text = text if len(text) <= _MOST_CHARS else f"{text[: _MOST_CHARS // 2]} {text[-_MOST_CHARS // 2 :]}"
+    query.text = text
     today, newest = (times.to_datetime(at, zone).date() for at in (as_of, overview.last_event_at or as_of))
     if period := find_period(text, today, newest, lexicon):
         query.period = times.start_of(period.first, zone), times.end_of(period.last, zone)

@@ -19,7 +19,7 @@ from cortexd.turn.authority import OFFERED, Occasion, Verdict, judge
 from cortexd.turn.candidates import Candidate, InView
 from cortexd.turn.finder import Finder
 from cortexd.turn.query import Echo, parse
-from cortexd.turn.revision import outdated_title
+from cortexd.turn.revision import outdated_title, outranks_a_global
 from cortexd.turn.router import router_for
 from cortexd.turn.search import MESSAGES
 from cortexd.turn.situation import Situations
@@ -122,6 +122,10 @@ def _search(
     for store in stores if need.is_sought else ():
         with store.reading():
             judged += _judge_all(store, occasion, settings, need, vector if store is stores[0] else None, weights)
+    for old, new in permutations(judged if stores[1:] else (), 2):
+        is_offered = old.verdict in OFFERED and new.verdict in OFFERED
+        if is_offered and outranks_a_global(new.candidate.item, old.candidate.item, stores[0].detector().lexicon):
+            old.verdict, old.reason = Verdict.HISTORY_ONLY, f"{new.candidate.item.id} has replaced it here"
     return sorted(judged, key=lambda one: (-one.candidate.score, one.candidate.is_quote))
 
 

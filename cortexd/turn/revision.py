@@ -2,7 +2,8 @@
 
 from itertools import permutations
 
-from cortexd.model.items import Item
+from cortexd.memory.statements import is_at_odds
+from cortexd.model.items import Item, Kind, Scope
 from cortexd.model.signals import Act, Sentence
 from cortexd.text.lexicon import Lexicon
 from cortexd.turn.candidates import Candidate
@@ -22,7 +23,7 @@ def outdated_title(thread: Item, workspace: Workspace) -> str:
 def outdate_twins(candidates: list[Candidate], lexicon: Lexicon) -> None:
     """One sentence can give a decision, a rule and a title. What outdates one outdates the others."""
     for old, one in permutations(candidates, 2):
-        newer = "" if old.is_quote else old.outdated_by or old.item.superseded_by
+        newer = "" if old.is_quote or old.item.kind is Kind.THREAD else old.outdated_by or old.item.superseded_by
         is_sibling = old.item.sources[0] == one.item.sources[0] and not (one.item.edited or one.outdated_by)
         if (
             is_sibling
@@ -31,6 +32,13 @@ def outdate_twins(candidates: list[Candidate], lexicon: Lexicon) -> None:
             and _repeats(one.item, old.item, lexicon)
         ):
             one.outdated_by = newer
+
+
+def outranks_a_global(item: Item, shared: Item, lexicon: Lexicon) -> bool:
+    """Conversation changes nothing in the shared store. But with this agent, a person's later word holds."""
+    is_later = item.created > shared.updated and not item.by_agent and item.kind is shared.kind
+    is_local = shared.scope is Scope.GLOBAL and item.scope is not Scope.GLOBAL
+    return is_later and is_local and is_at_odds(lexicon, shared, item)
 
 
 def _repeats(item: Item, other: Item, lexicon: Lexicon) -> bool:

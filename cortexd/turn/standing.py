@@ -1,23 +1,45 @@
-"""Later words that plainly leave a memory standing, or take it back. The weights go by likeness, and would err."""
+"""What later words plainly do to a memory. The weights go by likeness, and would err in these cases."""
 
-from cortexd.memory import facts
+from enum import Enum, auto
+
+from cortexd.memory import facts, matching
 from cortexd.model.items import Item, Kind
 from cortexd.model.signals import Act, Sentence
 from cortexd.text.lexicon import Lexicon
+from cortexd.text.parts import left_untouched, names_a_sibling
 from cortexd.text.values import has_another, values_in
 from cortexd.text.variation import variation
 
 _CHANGING = (Act.CHANGE, Act.REVERSE, Act.DROP)
 
 
-def leave_it_standing(item: Item, sentences: list[Sentence], lexicon: Lexicon) -> bool:
-    """Whether those of a message's sentences that name the item do, and the others bring nothing new."""
-    own = set(lexicon.terms(item.text))
+class Effect(Enum):
+    NONE = auto()
+    PARTIAL = auto()
+    """The memory is still needed beside them, as when they change a part that the prompt is not about."""
+    TAKES_BACK = auto()
+    UNCLEAR = auto()
+
+
+def effect_of(sentences: list[Sentence], speaker: str, item: Item, prompt: str, lexicon: Lexicon) -> Effect:
+    own, text = set(lexicon.terms(item.text)), " ".join(sentence.text for sentence in sentences)
+    if matching.is_of_another_person(lexicon, item, text, speaker):
+        return Effect.NONE
+    if not set(lexicon.terms(prompt)).isdisjoint(left_untouched(lexicon, item.text, text)):
+        return Effect.PARTIAL
+    if any(takes_it_back(item, sentence, lexicon) for sentence in sentences):
+        return Effect.TAKES_BACK
     naming = [sentence for sentence in sentences if not own.isdisjoint(sentence.terms)]
     others = (sentence for sentence in sentences if own.isdisjoint(sentence.terms))
+    if any(sentence.sort_of(Act.STANDS) == "exception" for sentence in naming):
+        return Effect.PARTIAL
+    if not naming and _is_a_bare_no(sentences, lexicon):
+        return Effect.PARTIAL
     if not naming or any(sentence.does(*_CHANGING) or values_in(sentence.text) for sentence in others):
-        return False
-    return all(_leaves_it(item, own, sentence, lexicon) for sentence in naming)
+        return Effect.UNCLEAR
+    if all(_is_of_another_thing(item, one, prompt, lexicon) or _leaves_it(item, one, lexicon) for one in naming):
+        return Effect.NONE
+    return Effect.PARTIAL if all(_may_be_short_for_it(item, one, lexicon) for one in naming) else Effect.UNCLEAR
 
 
 def takes_it_back(item: Item, sentence: Sentence, lexicon: Lexicon) -> bool:
@@ -32,33 +54,52 @@ def takes_it_back(item: Item, sentence: Sentence, lexicon: Lexicon) -> bool:
     return goes_on and values_in(clause) == old and variation(lexicon, item.text, clause).is_denial
 
 
-def _leaves_it(item: Item, own: set[str], sentence: Sentence, lexicon: Lexicon) -> bool:
-    sort, old, new = sentence.sort_of(Act.STANDS), values_in(item.text), values_in(sentence.text)
-    if sort == "refused":
-        # What is decided may itself be that change.
-        return not own.issuperset(sentence.terms)
-    if old and new and sentence.does(Act.FACT) and item.subject and _is_of_another_thing(item, sentence, lexicon):
-        return True
+def _is_a_bare_no(sentences: list[Sentence], lexicon: Lexicon) -> bool:
+    """It may as well refuse a change that the agent has proposed."""
+    says_more = any(one.does(*_CHANGING) or lexicon.values(one.text) or len(one.terms) > 1 for one in sentences)
+    return not says_more and any(_denies(sentence, lexicon) for sentence in sentences)
+
+
+def _leaves_it(item: Item, sentence: Sentence, lexicon: Lexicon) -> bool:
+    """It refuses a change, tells of the past, denies another value, or confirms this one."""
+    sort, own = sentence.sort_of(Act.STANDS), set(lexicon.terms(item.text))
+    old, new = lexicon.values(item.text), lexicon.values(sentence.text)
+    # What is refused, past or denied may be the memory itself.
+    is_of_another = bool(new - old) if old and new else not own.issuperset(sentence.terms)
+    if sort == "refused" or (sort == "past" and not sentence.does(*_CHANGING)):
+        return is_of_another
     if sentence.does(*_CHANGING):
         return False
-    # To say that its value was, or is not, does take it back.
-    is_of_another_value = bool(new) and old.isdisjoint(new) if old else not own.issuperset(sentence.terms)
-    if sort == "past":
-        return is_of_another_value
     if (varied := variation(lexicon, item.text, sentence.text)).is_denial:
-        is_one_clause = "," not in sentence.text and own.issuperset(set(sentence.terms) - new)
-        return (
-            len(new) == 1
-            and bool(old)
-            and is_of_another_value
-            and is_one_clause
-            and not lexicon.denials.isdisjoint(lexicon.words(sentence.text))
-        )
-    return sort == "confirmed" and not varied.says_more and (new == old != set() or own.issuperset(sentence.terms))
+        is_all_it_says = len(new) == 1 and "," not in sentence.text and own.issuperset(set(sentence.terms) - new)
+        return is_all_it_says and bool(old) and is_of_another and _denies(sentence, lexicon)
+    return sort == "confirmed" and not varied.says_more and not is_of_another
 
 
-def _is_of_another_thing(item: Item, sentence: Sentence, lexicon: Lexicon) -> bool:
-    stated = facts.as_stated(lexicon, item, sentence)
-    # A second clause can have a subject of its own.
-    is_named = bool(item.tags and lexicon.terms(sentence.signals[Act.FACT].subject)) and ", " not in sentence.text
-    return is_named and facts.is_of_another_thing(lexicon, item, stated, announced=sentence.does(*_CHANGING))
+def _denies(sentence: Sentence, lexicon: Lexicon) -> bool:
+    return not lexicon.denials.isdisjoint(map(lexicon.root, lexicon.words(sentence.text)))
+
+
+def _is_of_another_thing(item: Item, sentence: Sentence, prompt: str, lexicon: Lexicon) -> bool:
+    varied = variation(lexicon, item.text, sentence.text)
+    # With nothing else different, "the meeting in Paris" may well be the one that was to be in Berlin.
+    if varied.names_another or (varied.places > 1 and names_a_sibling(lexicon, item.text, sentence.text, prompt)):
+        return True
+    stated = _as_stated(item, sentence, lexicon)
+    if not stated or _may_be_short_for_it(item, sentence, lexicon):
+        return False
+    return facts.is_of_another_thing(lexicon, item, stated, announced=sentence.does(*_CHANGING))
+
+
+def _may_be_short_for_it(item: Item, sentence: Sentence, lexicon: Lexicon) -> bool:
+    """ "Grafana" is "the Grafana dashboard", but "staging" is not "the staging database"."""
+    stated = _as_stated(item, sentence, lexicon) if sentence.does(*_CHANGING) else None
+    return stated is not None and set(stated.subject) < set(item.subject) and item.subject[-1] not in stated.terms
+
+
+def _as_stated(item: Item, sentence: Sentence, lexicon: Lexicon) -> Item | None:
+    """None unless each gives a marked subject a value. A second clause could have a subject of its own."""
+    signal = sentence.signals.get(Act.FACT)
+    if not (signal and item.tags and item.subject and lexicon.terms(signal.subject)) or ", " in sentence.text:
+        return None
+    return facts.as_stated(lexicon, item, sentence) if values_in(item.text) and values_in(sentence.text) else None

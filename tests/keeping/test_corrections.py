@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import pytest
 
 from cortexd import Cortex, CortexError
@@ -129,7 +131,7 @@ def test_corrections_survive_patterns_that_find_nothing(known, workspace):
         (lambda c: c.close("g9"), "no item 'g9'"),
         (lambda c: c.why("m99"), "no message"),
         (lambda c: c.close("d2"), "d2 is a decision"),
-        (lambda c: c.reinstate("d2"), "d2 is open"),
+        (lambda c: c.reinstate("t1"), "t1 is open"),
         (lambda c: c.merge("t1", "t1"), "one item already"),
         (lambda c: c.merge("t1", "d2"), "one kind"),
         (lambda c: c.edit("t1", " "), "empty"),
@@ -172,3 +174,13 @@ def test_a_correction_lasts_in_a_workspace_that_had_only_notes(cortex, workspace
     assert (len(cortex.facts()), (workspace / ".cortexd").exists()) == (1, False)
     cortex.edit("f1", "Staging runs on port 9443.")
     assert [fact["what"] for fact in cortex.facts()] == ["Staging runs on port 9443."]
+
+
+@pytest.mark.parametrize("order", list(permutations(("f1", "f2", "f3"))))
+@pytest.mark.parametrize("back", list(permutations(("f1", "f2", "f3"))))
+def test_of_a_chain_of_replacements_the_last_that_is_not_dismissed_holds(cortex, order, back):
+    standing = {cortex.remember(f"Staging runs on port {port}")["id"] for port in (8443, 9443, 7443)}
+    for name in (*order, *back):
+        (cortex.dismiss if name in standing else cortex.reinstate)(name)
+        standing ^= {name}
+        assert [fact["id"] for fact in cortex.facts()] == sorted(standing)[-1:]

@@ -280,3 +280,31 @@ def test_an_abbreviated_street_does_not_end_what_is_forgotten(cortex, workspace)
     cortex.ingest(script("Dr. Zorblax wohnt in der Hauptstr. 5 in Kiel."))
     cortex.forget(search="Zorblax")
     assert traces(workspace, "kiel") == []
+
+
+@pytest.mark.parametrize(
+    ("gone", "kept"),
+    [
+        ("Anna is allergic to peanuts.", "Anna's son is allergic to peanuts."),
+        ("Tom reports to Anna.", "Anna reports to Tom."),
+        ("Der Schlüssel liegt im Keller.", "Der Schlüssel für das Auto liegt im Keller."),
+    ],
+)
+def test_a_fact_that_only_has_the_same_words_stays_and_is_named(cortex, gone, kept):
+    cortex.ingest(script(gone, "> Okay.", kept, "> Okay."))
+    assert "f2, which" in str(cortex.forget("f1")["out_of_reach"])
+    assert whats(cortex.facts()) == [("f2", kept)]
+
+
+def test_a_value_that_stays_elsewhere_is_named(cortex):
+    cortex.ingest(script("The door code is 47119.", session="a"))
+    assert "47119" not in str(cortex.forget("f1", dry_run=True)["out_of_reach"])
+    cortex.ingest(script("How do I get in again?", "> It's 47119.", start=9, session="b"))
+    assert "other messages that hold 47119" in str(cortex.forget("f1")["out_of_reach"])
+
+
+@pytest.mark.parametrize("target", [{"id": "f1"}, {"session": "a"}])
+def test_a_global_copy_is_named(cortex, target):
+    cortex.ingest(script("The door code is 47119.", session="a"))
+    shared = cortex.remember("The door code is 47119", shared=True)["id"]
+    assert f"the global item {shared}, which goes by its id" in cortex.forget(**target)["out_of_reach"]

@@ -213,3 +213,48 @@ def test_a_deleted_line_replaces_nothing_until_it_is_back(cortex, workspace):
     assert write_note(cortex, workspace, "memory/2026-03-02.md", "") == ports[2:]
     assert write_note(cortex, workspace, "memory/2026-03-03.md", "") == ports[:1]
     assert write_note(cortex, workspace, "memory/2026-03-03.md", ports[2]) == ports[2:]
+
+
+@pytest.mark.parametrize(
+    ("name", "section"),
+    [
+        ("memory/2026-03-02.md", "- Staging runs on port {}\n"),
+        ("MEMORY.md", "### Database\n- Port: {}\n"),
+        ("MEMORY.md", "- Staging\n  - Port: {}\n"),
+    ],
+)
+def test_one_projects_notes_replace_nothing_of_anothers(cortex, workspace, name, section):
+    cortex.ingest(script("hi"))
+    note = f"## Atlas\n{section.format(5432)}## Borealis\n{section.format(3306)}"
+    write_note(cortex, workspace, name, note)
+    owners = {
+        fact["subject"].partition(":")[0]: fact["what"][-4:] for fact in cortex.facts() if fact["what"][-1].isdigit()
+    }
+    assert owners == {"Atlas": "5432", "Borealis": "3306"}
+
+
+def test_two_projects_decisions_are_told_apart_by_name(cortex, workspace):
+    cortex.ingest(script("hi"))
+    section = "## {}\n### Decisions\n- Use {} for the cache\n"
+    note = "# Memory\n" + section.format("Atlas", "Redis") + section.format("Borealis", "Valkey")
+    write_note(cortex, workspace, "MEMORY.md", note)
+    assert sorted(whats(cortex.decisions())) == ["Atlas: Use Redis for the cache", "Borealis: Use Valkey for the cache"]
+
+
+@pytest.mark.parametrize(
+    ("note", "facts"),
+    [
+        ("## Never do\n- Push to main directly", ["Never do: Push to main directly"]),
+        ("## Never do\n- Never push to main directly", ["Never push to main directly"]),
+        ("| Project | Staging | Prod |\n|---|---|---|\n| Atlas | 8443 | 443 |", ["Atlas, Staging: 8443, Prod: 443"]),
+    ],
+)
+def test_a_line_keeps_the_meaning_that_its_heading_gives_it(cortex, workspace, note, facts):
+    assert write_note(cortex, workspace, "MEMORY.md", note) == facts
+
+
+def test_a_nested_entry_is_about_the_one_above_it(cortex, workspace):
+    write_note(
+        cortex, workspace, "MEMORY.md", "## Familie\n- Lena\n  - isst kein Fleisch\n- Max\n  - isst keinen Fisch"
+    )
+    assert 'about="Familie, Max">isst keinen Fisch' in cortex.recall("Was isst unser Max nicht?").text

@@ -27,7 +27,6 @@ def whats(entries):
     [
         (STAGING, "The staging database runs on port 5433.", WHICH),
         (STAGING, "The staging database now runs on port 5433.", WHICH),
-        ("The staging database runs on port 5433.", "Staging now runs on port 9443.", "staging database port?"),
         (STAGING_DE, "Die Staging-Datenbank läuft auf Port 5433.", WHICH_DE),
         (STAGING_DE, "Die Stagingdatenbank läuft auf Port 5433.", WHICH_DE),
         ("Redis runs on port 6379.", "The test Redis runs on port 6380.", "Which port does Redis run on?"),
@@ -190,3 +189,63 @@ def test_a_stale_fact_is_confirmed_or_put_right_in_a_few_words(cortex, said, tal
 def test_a_value_to_remember_is_a_fact(cortex, said):
     tell(cortex, said)
     assert (whats(cortex.facts()), cortex.rules()) == ([said], [])
+
+
+@pytest.mark.parametrize(
+    ("said", "later", "prompt"),
+    [
+        ("Priya owns the iOS release.", "Tom has taken over the Android release.", "Who owns the iOS release?"),
+        ("Worker 1 runs on host kestrel.", "Worker 2 runs on host osprey.", "Which host does worker 1 run on?"),
+        (
+            "Das Timeout für den Import ist 90 Sekunden.",
+            "Das Timeout für den Export haben wir auf 300 Sekunden erhöht.",
+            "Wie lang ist das Timeout für den Import?",
+        ),
+        ("The staging database runs on port 5433.", "Staging now runs on port 9443.", "staging database port?"),
+        ("The rent is 940 euros.", "The landlord wanted a rent of 990 euros, but I said no.", "What is our rent?"),
+        ("Lena hat montags Ballett.", "Nur diese Woche hat Lena am Mittwoch Ballett.", "Wann hat Lena Ballett?"),
+        (
+            "Always use ruff for linting and black for formatting.",
+            "From now on use yapf for formatting instead of black.",
+            "What do we use for linting?",
+        ),
+    ],
+)
+def test_it_is_still_offered(cortex, said, later, prompt):
+    tell(cortex, said, later)
+    assert said in verdicts(cortex, prompt)
+
+
+@pytest.mark.parametrize("later", ["I'm not allergic to peanuts.", "I'm allergic to peanuts."])
+def test_what_two_people_say_of_themselves_stands_side_by_side(cortex, later):
+    tell(cortex, said := "I'm allergic to peanuts.", sender="ann")
+    tell(cortex, later, day=1, sender="bob")
+    assert sorted((fact["who"], fact["what"]) for fact in cortex.facts()) == [("ann", said), ("bob", later)]
+    assert verdicts(cortex, "Is Ann allergic to peanuts?").get(said) == "use"
+
+
+def test_a_plain_no_to_the_agents_check_takes_the_items_place(cortex):
+    tell(cortex, "Priya owns the iOS release.")
+    cortex.ingest(script("> Does Priya still own the iOS release?", "No, Tom does.", start=DAY, session="later"))
+    assert whats(cortex.facts()) == ["Does Priya still own the iOS release? No, Tom does."]
+
+
+def test_a_no_to_a_question_that_asks_more_changes_nothing(cortex):
+    tell(cortex, STAGING)
+    cortex.ingest(script("> Does staging still crash when it runs on port 8443?", "No.", start=DAY, session="later"))
+    assert whats(cortex.facts()) == [STAGING]
+
+
+def test_reinstate_overrules_what_recall_takes_for_a_change_but_no_later_one(cortex):
+    tell(cortex, STAGING, "Staging used to run on port 8443.")
+    assert STAGING not in verdicts(cortex, WHICH)
+    cortex.reinstate("f1")
+    assert verdicts(cortex, WHICH).get(STAGING) == "use"
+    tell(cortex, "Staging used to run on port 8443, I said.", "Staging is not on port 8443, it is on 9443.", day=2)
+    assert STAGING not in verdicts(cortex, WHICH)
+
+
+def test_a_persons_later_word_outranks_a_global_fact(cortex):
+    cortex.remember(STAGING, shared=True)
+    cortex.ingest([{"role": "user", "content": (later := "Staging runs on port 9443 now.")}])
+    assert [item["text"] for item in cortex.recall(WHICH).items] == [later]

@@ -1,0 +1,48 @@
+"""What the headings and entries above a line of the notes add to it: whose it is, and whether it is forbidden."""
+
+from cortexd.detect.detector import NOTE, Detector
+from cortexd.memory.turn import Turn
+from cortexd.model.events import Event
+from cortexd.model.items import TEXT_CHARS, Item
+from cortexd.model.signals import Act
+from cortexd.text.phrases import shorten
+
+_LONGEST_NAME, _NAMES = 4, 3
+"""In words; and how many count, from the nearest up."""
+
+
+def owner(event: Event, detector: Detector) -> str:
+    """Those that are names, such as "Atlas, Database". One that files the line or dates it says nothing of that."""
+    lexicon, own = detector.lexicon, set(detector.lexicon.terms(event.text))
+    above = (detector.analyse(line, NOTE) for line in event.data.get("heading", "").splitlines())
+    titles = (title for line in above for title in line.sentences if title.text.count(" ") < _LONGEST_NAME)
+    names = [title for title in titles if not own.issuperset(title.terms) and not title.does(Act.FILED, Act.NEGATION)]
+    names = [title for title in names if not any(map(lexicon.is_a_value, title.terms))]
+    return ", ".join(title.text.rstrip(":").replace(": ", " ") for title in reversed(names[:_NAMES]))
+
+
+def differ(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    """Given the terms of two lines' owners."""
+    return not set(one) <= set(other) and not set(other) <= set(one)
+
+
+def with_prohibition(event: Event, detector: Detector) -> str:
+    """Under "Never do", the line "push to main" means its opposite."""
+    lexicon, nearest = detector.lexicon, event.data.get("heading", "").partition("\n")[0].strip(" :*")
+
+    def denies(text: str) -> bool:
+        return any(lexicon.root(word.partition("'")[0]) in lexicon.denials for word in lexicon.words(text))
+
+    is_short = nearest.count(" ") <= _LONGEST_NAME
+    return f"{nearest}: {event.text}" if is_short and denies(nearest) and not denies(event.text) else event.text
+
+
+def tell_apart(turn: Turn, *items: Item) -> bool:
+    """Whether two items that seem at odds have different owners. Each is then given its owner's name."""
+    owners = [owner(turn.notes.archive.event(item.sources[0]), turn.detector) for item in items]
+    if not differ(*map(turn.lexicon.terms, owners)):
+        return False
+    for item, name in zip(map(turn.current, items), owners, strict=True):
+        if not item.text.startswith(name):
+            turn.notes.put(item._replace(text=shorten(f"{name}: {item.text}", TEXT_CHARS)))
+    return True
