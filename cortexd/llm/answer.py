@@ -79,9 +79,6 @@ class _Checker:
         note = self._prompt.notes.get(fields["target"])
         if (fields["target"] or sort is Sort.CLOSURE) and (note is None or note.kind not in _TARGETS[sort]):
             return None
-        if note and note.kind in LASTING and note.kind.value != sort:
-            # Models do not tell these kinds apart as the patterns do, and only like replaces like.
-            sort, fields = Sort(note.kind), {name: fields[name] for name in ("text", "target", "hints")} | {"label": ""}
         if "text" in fields and not self._is_grounded(fields["text"]):
             # Models work out dates and sums, which nothing vouches for. The quoted sentence then stands as it was said.
             has_own_words = sort in STATEMENTS and len(self._lexicon.terms(quote)) >= (1 if note else _FULL_TERMS)
@@ -100,7 +97,8 @@ class _Checker:
             fields["label"] = self._day(fields["label"], said)
         if "hints" in fields:
             fields["hints"] = self._hints(fields["hints"], fields["text"])
-        return Finding(sort, said.seq, quote, **fields)
+        finding = Finding(sort, said.seq, quote, **fields)
+        return finding.replacing(note.id, note.kind) if note and note.kind in LASTING else finding
 
     def _quoted(self, quote: str, number: Any) -> Said | None:
         """The message that holds the quotation. Models miscount, so the number only says where to look first."""

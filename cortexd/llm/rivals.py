@@ -5,7 +5,7 @@ Kettner". The model's wording and its hints have, but they are known only once i
 """
 
 import heapq
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from cortexd.detect.detector import Detector
@@ -13,7 +13,7 @@ from cortexd.llm.batches import Job, named_by
 from cortexd.llm.prompt import Prompt, write_comparison
 from cortexd.memory import matching
 from cortexd.model.events import USER
-from cortexd.model.findings import STATEMENTS, Finding, Sort
+from cortexd.model.findings import STATEMENTS, Finding
 from cortexd.model.items import LASTING, Item, Status
 from cortexd.settings.schema import Llm
 from cortexd.workspace import Workspace
@@ -32,7 +32,9 @@ class Comparison:
         """The findings, of which each that the answer names replaces its old note."""
         named = list(map(str, given)) if isinstance(given := answer.get("outdated"), list) else []
         outdated = [pair for number, pair in enumerate(self.pairs, 2) if str(number) in named and _CONTROL not in named]
-        replacing = {new: [_replacing(new, old) for one, old in outdated if one == new] for new, _ in outdated}
+        replacing = {
+            new: [new.replacing(old.id, old.kind) for one, old in outdated if one == new] for new, _ in outdated
+        }
         return [one for finding in findings for one in replacing.get(finding, [finding])]
 
 
@@ -61,9 +63,3 @@ def _around(quote: str, prose: str) -> str:
 
 def _could_be_replaced(old: Item, new: Finding, audience: str) -> bool:
     return old.kind in LASTING and old.status is Status.OPEN and old.audience == audience and old.sources[0] < new.seq
-
-
-def _replacing(new: Finding, old: Item) -> Finding:
-    """Only like replaces like."""
-    alike = new if new.sort == old.kind.value else replace(new, sort=Sort(old.kind), detail="", label="", who="")
-    return replace(alike, target=old.id)

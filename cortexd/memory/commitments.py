@@ -74,8 +74,7 @@ def _promise(turn: Turn, sentence: Sentence) -> None:
 def _is_a_sibling(turn: Turn, terms: tuple[str, ...], known: Item) -> bool:
     """Whether it is the same errand for someone or something else: one term has given way to another."""
     lexicon = turn.lexicon
-    days = {lexicon.stem(word) for word in (*lexicon.weekdays, *lexicon.months)}
-    mine, theirs = (tuple(t for t in one if t not in days and not t[0].isdigit()) for one in (terms, known.terms))
+    mine, theirs = (tuple(t for t in one if not lexicon.is_a_value(t)) for one in (terms, known.terms))
     return len(mine) == len(theirs) and mine[:1] == theirs[:1] and matching.swaps(lexicon, mine, theirs)
 
 

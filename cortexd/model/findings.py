@@ -1,6 +1,6 @@
 """What a model proposed. The journal holds these fields by name, so none may be renamed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 
@@ -36,3 +36,8 @@ class Finding:
     """A thread's status, a decision's impact, a rule's kind, a commitment's day, or the mood."""
     who: str = ""
     hints: str = ""
+
+    def replacing(self, item_id: str, kind: str) -> "Finding":
+        """Only like replaces like, and models do not tell the kinds of statement apart as the patterns do."""
+        alike = self if self.sort == kind else replace(self, sort=Sort(kind), detail="", label="", who="")
+        return replace(alike, target=item_id)

@@ -4,11 +4,19 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
+from typing import NamedTuple
 
 from cortexd.text.lexicon import Lexicon
 
 _LONGEST_LINK = 2
 """In words, as "for the" in "the timeout for the import"."""
+
+
+class _Clause(NamedTuple):
+    terms: set[str]
+    """Those that no other clause has."""
+    values: set[str]
+    stands_alone: bool
 
 
 def clauses_of(lexicon: Lexicon, text: str) -> list[str]:
@@ -17,16 +25,12 @@ def clauses_of(lexicon: Lexicon, text: str) -> list[str]:
 
 def left_untouched(lexicon: Lexicon, old: str, new: str) -> set[str]:
     """The terms of those clauses of `old` that say something of their own, of which `new` says nothing."""
-    pieces = _breaks(lexicon.joiners).split(old)
-    terms, said, found = [set(lexicon.terms(clause)) for clause in pieces[::2]], lexicon.terms(new), set()
-    for place, own in enumerate(terms if len(terms) > 1 else ()):
-        clause, own = pieces[2 * place], own.difference(*terms[:place], *terms[place + 1 :])
-        values = lexicon.values(clause)
-        # After a mere comma, a clause without a value mostly gives a reason.
-        is_joined = any(mark != ", " for mark in pieces[max(2 * place - 1, 1) : 2 * place + 2 : 2])
-        if own.isdisjoint(said) and (own - values if values else is_joined and len(own) > 1):
-            found |= own
-    return found if any(found.isdisjoint(own) and not own.isdisjoint(said) for own in terms) else set()
+    clauses, said = _clauses(lexicon, old), lexicon.terms(new)
+    touched = [clause for clause in clauses if not clause.terms.isdisjoint(said)]
+    # A new value is for the clause that has one, even if it is the other that names the thing.
+    is_value_placed = not lexicon.values(new) or any(clause.values for clause in touched)
+    others = (clause for clause in clauses if touched and clause not in touched and clause.stands_alone)
+    return {term for clause in others if is_value_placed or not clause.values for term in clause.terms}
 
 
 def names_a_sibling(lexicon: Lexicon, old: str, new: str, asked: str) -> bool:
@@ -35,6 +39,21 @@ def names_a_sibling(lexicon: Lexicon, old: str, new: str, asked: str) -> bool:
     before, after = lexicon.terms(old), lexicon.terms(new)
     others = {thing for thing, which in _names(lexicon, new) if which not in before} if wanted else ()
     return any(thing in others and which not in after for thing, which in wanted)
+
+
+def _clauses(lexicon: Lexicon, text: str) -> list[_Clause]:
+    pieces, found = _breaks(lexicon.joiners).split(text), []
+    terms = [set(lexicon.terms(clause)) for clause in pieces[::2]]
+    for place, clause in enumerate(pieces[::2] if pieces[1:] else ()):
+        own, values = terms[place].difference(*terms[:place], *terms[place + 1 :]), lexicon.values(clause)
+        start = "".join(lexicon.words(clause)[:1])
+        goes_on = place > 0 and lexicon.is_stop_word(start) and start not in lexicon.articles  # "and she reviews it"
+        # After a mere comma, a clause without a value mostly gives a reason.
+        is_joined = any(mark != ", " for mark in pieces[max(2 * place - 1, 1) : 2 * place + 2 : 2])
+        found.append(
+            _Clause(own, values, not goes_on and (bool(own - values) if values else is_joined and len(own) > 1))
+        )
+    return found
 
 
 def _names(lexicon: Lexicon, text: str, *, is_introduced: bool = True) -> Iterator[tuple[tuple[str, str], str]]:

@@ -22,7 +22,7 @@ from cortexd.turn.relevance import Scale
 from cortexd.turn.revision import turned_down
 from cortexd.turn.rivals import Rivals
 from cortexd.turn.snapshot import sigmoid
-from cortexd.turn.standing import Effect, effect_of
+from cortexd.turn.standing import Effect, effect_of, takes_it_back
 from cortexd.turn.weights import Evidence, Question, Weights
 from cortexd.workspace import Workspace
 
@@ -107,6 +107,8 @@ class Changes:
             [sentence for sentence, _, _ in self._later(seq).sentences],
             self._quotes.event(seq).speaker,
         )
+        if chance < _POSSIBLE and not any(takes_it_back(item, sentence, self._lexicon) for sentence in sentences):
+            return chance
         effect = effect_of(sentences, speaker, item, self._query.text, self._lexicon)
         return {Effect.NONE: 0, Effect.PARTIAL: min(chance, _POSSIBLE), Effect.TAKES_BACK: 1}.get(effect, chance)
 

@@ -83,7 +83,7 @@ def _denies(sentence: Sentence, lexicon: Lexicon) -> bool:
 def _is_of_another_thing(item: Item, sentence: Sentence, prompt: str, lexicon: Lexicon) -> bool:
     varied = variation(lexicon, item.text, sentence.text)
     # With nothing else different, "the meeting in Paris" may well be the one that was to be in Berlin.
-    if varied.names_another or (varied.places > 1 and names_a_sibling(lexicon, item.text, sentence.text, prompt)):
+    if varied.places > 1 and (varied.names_another or names_a_sibling(lexicon, item.text, sentence.text, prompt)):
         return True
     stated = _as_stated(item, sentence, lexicon)
     if not stated or _may_be_short_for_it(item, sentence, lexicon):

@@ -57,6 +57,7 @@ def test_it_stays_in_force(cortex, said, later, prompt):
     [
         (STAGING, "The staging server runs on port 9443.", WHICH),
         (STAGING, "Staging used to run on port 8443.", WHICH),
+        ("ich zahle 390 euro miete", "ich zahle 425 euro miete", "wie viel miete zahle ich?"),
         (STAGING, "Staging is not on port 8443, it is on 9443.", WHICH),
         (STAGING, "Staging used to be on port 8080, now it is on 9000.", WHICH),
         ("The staging database runs on port 5433.", "The database now runs on port 5434.", "staging database port?"),
