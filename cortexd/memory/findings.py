@@ -134,7 +134,8 @@ class Adoption:
         old = self._outdated(Kind.RULE)
         if (rule := self._known(Kind.RULE, but=old)) is None:
             marks = (NEGATIVE,) * sentence.does(Act.NEGATION)
-            self._yield_to_newer(rule := self._create(Kind.RULE, sentence, detail=self._finding.label, marks=marks))
+            sort = self._finding.label or "preference"
+            self._yield_to_newer(rule := self._create(Kind.RULE, sentence, detail=sort, marks=marks))
         elif rule.status is Status.DOUBTFUL:
             turn.update(rule, status=Status.OPEN, confidence=_CONFIDENCE)
         self._hint(rule)
