@@ -142,7 +142,10 @@ class Adoption:
         self._replace(old, rule)
 
     def _fact(self, sentence: Sentence) -> None:
-        if sentence.does(Act.PROPOSE, Act.NARRATE):
+        # People state a fact, and go on to propose something.
+        stating = sentence.text.find(self._finding.quote.rstrip("…"))
+        cues = (sentence.signals[act].start for act in (Act.PROPOSE, Act.NARRATE) if sentence.does(act))
+        if any(stating < 0 or cue < stating + len(self._finding.quote) for cue in cues):
             return
         turn, finding, old = self._turn, self._finding, self._outdated(Kind.FACT)
         if (fact := self._known(Kind.FACT, but=old)) is None:

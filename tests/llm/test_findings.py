@@ -508,3 +508,16 @@ def test_forgetting_spares_a_finding_that_is_worded_alike_but_not_what_it_took_o
     talk.cortex.forget(gone)
     assert [(fact["id"], fact["what"]) for fact in talk.cortex.facts()] == [(kept, "grafana got 3000 for its port")]
     assert not [path for path in workspace.rglob("*") if path.is_file() and b"zolpiq" in path.read_bytes().lower()]
+
+
+@pytest.mark.parametrize(
+    ("said", "quote", "count"),
+    [
+        ("biscuit cant do beef either", "biscuit cant do beef", 1),
+        ("previews end up on larch; push so that I can look", "previews end up on larch", 1),
+        ("we could put previews on larch", "previews on larch", 0),
+    ],
+)
+def test_only_what_is_itself_proposed_is_no_fact(talk, said, quote, count):
+    talk.hear(said, facts=[entry(quote, what=quote)])
+    assert len(talk.cortex.facts()) == count
