@@ -58,6 +58,7 @@ class Words(_Table):
     joiners: str = ""
     articles: str = ""
     myself: str = ""
+    pointers: str = ""
     sequence: str = ""
     slips: str = ""
     denials: str = ""

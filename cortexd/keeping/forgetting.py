@@ -19,7 +19,7 @@ from cortexd.memory.memory import Memory
 from cortexd.model import times
 from cortexd.model.errors import CortexError, StoreError
 from cortexd.model.events import ASSISTANT, Event, EventType
-from cortexd.model.items import MESSAGE, REMEMBERED, SHOWN, Item, Kind, Scope, Status
+from cortexd.model.items import BY_ITS_PLACE, MESSAGE, SHOWN, Item, Kind, Scope, Status
 from cortexd.store import location, note_files
 from cortexd.store.erasure import GAP, joined, without
 from cortexd.store.index import Filter
@@ -129,8 +129,7 @@ class Forgetting:
             plan.items = {item.id: item for item in items if plan.is_about(item.text)}
             plan.senders = list(filter(plan.is_about, workspace.erasure.senders()))
             plan.words = [found for item in workspace.checkpoint.everything() for found in self._held_by(item)]
-            labels = ((item.id, label) for item in items for label in _labels(item))
-            plan.words += [(name, label) for name, label in labels if plan.is_about(label)]
+            plan.words += [(item.id, hint) for item in items for hint in filter(plan.is_about, item.hints.split())]
         elif (seq := message_position(workspace, target.id)) is not None:
             self._wipe([seq])
         else:
@@ -141,11 +140,13 @@ class Forgetting:
             for one in (item, *aliases, *waits):
                 self._trace(one)
             plan.copies += self._left_behind(item)
+            self._consider_the_heir(item)
         plan.items |= {item.id: item for item in items if self._loses_its_source(item)}
         if target.everything:
             plan.tests = [lambda text: True]
         else:
-            plan.tests += [traces.says(item, self._detector, plan.spared) for item in plan.items.values()]
+            lasting = (one for one in plan.items.values() if (one.scope, one.place) != (Scope.SESSION, target.session))
+            plan.tests += [traces.says(item, self._detector, plan.spared) for item in lasting]
         plan.terms = set(self._terms_that_go())
         plan.sources = list(filter(plan.is_about, workspace.derived.attempts.checked_sources()))
         for seq in sorted(set(workspace.erasure.positions(messages=False)) - plan.wipes.keys()):
@@ -153,6 +154,7 @@ class Forgetting:
                 plan.wipes[seq] = event
             elif (data := self._scrubbed_data(event)) != event.data:
                 plan.scrubs[seq] = data
+                plan.words += [entry for entry in self._given_by_command(seq, event) if entry not in plan.words]
                 if heading := data.get("heading", "") != event.data.get("heading", "") and event.data["heading"]:
                     plan.headings[event.data["file"]] = heading
         self._take_what_is_held()
@@ -174,6 +176,14 @@ class Forgetting:
         if not texts and (terms := set(self._detector.lexicon.terms(self._target.search))):
             texts = [self._target.search] * terms.issubset((*item.terms, *item.context, *item.subject))
         return [] if item.id in self._plan.items else [(item.id, text) for text in texts]
+
+    def _given_by_command(self, seq: int, event: Event) -> Iterator[tuple[str, str]]:
+        """The words that go from a `remember` or a correction that stays, each with its item's id."""
+        if event.type in (EventType.EDIT, EventType.REMEMBER):
+            ids = [event.data["item"]["id"]] if "item" in event.data else []
+            for name in ids or [item.id for item in self._workspace.derived.made_at(seq)]:
+                given = _strings([part for key, part in event.data.items() if key in _WORDY])
+                yield from ((name, text) for text in dict.fromkeys(given) if self._plan.is_about(text))
 
     def _take_what_is_held(self) -> None:
         """With a part of it gone, the rest of a held text might pass the guard. So it all goes, and its replies."""
@@ -211,8 +221,9 @@ class Forgetting:
             replaced = [old.id for old in self._workspace.derived.replaced_by(item)]
             journal_edit(self._workspace, memory, {"action": "dismiss", "item": copy_of(item), "replaced": replaced})
         for item in (before[lost] for lost in sorted(before.keys() - after.keys() - plan.items.keys())):
-            if item.status is Status.OPEN and cut.isdisjoint(terms(item.text)) and not plan.is_about(item.text):
-                kept = item._replace(detail=item.detail * cut.isdisjoint(terms(item.detail)))
+            gone = set() if item.id == plan.heir else cut
+            if item.status is Status.OPEN and gone.isdisjoint(terms(item.text)) and not plan.is_about(item.text):
+                kept = item._replace(detail=item.detail * gone.isdisjoint(terms(item.detail)))
                 journal_edit(self._workspace, memory, {"action": "keep", "item": copy_of(self._scrubbed(kept))})
         self._workspace.derived.save(memory)
 
@@ -229,6 +240,16 @@ class Forgetting:
         for seq in around:
             self._cut(seq, near, sentence if seq == made_at and sentence >= 0 else None)
         self._cut_everywhere(item.text, traces.says(item, self._detector, spared), only_terms=True)
+
+    def _consider_the_heir(self, item: Item) -> None:
+        """An answer such as "no, 9182" took its words from the item, and cannot be derived without it."""
+        heir = self._workspace.derived.item(item.superseded_by)
+        if heir and heir.made_by == BY_ITS_PLACE:
+            holds_it = traces.says(item, self._detector)(heir.text) or any(
+                value in heir.text for value in traces.telling_values(item)
+            )
+            self._plan.items |= {heir.id: heir} if holds_it else {}
+            self._plan.heir = "" if holds_it else heir.id
 
     def _left_behind(self, item: Item) -> Iterator[str]:
         """What a person who forgets a secret would not expect to stay."""
@@ -331,9 +352,14 @@ def global_copies(shared: Workspace, target: Target, texts: list[str]) -> list[s
     return [item.id for item in items if any(test(item.text) for test in tests)]
 
 
-def _labels(item: Item) -> list[str]:
-    """Those that a model or a command gave it. A pattern's tag is nobody's word."""
-    return [*item.hints.split(), *(item.tags if item.edited or item.made_by == REMEMBERED else ())]
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        yield from _strings([part for name, part in value.items() if name not in _NOT_WORDS])
+    elif isinstance(value, list):
+        for part in value:
+            yield from _strings(part)
 
 
 def _copies(workspace: Workspace) -> Iterator[str]:

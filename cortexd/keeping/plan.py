@@ -33,9 +33,11 @@ class Plan:
     """The positions in quarantine. No item speaks for a note among them."""
     spared: list[Item] = field(default_factory=list)
     """Facts that only share the words of the one that goes."""
+    heir: str = ""
+    """The item that has replaced it in words taken from it."""
     copies: list[str] = field(default_factory=list)
     words: list[tuple[str, str]] = field(default_factory=list)
-    """By an item's id: words that only it holds, since their message has aged out, or they are its hints or tags."""
+    """By an item's id: words that only it holds, since their message has aged out or no message gave them."""
 
     terms: set[str] = field(default_factory=set)
     """Those of the items and sentences that go."""

@@ -33,13 +33,13 @@ def spans_in(text: str, role: str, detector: Detector, test: Test, sentence: int
 
 
 def says(item: Item, detector: Detector, spared: Sequence[Item] = ()) -> Test:
-    """Passes text that states the item in full, wherever it stands, unless it is the wording of a `spared` one."""
+    """Passes text that states the item in full, wherever it stands, but for the wording of a `spared` one."""
     terms = detector.lexicon.terms
     own, literal = set(terms(item.text)), _literal(item)
 
     def test(text: str) -> bool:
-        has_it = (len(own) > 1 and own <= set(terms(text))) or (" " in literal and literal in text.casefold())
-        return has_it and not any(_literal(other) in text.casefold() for other in spared)
+        text = _beside(spared, text)
+        return (len(own) > 1 and own <= set(terms(text))) or (" " in literal and literal in text.casefold())
 
     return test
 
@@ -62,6 +62,12 @@ def telling_values(item: Item) -> list[str]:
     return sorted(value for value in values_in(item.text) if len(value) > 3)
 
 
+def _beside(spared: Sequence[Item], text: str) -> str:
+    for item in spared:
+        text = re.sub(re.escape(item.text.rstrip("….!?")), " ", text, flags=re.IGNORECASE)
+    return text
+
+
 def _literal(item: Item) -> str:
     return item.text.rstrip("….!?").casefold()
 
@@ -77,9 +83,7 @@ def touches(item: Item, detector: Detector, others: Sequence[Item] = (), spared:
     values = {term for term in own if len(term) > 2 and any(map(str.isdigit, term))}
 
     def test(text: str) -> bool:
-        if any(_literal(other) in text.casefold() for other in spared):
-            return False
-        terms = lexicon.terms(text)
+        terms = lexicon.terms(text := _beside(spared, text))
         common = matching.shared(lexicon, terms, own)
         if in_full(text) or not values.isdisjoint(terms):
             return True

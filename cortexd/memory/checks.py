@@ -15,24 +15,37 @@ ASKED = "asked"
 _NAMED = 0.6
 """The share of an item's terms that such a question has."""
 _BARE, _SHORT = 1, 3
-"""In terms beside the values."""
+"""In terms."""
+_AN_EXCHANGE = 2
 
 
 def hear(turn: Turn) -> Sentence | None:
     """Returns the sentence that did so, of which nothing else is to be made."""
     if not turn.sentences or turn.event.owner is False or (answer := turn.sentences[0]).does(Act.QUESTION):
         return None
-    is_bare, values = len(turn.lexicon.terms(VALUE.sub("", answer.text))) <= _BARE, values_in(answer.text)
     question = _question(turn)
-    if question and (item := _asked_about(turn, question)):
-        if answer.does(Act.ACCEPT) and not answer.does(Act.NEGATION, Act.CHANGE, Act.REVERSE):
-            is_plain = is_bare and values <= values_in(item.text)
-            return answer if is_plain and turn.update(item, by_agent=False) else None
-        if answer.does(Act.REJECT) or (answer.does(Act.NEGATION) and answer.does(Act.REVERSE)):
-            is_revalued = is_bare and item.kind is Kind.FACT and len(values) == 1 and _revalue(turn, item, *values)
-            return answer if is_revalued or _deny(turn, item, question, answer) else None
-    contrast = answer.signals.get(Act.REVERSE) or answer.signals.get(Act.NEGATION)
-    return answer if is_bare and len(values) == 2 and contrast and _put_right(turn, answer, contrast.start) else None
+    item = _asked_about(turn, question) if question else None
+    return answer if (_answers(turn, answer, question, item) if item else _puts_right(turn, answer)) else None
+
+
+def _answers(turn: Turn, answer: Sentence, question: str, item: Item) -> bool:
+    lexicon, values = turn.lexicon, values_in(answer.text)
+    is_known = values <= values_in(item.text) and len(set(answer.terms).difference(item.terms)) <= _BARE
+    affirms = answer.does(Act.ACCEPT) and not answer.does(Act.NEGATION)
+    if affirms or answer.sort_of(Act.STANDS) in ("confirmed", "refused"):
+        return is_known and not answer.does(Act.CHANGE, Act.REVERSE) and bool(turn.update(item, by_agent=False))
+    # "No clue" is no answer. And if the question asked more, as "still down?" does, the no may be to that.
+    opening, own = lexicon.words(answer.text.partition(",")[0]), lexicon.words(item.text)
+    is_a_no = answer.does(Act.REJECT) if len(opening) == 1 else answer.does(Act.NEGATION) and answer.does(Act.REVERSE)
+    asks_no_more = set(lexicon.terms(question)) <= set(lexicon.terms(item.text))
+    if not (is_a_no and asks_no_more and ((last := lexicon.words(question)[-1]) in own or lexicon.terms(last))):
+        return False
+    rest = set(lexicon.words(VALUE.sub("", answer.text))[1:]).difference(own, lexicon.pointers)
+    if item.kind is Kind.FACT and len(values) == 1 and not rest and _revalue(turn, item, *values):
+        return True
+    if is_short := len(answer.terms) <= _SHORT and answer is turn.sentences[-1]:
+        _replace(turn, item, f"{question[0].upper()}{question[1:]}? {answer.text}")
+    return is_short
 
 
 def _question(turn: Turn) -> str:
@@ -50,23 +63,20 @@ def _asked_about(turn: Turn, question: str) -> Item | None:
     return item if share >= _NAMED else None
 
 
-def _deny(turn: Turn, item: Item, question: str, answer: Sentence) -> bool:
-    """The question and its answer take the item's place. If that asked more, the no may be to the rest."""
-    lexicon, is_last = turn.lexicon, answer is turn.sentences[-1]
-    if len(answer.terms) > _SHORT or not is_last or not set(lexicon.terms(question)) <= set(lexicon.terms(item.text)):
+def _puts_right(turn: Turn, sentence: Sentence) -> bool:
+    """ "Sorry, 9443, not 8443" means the one fact that has the old value. A small number is often shared by chance."""
+    lexicon, values = turn.lexicon, values_in(sentence.text)
+    contrast = sentence.signals.get(Act.REVERSE) or sentence.signals.get(Act.NEGATION)
+    old = VALUE.search(sentence.text, contrast.start) if contrast and len(values) == 2 else None
+    if not old or len(old[0]) < 3 or len(lexicon.terms(VALUE.sub("", sentence.text))) > _BARE:
         return False
-    _replace(turn, item, f"{question[0].upper()}{question[1:]}? {answer.text}")
-    return True
-
-
-def _put_right(turn: Turn, sentence: Sentence, contrast: int) -> bool:
-    """ "9443, not 8443" means the one fact that has the old value. A small number is too often shared by chance."""
-    if not (old := VALUE.search(sentence.text, contrast)) or len(old[0]) < 3:
-        return False
-    [new] = values_in(sentence.text) - {old[0]} or {""}
-    known = turn.notes.sharing(Kind.FACT, turn.lexicon.terms(old[0]), turn.event.audience)
+    is_a_slip = not lexicon.signs["slips"].isdisjoint(lexicon.words(sentence.text))
+    known = turn.notes.sharing(Kind.FACT, lexicon.terms(old[0]), turn.event.audience)
     holders = [fact for fact in known if _may_change(turn, fact) and old[0] in values_in(fact.text)]
-    return len(holders) == 1 and _revalue(turn, holders[0], new)
+    if len(holders) != 1 or "ends_asking" in turn.dialogue.heard:
+        return False
+    is_meant = is_a_slip or turn.seq - holders[0].sources[-1] <= _AN_EXCHANGE
+    return is_meant and any(_revalue(turn, holders[0], new) for new in values - {old[0]})
 
 
 def _revalue(turn: Turn, fact: Item, value: str) -> bool:

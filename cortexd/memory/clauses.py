@@ -35,7 +35,7 @@ def _like(lead: Sentence, clause: str, detector: Detector) -> Sentence | None:
     value, model = VALUE.search(clause), VALUE.search(lead.text)
     if not value or not model or sort_of(value[0]) != sort_of(model[0]):
         return None
-    if clause[value.end() :] != lead.text[model.end() :]:
+    if clause[value.end() :] != lead.text[model.end() :] or Act.STANDS in detector.analyse(clause, USER).acts:
         return None
     opening, _, rest = lead.text[: model.start()].partition(signal.subject.removesuffix(f" {model[0][0]}"))
     name, frame = clause[: value.start()].split(), rest.split()
@@ -46,5 +46,5 @@ def _like(lead: Sentence, clause: str, detector: Detector) -> Sentence | None:
     is_a_name = terms and len(name) <= _LONGEST_NAME and lexicon.terms(name[-1]) and set(terms).isdisjoint(lead.terms)
     if not is_a_name or len(frame) > 1 + (len(frame) < len(rest.split())) or any(map(lexicon.is_a_value, terms)):
         return None
-    text = clause if frame else opening + clause
+    text = clause if frame or lexicon.fold(name[0]) in lexicon.articles else opening + clause
     return replace(lead, text=text, terms=lexicon.terms(text), signals={Act.FACT: signal._replace(subject=subject)})

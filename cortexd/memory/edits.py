@@ -58,9 +58,8 @@ def _with_terms(turn: Turn, item: Item) -> Item:
     terms = turn.lexicon.terms(item.text)
     if item.kind is Kind.THREAD:
         return item._replace(subject=terms, terms=tuple(dict.fromkeys((*terms, *item.terms))))
-    return item._replace(
-        terms=terms, subject=turn.lexicon.terms(item.detail) if item.kind is Kind.FACT else item.subject
-    )
+    subject = tuple(term for term in turn.lexicon.terms(item.detail) if term in terms or term not in item.context)
+    return item._replace(terms=terms, subject=subject if item.kind is Kind.FACT else item.subject)
 
 
 def _edit(turn: Turn, item: Item) -> Item:

@@ -14,8 +14,10 @@ _LONGEST_NAME, _NAMES = 4, 3
 def owner(event: Event, detector: Detector) -> str:
     """Those that are names, such as "Atlas, Database". One that files the line or dates it says nothing of that."""
     lexicon, own = detector.lexicon, set(detector.lexicon.terms(event.text))
+    # A daily note's longer headings mostly tell what was being done.
+    longest = _LONGEST_NAME if event.data.get("lasting") else 1
     above = (detector.analyse(line, NOTE) for line in event.data.get("heading", "").splitlines())
-    titles = (title for line in above for title in line.sentences if title.text.count(" ") < _LONGEST_NAME)
+    titles = (title for line in above for title in line.sentences if title.text.count(" ") < longest)
     names = [title for title in titles if not own.issuperset(title.terms) and not title.does(Act.FILED, Act.NEGATION)]
     names = [title for title in names if not any(map(lexicon.is_a_value, title.terms))]
     return ", ".join(title.text.rstrip(":").replace(": ", " ") for title in reversed(names[:_NAMES]))
@@ -28,13 +30,10 @@ def differ(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
 
 def with_prohibition(event: Event, detector: Detector) -> str:
     """Under "Never do", the line "push to main" means its opposite."""
-    lexicon, nearest = detector.lexicon, event.data.get("heading", "").partition("\n")[0].strip(" :*")
-
-    def denies(text: str) -> bool:
-        return any(lexicon.root(word.partition("'")[0]) in lexicon.denials for word in lexicon.words(text))
-
-    is_short = nearest.count(" ") <= _LONGEST_NAME
-    return f"{nearest}: {event.text}" if is_short and denies(nearest) and not denies(event.text) else event.text
+    lexicon, above = detector.lexicon, (line.strip(" :*") for line in event.data.get("heading", "").splitlines())
+    forbidding = (line for line in above if line.count(" ") <= _LONGEST_NAME and lexicon.denies(line))
+    lead = "" if lexicon.denies(event.text) else next(forbidding, "")
+    return f"{lead}: {event.text}" if lead else event.text
 
 
 def tell_apart(turn: Turn, *items: Item) -> bool:

@@ -77,6 +77,7 @@ class Lexicon:
         self.joiners, self.articles, self.myself = map(frozenset, map(listed, ("joiners", "articles", "myself")))
         self.list_words = self.joiners.union(listed("alternatives"))
         self.signs = {name: frozenset(listed(name)) for name in ("slips", "musings", "additions")}
+        self.pointers = frozenset(listed("pointers"))
         self.guide_words = frozenset(self.terms(" ".join(listed("guides"))))
         self.parts = WordCache(self._find_parts, 3000).__getitem__
 
@@ -125,6 +126,9 @@ class Lexicon:
     def is_a_value(self, root: str) -> bool:
         """A number, a weekday or a month."""
         return root[0].isdigit() or root in self._named_values
+
+    def denies(self, text: str) -> bool:
+        return any(self.root(word.partition("'")[0]) in self.denials for word in self.words(text))
 
     def fold(self, text: str) -> str:
         return self._fold(text)

@@ -1,5 +1,7 @@
 """Whether a sentence of the prompt says otherwise than a memory."""
 
+from itertools import pairwise
+
 from cortexd.detect.detector import Detector
 from cortexd.memory import facts, matching
 from cortexd.memory.decisions import NEGATIVE
@@ -7,6 +9,7 @@ from cortexd.model.events import USER
 from cortexd.model.items import Item, Kind
 from cortexd.model.signals import Act, Sentence
 from cortexd.text.lexicon import Lexicon
+from cortexd.text.parts import clauses_of
 from cortexd.text.values import VALUE, has_another, values_in
 from cortexd.text.variation import variation
 from cortexd.turn.revision import turned_down
@@ -66,6 +69,9 @@ def _names_a_rival(sentence: Sentence, item: Item, detector: Detector) -> bool:
     if not (sentence.does(Act.REQUEST, Act.ASSIGN) and (groups := [g for g in lexicon.rivals if g & own and g & said])):
         return False
     chosen, wanted = own - _ruled_out(item, detector), said - turned_down(sentence, lexicon, *_REFUSALS)
+    # "The German notes" says which notes, and asks for no German.
+    pairs = (pair for clause in clauses_of(lexicon, sentence.text) for pair in pairwise(lexicon.words(clause)))
+    wanted -= {lexicon.root(word) for word, following in pairs if not lexicon.is_stop_word(following)} - own
     for group in groups:
         # They must be about one thing: Postgres for billing leaves room for SQLite in the tests.
         matter, named = chosen - group - lexicon.common, group & wanted

@@ -57,7 +57,7 @@ def takes_it_back(item: Item, sentence: Sentence, lexicon: Lexicon) -> bool:
 def _is_a_bare_no(sentences: list[Sentence], lexicon: Lexicon) -> bool:
     """It may as well refuse a change that the agent has proposed."""
     says_more = any(one.does(*_CHANGING) or lexicon.values(one.text) or len(one.terms) > 1 for one in sentences)
-    return not says_more and any(_denies(sentence, lexicon) for sentence in sentences)
+    return not says_more and any(lexicon.denies(sentence.text) for sentence in sentences)
 
 
 def _leaves_it(item: Item, sentence: Sentence, lexicon: Lexicon) -> bool:
@@ -72,12 +72,8 @@ def _leaves_it(item: Item, sentence: Sentence, lexicon: Lexicon) -> bool:
         return False
     if (varied := variation(lexicon, item.text, sentence.text)).is_denial:
         is_all_it_says = len(new) == 1 and "," not in sentence.text and own.issuperset(set(sentence.terms) - new)
-        return is_all_it_says and bool(old) and is_of_another and _denies(sentence, lexicon)
+        return is_all_it_says and bool(old) and is_of_another and lexicon.denies(sentence.text)
     return sort == "confirmed" and not varied.says_more and not is_of_another
-
-
-def _denies(sentence: Sentence, lexicon: Lexicon) -> bool:
-    return not lexicon.denials.isdisjoint(map(lexicon.root, lexicon.words(sentence.text)))
 
 
 def _is_of_another_thing(item: Item, sentence: Sentence, prompt: str, lexicon: Lexicon) -> bool:

@@ -308,3 +308,34 @@ def test_a_global_copy_is_named(cortex, target):
     cortex.ingest(script("The door code is 47119.", session="a"))
     shared = cortex.remember("The door code is 47119", shared=True)["id"]
     assert f"the global item {shared}, which goes by its id" in cortex.forget(**target)["out_of_reach"]
+
+
+def test_a_sentence_that_has_both_it_and_a_look_alike_goes(cortex):
+    gone, kept = "Anna is allergic to peanuts", "Anna's son is allergic to peanuts"
+    cortex.ingest(script(f"{gone}.", "> Okay.", f"{kept}.", f"> Noted: {gone}, and {kept}."))
+    cortex.forget("f1")
+    assert not [hit for hit in cortex.search("Anna peanuts") if gone in hit.text]
+    assert whats(cortex.facts()) == [("f2", f"{kept}.")]
+
+
+@pytest.mark.parametrize("talk", [["> Is the door code still 47119?", "No, 91820."], ["Sorry, 91820, not 47119."]])
+def test_a_bare_correction_outlasts_the_value_that_it_corrected(cortex, workspace, talk):
+    cortex.ingest([*script("The door code is 47119.", "> Okay."), *script(*talk, start=9, session="b")])
+    cortex.forget("f1")
+    cortex.rebuild()
+    assert (whats(cortex.facts()), traces(workspace, "47119")) == ([("f2", "The door code is 91820.")], [])
+
+
+def test_a_session_takes_nothing_that_was_remembered_for_good(cortex):
+    cortex.remember("The NAS runs on port 5000", session="b")
+    kept = cortex.remember("The NAS runs on port 5000 behind the proxy")
+    cortex.forget(session="b")
+    assert [fact["id"] for fact in cortex.facts()] == [kept["id"]]
+
+
+def test_a_word_that_only_an_earlier_edit_holds_is_found(cortex, workspace):
+    cortex.remember("The vault is in the cellar")
+    for text in ("The vault code is zolpiquax", "The vault code is on paper"):
+        cortex.edit("f1", text)
+    assert cortex.forget(search="zolpiquax")["passages"] == [{"id": "f1", "text": "The vault code is zolpiquax"}]
+    assert (whats(cortex.facts()), traces(workspace)) == ([("f1", "The vault code is on paper")], [])

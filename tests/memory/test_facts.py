@@ -258,3 +258,16 @@ def test_a_nested_entry_is_about_the_one_above_it(cortex, workspace):
         cortex, workspace, "MEMORY.md", "## Familie\n- Lena\n  - isst kein Fleisch\n- Max\n  - isst keinen Fisch"
     )
     assert 'about="Familie, Max">isst keinen Fisch' in cortex.recall("Was isst unser Max nicht?").text
+
+
+def test_a_heading_keeps_no_new_value_from_replacing_an_edited_fact(cortex, workspace):
+    write_note(cortex, workspace, "MEMORY.md", "# Home Lab\n- Staging runs on port 8443")
+    cortex.edit("f1", priority="high")
+    cortex.remember("Staging runs on port 9443.")
+    assert whats(cortex.facts()) == ["Staging runs on port 9443."]
+
+
+def test_what_was_being_done_is_no_owner(cortex, workspace):
+    write_note(cortex, workspace, "memory/2026-03-01.md", "# Deploy work\n- Staging runs on port 8443")
+    note = "# Afternoon debugging\n- Staging runs on port 9443"
+    assert write_note(cortex, workspace, "memory/2026-03-02.md", note) == ["Staging runs on port 9443"]

@@ -48,6 +48,7 @@ def test_the_prompt_says_otherwise(cortex, said, prompt):
         ("Jonas is allergic to peanuts.", "Order dinner for Jonas, no peanuts."),
         (TESTS, "Commit this, and don't forget the tests."),
         ("Führe vor jedem Commit immer die Tests aus.", "Mach den Commit und vergiss die Tests nicht."),
+        ("Always write the docs in English.", "Write the docs from these German notes"),
         (PNPM, "Publish the package to npm"),
         (POSTGRES, "Import the MySQL dump into the Postgres for billing"),
         ("Never push directly to main.", "Commit this but don't push to main"),

@@ -126,6 +126,7 @@ def test_of_two_facts_in_a_sentence_one_changes_and_the_other_stays(cortex, said
         "The NAS is at 192.168.1.20, port 5000.",
         "The proxy listens on port 80 and port 443.",
         "Staging runs on port 8443, not 8080.",
+        "Redis runs on port 6380, previously on port 6379.",
         "Our office is at 14 Mill Lane, room 12.",
         "The exam is on May 13 and June 14.",
     ],
@@ -166,6 +167,8 @@ CHECK, CHECK_DE = "> Before I do: does staging still run on port 8443?", "> Läu
     ("said", "talk", "in_force"),
     [
         (STAGING, [CHECK, "Yes."], STAGING),
+        (STAGING, [CHECK, "No change."], STAGING),
+        (STAGING, [CHECK, "No, it's still 8443."], STAGING),
         (STAGING, [CHECK, "Yes, still correct."], STAGING),
         (STAGING, [CHECK, "No, it's 9443 now."], "Staging runs on port 9443."),
         (STAGING, ["Correction: 9443, not 8443."], "Staging runs on port 9443."),
@@ -231,10 +234,37 @@ def test_a_plain_no_to_the_agents_check_takes_the_items_place(cortex):
     assert whats(cortex.facts()) == ["Does Priya still own the iOS release? No, Tom does."]
 
 
-def test_a_no_to_a_question_that_asks_more_changes_nothing(cortex):
-    tell(cortex, STAGING)
-    cortex.ingest(script("> Does staging still crash when it runs on port 8443?", "No.", start=DAY, session="later"))
+@pytest.mark.parametrize(
+    "talk",
+    [
+        ["> Does staging still crash when it runs on port 8443?", "No."],
+        ["> Is staging on port 8443 still down?", "No, 200 now."],
+        [CHECK, "No clue, sorry."],
+        ["> How many rows should I fetch?", "Sorry, 9000, not 8443."],
+        ["9000, not 8443."],
+    ],
+)
+def test_words_that_may_be_about_something_else_change_no_fact(cortex, talk):
+    tell(cortex, STAGING, "Thanks.")
+    cortex.ingest(script(*talk, start=5 * DAY, session="later"))
     assert whats(cortex.facts()) == [STAGING]
+
+
+@pytest.mark.parametrize("answer", ["No, see PR 1234.", "No, it went up by 50.", "No, not since 2024."])
+def test_a_number_in_an_answer_need_not_be_the_new_value(cortex, answer):
+    tell(cortex, STAGING)
+    cortex.ingest(script(CHECK, answer, start=DAY, session="later"))
+    assert whats(cortex.facts()) == [f"{CHECK[2:]} {answer}"]
+
+
+def test_a_sign_off_limits_no_fact_to_the_session(cortex):
+    tell(cortex, said := "Thanks for today, and note that the NAS is at 192.168.1.20.")
+    assert [(fact["what"], fact["scope"]) for fact in cortex.facts()] == [(said, "agent")]
+
+
+def test_a_second_fact_keeps_its_own_article(cortex):
+    tell(cortex, "The rent is 940 and the deposit is 1,880.")
+    assert whats(cortex.facts()) == ["The rent is 940", "the deposit is 1,880"]
 
 
 def test_reinstate_overrules_what_recall_takes_for_a_change_but_no_later_one(cortex):
