@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from cortexd.detect.detector import Detector
 from cortexd.memory.dialogue import Dialogue
 from cortexd.memory.notes import Notes
 from cortexd.memory.scorer import Question, Scorer
@@ -14,6 +13,9 @@ from cortexd.model.signals import Act, Analysis, Sentence
 from cortexd.settings import Settings
 from cortexd.text.lexicon import Lexicon
 from cortexd.text.phrases import shorten
+
+if TYPE_CHECKING:
+    from cortexd.detect.detector import Detector
 
 _SOURCES_KEPT = 12
 _LINKS_KEPT = 24
@@ -25,7 +27,7 @@ class Turn:
     event: Event
     dialogue: Dialogue
     notes: Notes
-    detector: Detector
+    detector: "Detector"
     scorer: Scorer
     settings: Settings
     analysis: Analysis = field(default_factory=lambda: Analysis([], []))
