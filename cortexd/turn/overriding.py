@@ -29,6 +29,8 @@ def overrides(sentence: Sentence, item: Item, detector: Detector) -> bool:
         return True
     if sentence.does(Act.QUESTION):
         return False
+    if _asks_for_another_amount(sentence, item, lexicon):
+        return True
     if item.kind is Kind.FACT and sentence.does(Act.FACT):
         known, stated = item._replace(terms=own, subject=item.subject or own), facts.as_stated(lexicon, item, sentence)
         is_announced = sentence.does(Act.CHANGE)
@@ -48,8 +50,11 @@ def overrides(sentence: Sentence, item: Item, detector: Detector) -> bool:
 
 
 def _refused(sentence: Sentence, item: Item, lexicon: Lexicon) -> set[str]:
-    """A "not" denies a fact only by its value: "no peanuts" is asked for because of the allergy."""
-    if item.kind is not Kind.FACT:
+    """A "not" denies a fact only by its value: "no peanuts" is asked for because of the allergy.
+
+    A quotation has no subject, and is mostly a wish. It is treated as a fact if it rules something out itself.
+    """
+    if item.kind is not Kind.FACT or not (item.subject or lexicon.denies(item.text)):
         return turned_down(sentence, lexicon, *_REFUSALS)
     denied = turned_down(sentence, lexicon, Act.NEGATION)
     is_a_value = set(lexicon.terms(item.text)) >= denied and not denied.isdisjoint(lexicon.values(item.text))
@@ -90,6 +95,16 @@ def _gives_another_value(sentence: Sentence, item: Item, lexicon: Lexicon) -> bo
         return False
     own, said = (set(lexicon.terms(VALUE.sub(" ", text))) for text in (item.text, sentence.text))
     return sentence.does(Act.REVERSE, Act.CHANGE) or (sentence.does(Act.REQUEST) and own == said)
+
+
+def _asks_for_another_amount(sentence: Sentence, item: Item, lexicon: Lexicon) -> bool:
+    """As "set the request timeout to 45 seconds" does against "the request timeout should be 10 seconds"."""
+    own = {term for term in lexicon.terms(item.text) if not lexicon.is_a_value(term)}
+    if sentence.sort_of(Act.REQUEST) != "order" or len(own) < 2 or not own.issubset(sentence.terms):
+        return False
+    # A limit is needed most by the prompt that exceeds it.
+    is_a_limit = "limit" in item.tags or lexicon.denies(item.text)
+    return not is_a_limit and variation(lexicon, item.text, sentence.text).has_other_value
 
 
 def _asks_for_what_it_forbids(sentence: Sentence, item: Item, lexicon: Lexicon) -> bool:

@@ -98,4 +98,5 @@ def _as_stated(item: Item, sentence: Sentence, lexicon: Lexicon) -> Item | None:
     signal = sentence.signals.get(Act.FACT)
     if not (signal and item.tags and item.subject and lexicon.terms(signal.subject)) or ", " in sentence.text:
         return None
-    return facts.as_stated(lexicon, item, sentence) if values_in(item.text) and values_in(sentence.text) else None
+    have_values = all(values_in(text) or lexicon.values(text) for text in (item.text, sentence.text))
+    return facts.as_stated(lexicon, item, sentence) if have_values else None

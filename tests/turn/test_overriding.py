@@ -58,3 +58,18 @@ def test_the_prompt_says_otherwise(cortex, said, prompt):
 )
 def test_the_prompt_leaves_it_in_force(cortex, said, prompt):
     assert verdict(cortex, said, prompt) == "use"
+
+
+@pytest.mark.parametrize(
+    ("said", "prompt", "is_offered"),
+    [
+        ("Play my music through Spotify.", "Put some music on from YouTube, not Spotify.", False),
+        ("The request timeout should be 10 seconds.", "Set the request timeout to 45 seconds.", False),
+        ("I hate coriander in a curry.", "Find me a curry without coriander.", True),
+    ],
+)
+def test_a_quotation_gives_way_to_the_prompt_too(cortex, said, prompt, is_offered):
+    cortex.ingest(script(said, "> OK."))
+    recall = cortex.recall(prompt, as_of=at(days=2))
+    was_withheld = any(one["verdict"] == "overridden" for one in recall.proof["candidates"])
+    assert (bool(recall.items), was_withheld) == (is_offered, not is_offered)

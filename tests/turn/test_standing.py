@@ -31,6 +31,11 @@ def whats(entries):
         (STAGING_DE, "Die Stagingdatenbank läuft auf Port 5433.", WHICH_DE),
         ("Redis runs on port 6379.", "The test Redis runs on port 6380.", "Which port does Redis run on?"),
         ("The config lives in /etc/acme.", "The nginx config lives in /etc/nginx.", "Where is our config?"),
+        (
+            "Die Biotonne wird mittwochs abgeholt.",
+            "Die Papiertonne wird neuerdings freitags abgeholt.",
+            "Wann wird unsere Biotonne abgeholt?",
+        ),
         (STAGING, "Don't move staging to port 9443.", WHICH),
         (STAGING, "Staging is not on port 8080.", WHICH),
         (STAGING, "Last year staging ran on port 8080.", WHICH),
