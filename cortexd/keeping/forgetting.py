@@ -25,6 +25,7 @@ from cortexd.store.erasure import GAP, joined, without
 from cortexd.store.index import Filter
 from cortexd.store.tombstones import Tombstone, blanks, name_of, save_tombstones
 from cortexd.text.decode import decode
+from cortexd.text.values import values_in
 from cortexd.workspace import Workspace
 
 _ALL = 1_000_000_000
@@ -140,8 +141,8 @@ class Forgetting:
             for one in (item, *aliases, *waits):
                 self._trace(one)
             plan.copies += self._left_behind(item)
-            self._consider_the_heir(item)
         plan.items |= {item.id: item for item in items if self._loses_its_source(item)}
+        self._consider_the_heirs()
         if target.everything:
             plan.tests = [lambda text: True]
         else:
@@ -221,7 +222,7 @@ class Forgetting:
             replaced = [old.id for old in self._workspace.derived.replaced_by(item)]
             journal_edit(self._workspace, memory, {"action": "dismiss", "item": copy_of(item), "replaced": replaced})
         for item in (before[lost] for lost in sorted(before.keys() - after.keys() - plan.items.keys())):
-            gone = set() if item.id == plan.heir else cut
+            gone = set() if item.id in plan.heirs else cut
             if item.status is Status.OPEN and gone.isdisjoint(terms(item.text)) and not plan.is_about(item.text):
                 kept = item._replace(detail=item.detail * gone.isdisjoint(terms(item.detail)))
                 journal_edit(self._workspace, memory, {"action": "keep", "item": copy_of(self._scrubbed(kept))})
@@ -241,15 +242,18 @@ class Forgetting:
             self._cut(seq, near, sentence if seq == made_at and sentence >= 0 else None)
         self._cut_everywhere(item.text, traces.says(item, self._detector, spared), only_terms=True)
 
-    def _consider_the_heir(self, item: Item) -> None:
-        """An answer such as "no, 9182" took its words from the item, and cannot be derived without it."""
-        heir = self._workspace.derived.item(item.superseded_by)
-        if heir and heir.made_by == BY_ITS_PLACE:
-            holds_it = traces.says(item, self._detector)(heir.text) or any(
-                value in heir.text for value in traces.telling_values(item)
-            )
-            self._plan.items |= {heir.id: heir} if holds_it else {}
-            self._plan.heir = "" if holds_it else heir.id
+    def _consider_the_heirs(self) -> None:
+        """An answer such as "no, 9182" took its words from the item that it replaced, and cannot be derived alone."""
+        plan, waiting = self._plan, list(self._plan.items.values())
+        while waiting:
+            heir = self._workspace.derived.item((item := waiting.pop()).superseded_by)
+            if heir is None or heir.made_by != BY_ITS_PLACE or heir.id in plan.items:
+                continue
+            is_kept = heir.status is Status.OPEN and not self._target.session
+            if traces.says(item, self._detector)(heir.text) or (heir.kind is Kind.FACT and not is_kept):
+                waiting.append(plan.items.setdefault(heir.id, heir))
+            elif heir.kind is Kind.FACT and not values_in(heir.text) >= values_in(item.text):
+                plan.heirs.add(heir.id)
 
     def _left_behind(self, item: Item) -> Iterator[str]:
         """What a person who forgets a secret would not expect to stay."""

@@ -33,8 +33,8 @@ class Plan:
     """The positions in quarantine. No item speaks for a note among them."""
     spared: list[Item] = field(default_factory=list)
     """Facts that only share the words of the one that goes."""
-    heir: str = ""
-    """The item that has replaced it in words taken from it."""
+    heirs: set[str] = field(default_factory=set)
+    """The facts that stay, though their words were taken from one that goes."""
     copies: list[str] = field(default_factory=list)
     words: list[tuple[str, str]] = field(default_factory=list)
     """By an item's id: words that only it holds, since their message has aged out or no message gave them."""

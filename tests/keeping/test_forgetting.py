@@ -319,9 +319,10 @@ def test_a_sentence_that_has_both_it_and_a_look_alike_goes(cortex):
 
 
 @pytest.mark.parametrize("talk", [["> Is the door code still 47119?", "No, 91820."], ["Sorry, 91820, not 47119."]])
-def test_a_bare_correction_outlasts_the_value_that_it_corrected(cortex, workspace, talk):
+@pytest.mark.parametrize("target", [{"id": "f1"}, {"search": "47119"}])
+def test_a_bare_correction_outlasts_the_value_that_it_corrected(cortex, workspace, talk, target):
     cortex.ingest([*script("The door code is 47119.", "> Okay."), *script(*talk, start=9, session="b")])
-    cortex.forget("f1")
+    cortex.forget(**target)
     cortex.rebuild()
     assert (whats(cortex.facts()), traces(workspace, "47119")) == ([("f2", "The door code is 91820.")], [])
 
@@ -339,3 +340,10 @@ def test_a_word_that_only_an_earlier_edit_holds_is_found(cortex, workspace):
         cortex.edit("f1", text)
     assert cortex.forget(search="zolpiquax")["passages"] == [{"id": "f1", "text": "The vault code is zolpiquax"}]
     assert (whats(cortex.facts()), traces(workspace)) == ([("f1", "The vault code is on paper")], [])
+
+
+def test_a_bare_correction_is_listed_when_it_goes_with_the_session_that_gave_its_words(cortex, workspace):
+    cortex.ingest(script("The zolpiquax code is 47119.", "> Okay.", session="a"))
+    cortex.ingest(script("Sorry, 91820, not 47119.", start=9, session="b"))
+    assert [item["id"] for item in cortex.forget(session="a")["items"]] == ["f1", "f2"]
+    assert traces(workspace) == []
