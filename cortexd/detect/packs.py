@@ -77,6 +77,7 @@ class Words(_Table):
     during: str = ""
     date_fillers: str = ""
     forms: str = ""
+    unstemmed: str = ""
     common: str = ""
     related: str = ""
 

@@ -50,6 +50,9 @@ class Lexicon:
         forms = (entry.split("/") for entry in listed("forms"))
         self._listed = listed
         self._forms = {form: base for base, *others in forms for form in others}
+        groups = (entry.split("/") for entry in listed("unstemmed"))
+        self._unstemmed = {form: group[0] for group in groups for form in group}
+        self._fillers = {word for name in ("stop", "vague", "common") for word in listed(name)}
         # Without PyStemmer's own cache, which costs more than the stemming.
         stemmers: dict[str, Callable[[str], str]] = {
             language.stemmer: Stemmer.Stemmer(language.stemmer, 0).stemWord
@@ -163,8 +166,9 @@ class Lexicon:
 
     def root(self, word: str) -> str:
         """What search knows a folded word by: its stem, or that of what it means."""
-        stem = self.stem(self._forms.get(word, word))
-        return self._synonyms.get(stem, stem)
+        stem = self._unstemmed.get(word) or self.stem(self._forms.get(word, word))
+        # "Seit" has the stem of "Seite", and is no page.
+        return stem if word in self._fillers else self._synonyms.get(stem, stem)
 
     def values(self, text: str) -> set[str]:
         """The numbers and the weekdays that a text names, which are mostly no terms."""

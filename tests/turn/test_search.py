@@ -56,6 +56,23 @@ def test_words_are_found_in_any_spelling(filled, query, line):
     assert (hit.text, hit.event_id) == (LINES[line], str(line + 1))
 
 
+@pytest.mark.parametrize(
+    ("query", "meant", "filler"),
+    [
+        ("backend", "both backends are slow", "I am back"),
+        ("nurse", "the nurses were kind", "das dauert nur kurz"),
+        ("Wasser", "die Härte des Wassers", "it was late"),
+        ("Wartung", "zwei Wartungen im Jahr", "wir warten noch"),
+        ("page", "die Seite lädt nicht", "seit gestern regnet es"),
+        ("security", "die Sicherheit geht vor", "er freut sich"),
+        ("search", "die Suche ist langsam", "such a pity"),
+    ],
+)
+def test_a_word_is_not_taken_for_a_filler_with_the_same_stem(cortex, query, meant, filler):
+    cortex.ingest([{"content": line, "session": line} for line in (meant, filler)])
+    assert texts(cortex.search(query, kinds=["message"])) == [meant]
+
+
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     st.text(st.characters() | st.sampled_from("\"'*^:(){}-+ ⑴½ﷺ"))
