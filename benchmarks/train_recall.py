@@ -1,8 +1,8 @@
 """Fits patterns/recall.json to the labelled prompts. docs/quality.md has the method. Needs the extra `train`.
 
 The real recall runs on each history, alone, in a crowd, and with an LLM's answers where it has them, and what it
-weighs is recorded. It runs twice, since what it weighs depends on the weights. The second time, a history is asked
-with weights that were not fitted to it.
+weighs is recorded. The cases of changes are only run alone. It runs twice, since what it weighs depends on the
+weights. The second time, a history is asked with weights that were not fitted to it.
 """
 
 import argparse
@@ -18,6 +18,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import changes
 import numpy
 import recorded
 from scenarios import fits
@@ -36,20 +37,22 @@ WEIGHTS = HERE.parent / "patterns" / "recall.json"
 SETS, FOLDS = "abcdehijlm", 4
 SETTINGS = Settings(timezone="UTC")
 START = {
-    Question.FITS: {"": {BIAS: -3.5, "words": 2, "reply": 1, "turn before": 0.5, "rare situation": 2}},
+    Question.FITS: {"": {BIAS: -3.5, "words": 2, "reply": 1, "turn before": 0.5, "rare situation": 2, "evoked": 1.5}},
     Question.HELPS: {"": {BIAS: 30, BEST: 1}},
     Question.OUTDATES: {"": {BIAS: -1}},
 }
 WORDING = {Question.FITS: 0.15, Question.HELPS: 0.5, Question.OUTDATES: 0.3}
 """What a word counts for beside a measure. The less, the more its weight is held back."""
+FREEDOM = {Question.FITS: 1, Question.HELPS: 1, Question.OUTDATES: 2}
+"""The more, the less all weights are held back."""
 WORDS_KEPT, RAREST = 2500, 3
 """A word must stand in so many histories."""
 IN_A_CROWD, IN_VAIN = 0.7, 0.3
 """The weights of a prompt that is asked in a crowd, and of one for which the needed memory was not found."""
+A_CASE, ASIDE, UNSURE = 0.5, 0.3, 0.03
+"""The weights of a case in changes/, of a later word on what the prompt is not about, and of one that lacks a label."""
 SILENT = 0.93
 """The share of the prompts that need nothing on which to stay silent."""
-BOLDER = 0.2
-"""In log odds, added after that. Here, each prompt that gets noise for it is matched by two that get what they need."""
 
 
 class History(NamedTuple):
@@ -60,6 +63,11 @@ class History(NamedTuple):
     @property
     def fold(self) -> int:
         return self.number % FOLDS
+
+    @property
+    def is_of_cases(self) -> bool:
+        """All its prompts need something, so it cannot teach when to speak."""
+        return self.path.parent == changes.FOLDER
 
 
 class Sample(NamedTuple):
@@ -95,7 +103,7 @@ def samples_of(
         return bool(groups) and about[0] in said and fits({"about": groups}, about[1] or said[about[0]])
 
     cases = history.document["prompts"]
-    changes = history.document.get("changes") or [{"old": c.get("superseded"), "new": c["needs"]} for c in cases]
+    changed = history.document.get("changes") or [{"old": c.get("superseded"), "new": c["needs"]} for c in cases]
     items = [(odds, one) for question, one, about, odds in recorder.seen if question is Question.FITS and about[0][1]]
     for question, evidence, about, _ in recorder.seen:
         if question is Question.FITS and case["needs"]:
@@ -104,9 +112,14 @@ def samples_of(
             yield question, Sample(history.number, evidence, answer, weight)
         # Two histories can contradict each other, and no label says where.
         elif question is Question.OUTDATES and case["needs"] and all(seq in said for seq, _ in about):
-            answer = any(meets(one["old"], about[0]) and meets(one["new"], about[1]) for one in changes)
-            yield question, Sample(history.number, evidence, answer, weight)
-        elif question is Question.HELPS:
+            olds = [one["old"] for one in changed if one["old"] and meets(one["new"], about[1])]
+            answer = any(meets(old, about[0]) for old in olds)
+            is_asked_for = meets(case.get("superseded") if answer else case["needs"], about[0])
+            # A change also outdates the other notes of its matter, and the labels name only one.
+            is_sure = answer or not olds or any(meets(other["needs"], about[0]) for other in cases)
+            share = 1 if is_asked_for else ASIDE if is_sure else UNSURE
+            yield question, Sample(history.number, evidence, answer, weight * share)
+        elif question is Question.HELPS and not history.is_of_cases:
             odds, best = max(items, key=itemgetter(0)) if texts else (-9, Evidence({}, {}))
             evidence.measures.update(best.measures, **{BEST: odds})
             answer = bool(case["needs"]) and any(fits({"about": case["needs"]}, text) for text in texts)
@@ -117,7 +130,7 @@ def samples_of(
 def run(histories: list[History], with_llm: bool, models: list[dict[str, Tables]]) -> list[tuple[Question, Sample]]:
     """In one memory. In a crowd, a third of the prompts are asked."""
     found: list[tuple[Question, Sample]] = []
-    weight, seq, told = IN_A_CROWD if histories[1:] else 1, 0, []
+    weight, seq, told = IN_A_CROWD if histories[1:] else A_CASE if histories[0].is_of_cases else 1, 0, []
     with (
         tempfile.TemporaryDirectory() as name,
         Cortex(name, config=SETTINGS) as cortex,
@@ -149,9 +162,10 @@ def placed(history: History, after: int) -> Iterator[dict[str, Any]]:
 
 
 def record(histories: list[History], models: list[dict[str, Tables]]) -> dict[Question, list[Sample]]:
-    crowds = histories[::2], [*histories[1::6], *histories[3::6]], histories[5::6]
+    lives = [history for history in histories if not history.is_of_cases]
+    crowds = lives[::2], [*lives[1::6], *lives[3::6]], lives[5::6]
     plain = [*crowds, *([history] for history in histories)]
-    answered = [[history] for history in histories if recorded.recording_of(history.path).exists()]
+    answered = [[history] for history in lives if recorded.recording_of(history.path).exists()]
     found: dict[Question, list[Sample]] = {question: [] for question in Question}
     with ProcessPoolExecutor() as pool:
         for samples in pool.map(run, plain + answered, chain([False] * len(plain), repeat(True)), repeat(models)):
@@ -164,7 +178,7 @@ class Fitter:
     """For one question."""
 
     def __init__(self, question: Question, samples: list[Sample]) -> None:
-        self._scale, columns = WORDING[question], DictVectorizer()
+        self._scale, self._freedom, columns = WORDING[question], FREEDOM[question], DictVectorizer()
         matrix = columns.fit_transform(self._row(sample.evidence) for sample in samples)
         matrix.indices, matrix.indptr = matrix.indices.astype("int32"), matrix.indptr.astype("int32")
         self._matrix, self._names = matrix, columns.feature_names_
@@ -179,7 +193,7 @@ class Fitter:
         is_measure = numpy.array([name.startswith("|") for name in self._names])
         kept = numpy.flatnonzero(spread >= RAREST)
         for _ in range(2):  # the second time with the words that mattered most
-            model = LogisticRegression(solver="liblinear", intercept_scaling=10, random_state=0)
+            model = LogisticRegression(C=self._freedom, solver="liblinear", intercept_scaling=10, random_state=0)
             model.fit(matrix[:, kept], self._answers[rows], self._weights[rows])
             fitted = list(zip(kept, model.coef_[0], strict=True))
             order = numpy.argsort(-abs(model.coef_[0]) - 99 * is_measure[kept], kind="stable")
@@ -209,7 +223,7 @@ def calibrate(measures: dict[str, float], samples: list[Sample]) -> None:
         for plain in (alone, crowded)
     )
     crowding = numpy.median([value for s in crowded if (value := s.evidence.measures.get("crowding"))])
-    measures[BIAS] = round(measures[BIAS] - limit + BOLDER, 2)
+    measures[BIAS] = round(measures[BIAS] - limit, 2)
     measures["crowding"] = round(measures["crowding"] - (in_a_crowd - limit) / crowding, 2)
 
 
@@ -218,8 +232,10 @@ def main() -> None:
     parser.add_argument("--without", type=int, metavar="N", help="leave out every Nth history, to try a change on it")
     arguments = parser.parse_args()
     paths = [path for name in SETS for path in sorted((HERE / "prompts" / name).glob("*.json"))]
-    paths = [path for number, path in enumerate(paths) if not arguments.without or number % arguments.without]
-    histories = [History(number, path, json.loads(path.read_bytes())) for number, path in enumerate(paths)]
+    read = [(path, json.loads(path.read_bytes())) for path in paths]
+    read += [(path, history) for path in sorted(changes.FOLDER.glob("*.txt")) for history in changes.histories(path)]
+    read = [pair for number, pair in enumerate(read) if not arguments.without or number % arguments.without]
+    histories = [History(number, *pair) for number, pair in enumerate(read)]
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(CORTEXD_HOME=home, XDG_CONFIG_HOME=home)
         first = record(histories, [START] * FOLDS)

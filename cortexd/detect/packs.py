@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
 
 from cortexd.disk import shipped
 from cortexd.model.errors import SettingsError
@@ -17,6 +17,7 @@ from cortexd.text.decode import decode
 
 _CODE = re.compile(r"[a-z]{2,3}(?:-\w+)?")
 _LABELS = {Act.MOOD: MOODS, Act.IMPACT: PRIORITIES, Act.DUE: DUE_LABELS}
+_NO_HEAD = re.compile(r"^[ \t]*+(?![^\W_]+:).+", re.M)
 
 
 class _Table(BaseModel):
@@ -106,8 +107,16 @@ class Pack(Book):
     words: Words = Words.model_construct()
     synonyms: dict[str, str] = {}
     situations: dict[str, Situation] = {}
+    associations: str = ""
     pattern: list[PatternSpec] = []
     veto: list[VetoSpec] = []
+
+    @field_validator("associations")
+    @classmethod
+    def _one_word_to_a_line(cls, lines: str) -> str:
+        if wrong := _NO_HEAD.search(lines):
+            raise ValueError(f"a line must start with one word and a colon: {wrong[0].strip()!r}")
+        return lines
 
 
 class SignSpec(_Table):

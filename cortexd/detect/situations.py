@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
+from cortexd.detect.associations import Associations
 from cortexd.text.lexicon import Lexicon
 from cortexd.text.tokens import Tokenizer
 from cortexd.text.word_cache import WordCache, word_by_word
@@ -41,7 +42,7 @@ class Reader(Tokenizer):
 
     def __init__(self, lexicon: Lexicon, packs: list["Pack"]) -> None:
         super().__init__(lexicon)
-        self._packs = packs
+        self._packs, self.evoked = packs, Associations(lexicon, packs).evoked
         self._cues_in = WordCache(lambda word: tuple(chain.from_iterable(map(self._of_word, self.chunks(word)))))
         self._cues_of_part = WordCache(self._of_part)
 

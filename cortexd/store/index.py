@@ -1,6 +1,7 @@
 """The search index: which messages and items hold which words. All of it is derived.
 
-A row is its tokens, a bar, and its labels. A label is looked up as a token is, but is no word of the text.
+A row is its tokens, its labels and the words that it calls to mind, with bars between the three. The last two are
+looked up as tokens are, but are no words of the text.
 """
 
 import json
@@ -13,7 +14,7 @@ from itertools import chain
 from typing import Literal, NamedTuple
 
 from cortexd.detect.situations import Reader, Side
-from cortexd.model.events import Event
+from cortexd.model.events import USER, Event
 from cortexd.model.items import Item, Kind
 from cortexd.model.precedence import giving_way
 from cortexd.store.derived import stored_item
@@ -24,6 +25,8 @@ from cortexd.text.tokens import Tokenizer
 Table = Literal["message_words", "item_words"]
 SPEAKER = "@"
 """Starts the tokens that name who said it."""
+EVOKED = "+"
+"""Starts the words that a person's message or an item calls to mind."""
 STANDING = "#.standing"
 """Labels what holds however old it is: a rule, or a person's trait."""
 _MOST_LABELS = 4
@@ -57,6 +60,8 @@ class Row(NamedTuple):
     tokens: list[str]
     labels: str
     """With spaces between them."""
+    evoked: str = ""
+    """With a space after each."""
 
 
 class Index:
@@ -92,9 +97,7 @@ class Index:
                 (number, Event(role=role, sender=sender, text=text, session=session, chat=chat, room=room))
                 for number, text, role, sender, session, chat, room in giving_way(rows)
             )
-            self._add(
-                "message_words", [text_row(tokenizer, n, e.text, e.audience, e.role, e.sender) for n, e in events]
-            )
+            self._add("message_words", [_message_row(tokenizer, number, event) for number, event in events])
             seq = rows[-1][0]
         noted = "select written, body from item where written > ? order by written limit ?"
         while rows := self._db.execute(noted, (written, _STEP)).fetchall():
@@ -176,8 +179,8 @@ class Index:
         return {row: text.partition(_BAR)[0] for row, text in self._texts(table, rows)}
 
     def read(self, table: Table, rows: Iterable[int]) -> dict[int, Row]:
-        parted = ((row, text.partition(_BAR)) for row, text in self._texts(table, rows))
-        return {row: Row(row, tokens.split(), labels) for row, (tokens, _, labels) in parted}
+        parted = ((row, text.split(_BAR)) for row, text in self._texts(table, rows))
+        return {row: Row(row, parts[0].split(), *parts[1:]) for row, parts in parted}
 
     def items(self, rows: Iterable[int]) -> dict[int, Item]:
         query = "select written, body from item where written in (select value from json_each(?))"
@@ -208,7 +211,9 @@ class Index:
         return match_all([*groups, [self._audience]] if self._audience else groups)
 
     def _add(self, table: Table, rows: list[Row]) -> None:
-        texts = ((row.number, f" {' '.join(row.tokens)} {_BAR}{row.labels}") for row in giving_way(rows))
+        texts = (
+            (row.number, f" {' '.join(row.tokens)} {_BAR}{row.labels}{_BAR}{row.evoked}") for row in giving_way(rows)
+        )
         self._db.executemany(f"replace into {table} (rowid, words) values (?, ?)", texts)
         self._add_compounds(chain.from_iterable(row.tokens for row in rows))
         self._merge(table, len(rows))
@@ -271,8 +276,18 @@ def _speakers(tokenizer: Tokenizer, names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(speaker_token(tokenizer, name) for name in (*names, *first_names) if name))
 
 
+def _message_row(tokenizer: Reader, number: int, event: Event) -> Row:
+    row = text_row(tokenizer, number, event.text, event.audience, event.role, event.sender)
+    return _evoking(tokenizer, row, event.text) if event.role == USER else row
+
+
+def _evoking(tokenizer: Reader, row: Row, text: str) -> Row:
+    own = set(row.tokens)
+    return row._replace(evoked="".join([f"{EVOKED}{word} " for word in tokenizer.evoked(text) if word not in own]))
+
+
 def item_row(tokenizer: Reader, number: int, item: Item) -> Row:
-    row = text_row(tokenizer, number, searched_text(item), item.audience, item.who)
+    row = _evoking(tokenizer, text_row(tokenizer, number, searched_text(item), item.audience, item.who), item.text)
     row.tokens[:0] = tokenizer.tokens(item.hints)
     is_standing = item.kind is Kind.RULE or "trait" in item.tags
     return row._replace(labels=f"{row.labels} {STANDING}") if is_standing else row

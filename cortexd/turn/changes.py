@@ -15,7 +15,7 @@ from cortexd.turn import comparison
 from cortexd.turn.candidates import Candidate
 from cortexd.turn.comparison import Later, Particulars, Statement
 from cortexd.turn.exchanges import Exchange, Exchanges
-from cortexd.turn.parallels import Outline, outline, parallels
+from cortexd.turn.parallels import Outline, frame, outline, parallels
 from cortexd.turn.query import Query
 from cortexd.turn.quotes import Quotes
 from cortexd.turn.relevance import Scale
@@ -26,7 +26,7 @@ from cortexd.turn.standing import Effect, effect_of, takes_it_back
 from cortexd.turn.weights import Evidence, Question, Weights
 from cortexd.workspace import Workspace
 
-_POSSIBLE, _LIKELY = 0.1, 0.35
+_POSSIBLE, _LIKELY = 0.15, 0.45
 """The second is below a half, since to offer what is outdated does more harm than to miss what holds."""
 _IN_A_CROWD = 1.0
 """In log odds. Among many messages, more look like a change by chance."""
@@ -93,6 +93,7 @@ class Changes:
                 else:
                     measures |= self._by_the_model(item, seq)
                 wordings: dict[str, Sequence[str]] = {"memory": old.tokens, "later": new.tokens}
+                wordings["frame"] = frame(new.tokens, memory.outline, self._scale.forms, lexicon)
                 if seq in following:
                     measures |= comparison.as_next_words(measures)
                     wordings["next"] = new.tokens

@@ -1,4 +1,4 @@
-"""Gathers the candidates for a prompt: by their words, meaning, exchange, kind and situation, and through the graph.
+"""Gathers the candidates for a prompt: by their words, meaning, exchange, kind, situation, associations and links.
 
 The index gives a bounded number of rows, and weighing those is cheap. Only the best messages are then read.
 """
@@ -13,6 +13,7 @@ from cortexd.store.index import Filter, Index, item_row
 from cortexd.turn import fit
 from cortexd.turn.candidates import Candidate, InView, Pool
 from cortexd.turn.changes import Changes
+from cortexd.turn.evocation import Evocations
 from cortexd.turn.exchanges import Exchanges
 from cortexd.turn.fit import Fit, Subject, Weigher
 from cortexd.turn.graph import Graph
@@ -31,7 +32,7 @@ _BESIDE_THE_BEST, _LEAST = 0.1, 0.04
 """The share of the best one's chance that another needs, and the chance that any does."""
 _IN_A_CROWD = 0.1
 """That share is so much higher in a very large memory, where more comes near by chance."""
-_SEEDS, _SITUATED, _ITEMS, _MESSAGES, _NEAREST, _LATEST = 6, 3, 8, 6, 4, 3
+_SEEDS, _SITUATED, _ITEMS, _MESSAGES, _NEAREST, _LATEST = 6, 4, 8, 6, 4, 3
 _STEPS, _LINKED = 2, 2
 """From so many candidates the graph is followed, each time to so many items."""
 _FOR_THE_PROOF, _WITHIN_REACH = 2, 0.3
@@ -63,7 +64,8 @@ class Finder:
         self._need, self._situations, self._tokenizer = need, situations, workspace.detector().tokenizer
         self._scale = scale = Scale(query, workspace.detector().lexicon)
         self._pool = Pool(in_view)
-        self._weigher = Weigher(weights, scale, situations, need, query.crowding, in_view.newest)
+        self._evocations = Evocations(scale, index)
+        self._weigher = Weigher(weights, scale, situations, self._evocations, need, query.crowding, in_view.newest)
         self._exchanges = Exchanges(workspace.journal, index, in_view.prompt)
         self._quotes = Quotes(workspace, scale, in_view)
         self._graph = Graph(workspace, settings.graph.similarity_threshold)
@@ -110,7 +112,7 @@ class Finder:
         repeats = Repeats()
         seeds = [row.number for row in self._exchanges.rows([*seeds, *meant]) if repeats.admits(row.tokens)]
         found = self._exchanges.near(seeds, range(-1, 3))
-        others = self._exchanges.rows(self._situations.messages.difference(found))
+        others = self._exchanges.rows(self._situations.messages.union(self._evocations.messages).difference(found))
         glances = {row.number: self._weigher.at_a_glance(row) for row in others}
         others = self._exchanges.rows(leading(glances, _SITUATED))
         found |= self._exchanges.near(row.number for row in others if repeats.admits(row.tokens))
@@ -119,7 +121,7 @@ class Finder:
 
     def _from_items(self, meant: list[Item]) -> None:
         numbers = candidate_rows(self._index, "item_words", self._query, Filter(), 2 * self._most)
-        rows = self._index.read("item_words", {*numbers, *self._situations.items()})
+        rows = self._index.read("item_words", {*numbers, *self._situations.items(), *self._evocations.items()})
         glances = {number: self._weigher.at_a_glance(row) for number, row in rows.items()}
         # The thread that the prompt has just opened would fit best of all, and leave the others behind.
         for number, one in self._index.items(leading(glances, _ITEMS)).items() if self._in_view.prompt else ():

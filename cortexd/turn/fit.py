@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from cortexd.model.items import BY_ITS_PLACE, REMEMBERED, Item, Kind, Status
 from cortexd.store.index import Row
+from cortexd.turn.evocation import Evocations
 from cortexd.turn.exchanges import NOTHING, Exchange
 from cortexd.turn.policy import Need
 from cortexd.turn.query import crowding
@@ -34,6 +35,7 @@ class Fit(NamedTuple):
     meaning: float = 0
     """From the embeddings."""
     situation: float = 0
+    """With what its words call to mind."""
 
 
 class Subject(NamedTuple):
@@ -55,9 +57,16 @@ class Weigher:
     """For one prompt."""
 
     def __init__(
-        self, weights: Weights, scale: Scale, situations: Situations, need: Need, crowded: float, newest: int
+        self,
+        weights: Weights,
+        scale: Scale,
+        situations: Situations,
+        evocations: Evocations,
+        need: Need,
+        crowded: float,
+        newest: int,
     ) -> None:
-        self._weights, self._scale, self._situations = weights, scale, situations
+        self._weights, self._scale, self._situations, self._evocations = weights, scale, situations, evocations
         self._need, self._crowded, self._newest = need, crowded, newest
         self._per_odds = weights.added_by(Question.HELPS, {BEST: 1})
         self._damping = _USUAL_PROMPT / max(scale.whole, _USUAL_PROMPT)
@@ -65,7 +74,7 @@ class Weigher:
 
     def at_a_glance(self, row: Row) -> float:
         """Cheap, to choose what is worth weighing."""
-        return self._scale.relevance(row.tokens) + self._situations.kinship(row.labels).rare_words
+        return self._scale.relevance(row.tokens) + self._kinship(row).rare_words + self._evocations.of(row)
 
     def weigh(self, subject: Subject, exchange: Exchange) -> Fit:
         said, reply, before, earlier = map(self._shared_with, exchange)
@@ -81,6 +90,7 @@ class Weigher:
             "turns before a bare answer": beyond(earlier | before, known) * (len(tokens) <= _BARE),
             "situation": kinship.words,
             "rare situation": kinship.rare_words,
+            "evoked": self._evocations.of(row, own),
         }
         if is_whole and not any(ties.values()):
             return Fit(0)
@@ -95,6 +105,8 @@ class Weigher:
             "share of the situation": kinship.share,
             "situation of the message": 0 if is_whole else self._kinship(exchange.said).share,
             "situation of the reply": self._kinship(exchange.reply).share,
+            "evoked share of the prompt": ties["evoked"] / (self._scale.whole or 1),
+            "evoked, in the situation": (ties["evoked"] * kinship.share) ** 0.5,
             "length": math.log(min(len(tokens) + 1, _FULL) / _FULL),
             "linked": subject.linked,
             subject.sort: 1,
@@ -103,6 +115,7 @@ class Weigher:
             measures |= {
                 "crowding": self._crowded,
                 "words in a crowd": self._crowded * measures.get("words", 0),
+                "evoked in a crowd": self._crowded * measures.get("evoked", 0),
                 "situation in a crowd": self._crowded * measures.get("rare situation", 0),
             }
         if subject.hints:
@@ -122,7 +135,7 @@ class Weigher:
             odds += self._weights.added_by(Question.FITS, {QUOTE: 1, Kind.THREAD: -1})
         leaning = self._need.leaning + self._weights.added_by(Question.HELPS, measures)
         floor = min(max(sigmoid(-leaning / self._per_odds), _LOWEST_FLOOR), _HIGHEST_FLOOR)
-        return Fit(sigmoid(odds), floor, words, subject.meaning, kinship.words)
+        return Fit(sigmoid(odds), floor, words, subject.meaning, kinship.words + ties["evoked"])
 
     def _kinship(self, row: Row) -> Kinship:
         return self._situations.kinship(row.labels)

@@ -9,9 +9,11 @@ from collections.abc import Container, Iterable
 from itertools import groupby
 from typing import NamedTuple
 
+from cortexd.store.index import SPEAKER
 from cortexd.text.lexicon import Lexicon
 
 _SHARED, _VALUE, _WORD = "SVw"
+_SAME_VALUE, _SHARED_AND_ASKED, _ASKED = "=AP"
 _MANY = 2
 
 
@@ -59,6 +61,21 @@ def parallels(old: Outline, sentences: Iterable[Outline], asked: Container[str])
     if is_same_frame and places == 1 and len(old.idle) + len(old.words & new.words) > _MANY and not old.is_a_denial:
         measures[f"restated{naming}"] = 2
     return measures
+
+
+def frame(tokens: list[str], old: Outline, asked: Container[str], lexicon: Lexicon) -> list[str]:
+    """Later words with marks for all but the idle ones, so that "Pickle is on 260 now" reads as "Moss is on 90 now"."""
+
+    def mark(token: str) -> str:
+        if token in lexicon.idle or token[0] == SPEAKER:
+            return token
+        if lexicon.is_a_value(token):
+            return _SAME_VALUE if token in old.values else _VALUE
+        if token in old.words:
+            return _SHARED_AND_ASKED if token in asked else _SHARED
+        return _ASKED if token in asked else _WORD
+
+    return [marked for marked, _ in groupby(map(mark, tokens))]
 
 
 def _likeness(one: Outline, other: Outline) -> float:

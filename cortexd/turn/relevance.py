@@ -30,6 +30,7 @@ class Scale:
                 for form in forms:
                     self._gives[form].append((term.token, share * self._worth(term)))
         self.forms = frozenset(self._gives)
+        self.telling = {term.token: term.weight for term in query.terms if term.token not in lexicon.idle}
 
     def shared(self, tokens: list[str]) -> Shared:
         found: Shared = {}

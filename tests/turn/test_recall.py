@@ -170,7 +170,7 @@ def test_a_session_is_not_given_the_same_twice_until_it_changes_or_is_compacted(
 
 def test_what_the_patterns_missed_is_quoted_until_a_later_word_changes_it(cortex):
     cortex.ingest(script("Back to the party.", "> Sure.", "lol, marzipan gives Ida hives", "> Oh dear.", session="a"))
-    [item] = cortex.recall("order a marzipan cake for Ida", as_of=SOON).items
+    item = cortex.recall("order a marzipan cake for Ida", as_of=SOON).items[0]
     assert (item["kind"], item["verdict"], item["text"]) == (
         "message",
         "weak_context",

@@ -1,0 +1,55 @@
+"""What a memory's words call to mind: "Stripe" bears on a refund, and "warfarin" on a painkiller."""
+
+from collections import defaultdict
+from functools import cached_property
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from cortexd.text.lexicon import Lexicon
+from cortexd.text.word_cache import WordCache
+
+if TYPE_CHECKING:
+    from cortexd.detect.packs import Pack
+
+_CHARS_READ = 300
+_SHELF_CHARS = 3
+"""A word's forms mostly agree in so many letters."""
+
+
+class Associations:
+    def __init__(self, lexicon: Lexicon, packs: list["Pack"]) -> None:
+        self._lexicon, self._packs = lexicon, packs
+        self._evoked_in = WordCache(lambda word: " ".join(chain(*map(self._of_word, lexicon.words(word)))), 3000)
+
+    def evoked(self, text: str) -> list[str]:
+        """Roots, each once. Only the start of a long text is read."""
+        return list(dict.fromkeys(" ".join(map(self._evoked_in.__getitem__, text[:_CHARS_READ].split())).split()))
+
+    @cached_property
+    def _shelves(self) -> dict[str, str]:
+        """The packs' lines by their first letters. As text, they take little memory."""
+        shelves: dict[str, str] = defaultdict(str)
+        for pack in self._packs:
+            for line in map(str.strip, self._lexicon.fold(pack.associations).splitlines()):
+                shelves[line.partition(":")[0][:_SHELF_CHARS]] += f" {line}\n"
+        return dict(shelves)
+
+    def _open(self, start: str) -> str:
+        """A shelf with the root before each line. To stem them all at once would be slow."""
+        if (shelf := self._shelves.get(start, "")).startswith(" "):
+            lines = (f"\n{self._lexicon.root(line.partition(':')[0].strip())}{line}" for line in shelf.splitlines())
+            self._shelves[start] = shelf = "".join(lines)
+        return shelf
+
+    def _of_word(self, word: str) -> list[str]:
+        """A stem joins strangers, such as "port" and "portion", so the nearest spelling goes first."""
+        word = word.partition("'")[0]
+        if (root := self._lexicon.root(word)) in self._lexicon.idle:
+            return []
+        listed: dict[str, list[str]] = defaultdict(list)
+        for rest in self._open(word[:_SHELF_CHARS]).split(f"\n{root} ")[1:]:
+            head, _, words = rest.partition("\n")[0].partition(":")
+            listed[head] += self._lexicon.words(words)
+        nearest = max(filter(word.startswith, listed), key=len, default="")
+        roots = map(self._lexicon.root, listed[nearest] if nearest else chain(*listed.values()))
+        return [root for root in roots if root not in self._lexicon.idle]
