@@ -1,5 +1,6 @@
 """What a memory's words call to mind: "Stripe" bears on a refund, and "warfarin" on a painkiller."""
 
+import zlib
 from collections import defaultdict
 from functools import cached_property
 from itertools import chain
@@ -16,13 +17,18 @@ _SHELF_CHARS = 3
 """A word's forms mostly agree in so many letters."""
 
 
+def label_of(root: str) -> str:
+    """For the index. Not the word itself, which nobody may have said, or which `forget` was told to remove."""
+    return f"+{zlib.crc32(root.encode()) >> 8:06x}"
+
+
 class Associations:
     def __init__(self, lexicon: Lexicon, packs: list["Pack"]) -> None:
         self._lexicon, self._packs = lexicon, packs
         self._evoked_in = WordCache(lambda word: " ".join(chain(*map(self._of_word, lexicon.words(word)))), 3000)
 
     def evoked(self, text: str) -> list[str]:
-        """Roots, each once. Only the start of a long text is read."""
+        """Labels, each once. Only the start of a long text is read."""
         return list(dict.fromkeys(" ".join(map(self._evoked_in.__getitem__, text[:_CHARS_READ].split())).split()))
 
     @cached_property
@@ -52,4 +58,4 @@ class Associations:
             listed[head] += self._lexicon.words(words)
         nearest = max(filter(word.startswith, listed), key=len, default="")
         roots = map(self._lexicon.root, listed[nearest] if nearest else chain(*listed.values()))
-        return [root for root in roots if root not in self._lexicon.idle]
+        return [label_of(root) for root in roots if root not in self._lexicon.idle]

@@ -1,7 +1,7 @@
 """The search index: which messages and items hold which words. All of it is derived.
 
-A row is its tokens, its labels and the words that it calls to mind, with bars between the three. The last two are
-looked up as tokens are, but are no words of the text.
+A row is its tokens, its labels, and labels for the words that it calls to mind, with bars between the three. A label is
+looked up as a token is, but is no word of the text.
 """
 
 import json
@@ -10,9 +10,10 @@ import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, filterfalse
 from typing import Literal, NamedTuple
 
+from cortexd.detect.associations import label_of
 from cortexd.detect.situations import Reader, Side
 from cortexd.model.events import USER, Event
 from cortexd.model.items import Item, Kind
@@ -25,8 +26,6 @@ from cortexd.text.tokens import Tokenizer
 Table = Literal["message_words", "item_words"]
 SPEAKER = "@"
 """Starts the tokens that name who said it."""
-EVOKED = "+"
-"""Starts the words that a person's message or an item calls to mind."""
 STANDING = "#.standing"
 """Labels what holds however old it is: a rule, or a person's trait."""
 _MOST_LABELS = 4
@@ -61,7 +60,7 @@ class Row(NamedTuple):
     labels: str
     """With spaces between them."""
     evoked: str = ""
-    """With a space after each."""
+    """Likewise. Only a person's message and an item have any."""
 
 
 class Index:
@@ -282,8 +281,8 @@ def _message_row(tokenizer: Reader, number: int, event: Event) -> Row:
 
 
 def _evoking(tokenizer: Reader, row: Row, text: str) -> Row:
-    own = set(row.tokens)
-    return row._replace(evoked="".join([f"{EVOKED}{word} " for word in tokenizer.evoked(text) if word not in own]))
+    own = set(map(label_of, row.tokens))
+    return row._replace(evoked=" ".join(filterfalse(own.__contains__, tokenizer.evoked(text))))
 
 
 def item_row(tokenizer: Reader, number: int, item: Item) -> Row:

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Container
 
-from cortexd.store.index import EVOKED, Filter, Index, Row
+from cortexd.detect.associations import label_of
+from cortexd.store.index import Filter, Index, Row
 from cortexd.turn.ranking import leading
 from cortexd.turn.relevance import Scale
 
@@ -17,20 +18,20 @@ class Evocations:
 
     def __init__(self, scale: Scale, index: Index) -> None:
         self._index = index
-        self._worth: dict[str, float] = {}
+        self._words: list[tuple[str, str, float]] = []
         scores: dict[int, float] = {}
         for token, weight in list(scale.telling.items())[:_WORDS]:
-            if (holders := index.holders(EVOKED + token, _MOST_HOLDERS)) is not None:
-                self._worth[token] = worth = weight / max(len(holders), 1) ** 0.5
+            if (holders := index.holders(label := label_of(token), _MOST_HOLDERS)) is not None:
+                worth = weight / max(len(holders), 1) ** 0.5
+                self._words.append((token, label, worth))
                 for seq in holders:
                     scores[seq] = scores.get(seq, 0) + worth
         self.messages = leading(scores, _ROWS)
 
     def items(self) -> list[int]:
-        labels = [EVOKED + token for token in self._worth]
+        labels = [label for _, label, _ in self._words]
         return self._index.rows("item_words", [labels], Filter(), _ROWS) if labels else []
 
     def of(self, row: Row, known: Container[str] = ()) -> float:
         """Up to 1 for each word, other than the `known` ones."""
-        words = self._worth.items() if row.evoked else ()
-        return math.fsum([worth for token, worth in words if f"{EVOKED}{token} " in row.evoked and token not in known])
+        return math.fsum([worth for token, label, worth in self._words if label in row.evoked and token not in known])

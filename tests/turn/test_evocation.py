@@ -1,6 +1,7 @@
 import pytest
 
 from cortexd import Cortex, CortexError
+from cortexd.detect.associations import label_of
 from cortexd.detect.detector import Detector
 from cortexd.detect.packs import load_packs
 from cortexd.settings import Settings
@@ -51,7 +52,7 @@ def test_so_is_one_that_no_message_holds(taught):
 
 def test_what_is_called_to_mind_is_no_word_of_the_text(taught):
     tell(taught, SAID)
-    assert [taught.search(query) for query in ("gondola", "+gondola")] == [[], []]
+    assert [taught.search(query) for query in ("gondola", label_of("gondola"))] == [[], []]
 
 
 def test_it_carries_nothing_private_into_a_group(taught):
@@ -59,14 +60,14 @@ def test_it_carries_nothing_private_into_a_group(taught):
     assert recalled(taught, PROMPT, group="club") == []
 
 
-def test_it_goes_with_what_is_forgotten(taught, workspace):
-    def is_stored():
-        return any(b"gondola" in path.read_bytes() for path in (workspace / ".cortexd").glob("cortex.db*"))
+def test_it_is_not_stored_as_a_word_and_goes_with_what_is_forgotten(taught, workspace):
+    def is_stored(word):
+        return any(word.encode() in path.read_bytes() for path in (workspace / ".cortexd").glob("cortex.db*"))
 
     tell(taught, SAID, *OTHERS)
-    assert is_stored()
+    assert (is_stored(label_of("gondola")), is_stored("gondola")) == (True, False)
     taught.forget(next(rule["id"] for rule in taught.rules() if "Quarzo" in rule["what"]))
-    assert not is_stored()
+    assert not is_stored(label_of("gondola"))
 
 
 def test_a_line_without_a_head_is_named(workspace, tmp_path):
@@ -81,7 +82,7 @@ def test_the_shipped_words_are_found_in_other_forms_too():
         ("Warfarin's side effects", "painkillers"),
         ("(Stripe)", "refund"),
     ):
-        assert tokenizer.tokens(word)[0] in tokenizer.evoked(text)
+        assert label_of(tokenizer.tokens(word)[0]) in tokenizer.evoked(text)
     assert tokenizer.evoked("it is what it is") == []
 
 
