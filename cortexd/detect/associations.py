@@ -1,5 +1,6 @@
 """What a memory's words call to mind: "Stripe" bears on a refund, and "warfarin" on a painkiller."""
 
+import re
 import zlib
 from collections import defaultdict
 from functools import cached_property
@@ -12,6 +13,7 @@ from cortexd.text.word_cache import WordCache
 if TYPE_CHECKING:
     from cortexd.detect.packs import Pack
 
+_LINE = re.compile(r"(\w+):(.*)")
 _CHARS_READ = 300
 _SHELF_CHARS = 3
 """A word's forms mostly agree in so many letters."""
@@ -36,8 +38,9 @@ class Associations:
         """The packs' lines by their first letters. As text, they take little memory."""
         shelves: dict[str, str] = defaultdict(str)
         for pack in self._packs:
-            for line in map(str.strip, self._lexicon.fold(pack.associations).splitlines()):
-                shelves[line.partition(":")[0][:_SHELF_CHARS]] += f" {line}\n"
+            for line in _LINE.finditer(pack.associations):
+                head = self._lexicon.fold(line[1])
+                shelves[head[:_SHELF_CHARS]] += f" {head}:{line[2]}\n"
         return dict(shelves)
 
     def _open(self, start: str) -> str:
