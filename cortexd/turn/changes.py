@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cortexd.agents.places import project_agent
+from cortexd.model.events import USER
 from cortexd.model.items import LASTING, Item, Kind, Scope, Status
 from cortexd.model.signals import Act
 from cortexd.store.index import Index, text_row
@@ -31,6 +32,7 @@ _POSSIBLE, _LIKELY = 0.15, 0.45
 _IN_A_CROWD = 1.0
 """In log odds. Among many messages, more look like a change by chance."""
 _CHARS_READ = 400
+_ASKING = frozenset((Act.REQUEST, Act.QUESTION))
 
 
 class Change(NamedTuple):
@@ -61,7 +63,8 @@ class Changes:
     ) -> None:
         self._derived, self._query, self._scale = workspace.derived, query, scale
         self._exchanges, self._quotes, self._weights = exchanges, quotes, weights
-        self._tokenizer, self._lexicon = workspace.detector().tokenizer, workspace.detector().lexicon
+        self._detector = workspace.detector()
+        self._tokenizer, self._lexicon = self._detector.tokenizer, self._detector.lexicon
         self._rivals = Rivals(index, exchanges, self._lexicon, query.rare_up_to)
         self._read: dict[int, Later] = {}
 
@@ -99,7 +102,11 @@ class Changes:
                     wordings["next"] = new.tokens
                 about = [(item.sources[0], item.text), (seq, "")]
                 odds = self._weights.odds(Question.OUTDATES, Evidence(measures, wordings), about)
-                chances.append((self._bounded(sigmoid(odds - _IN_A_CROWD * self._query.crowding), item, seq), seq))
+                chance = sigmoid(odds - _IN_A_CROWD * self._query.crowding)
+                if chance >= _POSSIBLE and (used := comparison.taken_up(old, new, measures)):
+                    # The agent has put the memory to use, which ties it to these words and changes nothing.
+                    chance = 0 if self._only_asks(seq, old) else _POSSIBLE if used > 1 else chance
+                chances.append((self._bounded(chance, item, seq), seq))
         chances.sort(reverse=True)
         return [Change(seq, p >= _LIKELY) for p, seq in chances[:2] if p >= max(_POSSIBLE, chances[0][0] / 2)]
 
@@ -112,6 +119,12 @@ class Changes:
             return chance
         effect = effect_of(sentences, speaker, item, self._query.text, self._lexicon)
         return {Effect.NONE: 0, Effect.PARTIAL: min(chance, _POSSIBLE), Effect.TAKES_BACK: 1}.get(effect, chance)
+
+    def _only_asks(self, seq: int, old: Statement) -> bool:
+        """Whether each sentence that names the memory is a request."""
+        said = self._detector.analyse(self._quotes.event(seq).text[:_CHARS_READ], USER, only=_ASKING).sentences
+        naming = [one for one in said if not old.telling.isdisjoint(self._tokenizer.tokens(one.text))]
+        return bool(naming) and all(one.signals for one in naming)
 
     def _replacing_a_sibling(self, item: Item) -> dict[int, float]:
         """The messages that replaced what else was noted from the item's, each with the share of words in common."""

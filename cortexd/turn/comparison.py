@@ -109,6 +109,16 @@ def as_next_words(measures: dict[str, float]) -> dict[str, float]:
     return {"next words": 1, **{f"{name}, next": measures.get(name, 0) for name in names}}
 
 
+def taken_up(old: Statement, new: Statement, measures: dict[str, float]) -> int:
+    """How many of a memory's words the reply brings in by itself, where the person's words give no sign of a change."""
+    signs = ("change", Act.REVERSE, Act.DROP, "slips", "restated", "same sort of")
+    if any(
+        value and name.startswith(signs) and not name.startswith("change faint") for name, value in measures.items()
+    ):
+        return 0
+    return len(old.telling & new.around)
+
+
 def by_values(old: Particulars, new: Particulars) -> dict[str, float]:
     """Whether both give a value, of the same sort, and another one."""
     before, after, sorts = old.values, new.values, old.sorts & new.sorts

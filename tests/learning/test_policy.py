@@ -89,7 +89,7 @@ def test_a_candidate_is_trained_shadowed_and_promoted_by_itself(workspace):
         with pytest.raises(CortexError, match="p1 is not promoted: on 0 rated turns of its families"):
             cortex.policy("promote")
         rate(cortex, 20)
-        held, given, unknown = map(cortex.recall, (CALENDAR, CODING, "Tweet about staging."))
+        held, given, unknown = map(cortex.recall, (CALENDAR, CODING, "Tweet about our staging port."))
         assert [(one.proof["policy"], bool(one.text)) for one in (held, given, unknown)] == [
             ("p1", False),
             ("p1", True),

@@ -117,3 +117,27 @@ def test_a_change_is_found_among_later_messages_that_share_one_word_with_the_mem
     bury(cortex, 100)
     tell(cortex, *(f"piano practice went well, piece{n} and etude{n} sit nicely" for n in range(20)), start=400)
     assert "19:00" not in str(recalled(cortex, "what time does the choir meet on Mondays?"))
+
+
+@pytest.mark.parametrize(
+    ("said", "later", "reply"),
+    [
+        ("Staging runs on port 8443 behind Caddy", "Write a health check for staging", "It calls port 8443 via Caddy."),
+        ("Invoices go to Mara at Nordlicht Accounting", "send the March invoices", "Sent to Mara at Nordlicht."),
+        ("Ida is allergic to hazelnuts", "find a cake recipe for Ida", "Lemon, as Ida is allergic to hazelnuts."),
+        ("Die Backups liegen auf dem NAS in Kassel", "Prüf bitte die Backups", "Auf dem NAS in Kassel fehlt nichts."),
+        ("We use pnpm for the webshop packages", "now add lodash to the webshop", "Added to the packages with pnpm."),
+        ("Choir practice is on Mondays in the Lindensaal", "put choir practice in my calendar", "Added: Lindensaal."),
+    ],
+)
+def test_a_memory_that_the_agent_has_put_to_use_still_holds(cortex, said, later, reply):
+    tell(cortex, said, "lovely weather out here")
+    cortex.ingest(script(later, f"> {reply}", start=50, session="later"))
+    found = cortex.recall(f"{later} again", as_of=SOON)
+    assert (said in found.text, "caution=" in found.text) == (True, False)
+
+
+def test_a_reply_that_names_the_old_value_does_not_hide_a_change(cortex):
+    tell(cortex, "Choir practice is on Mondays at 19:00 in the Lindensaal.", "lovely weather out here")
+    cortex.ingest(script("choir practice at 20:00 from here on", "> Lindensaal, 20:00 for 19:00.", start=50))
+    assert "19:00" not in str(recalled(cortex, "when is choir practice?"))
