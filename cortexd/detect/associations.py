@@ -27,6 +27,7 @@ def label_of(root: str) -> str:
 class Associations:
     def __init__(self, lexicon: Lexicon, packs: list["Pack"]) -> None:
         self._lexicon, self._packs = lexicon, packs
+        # One string for each word, since a tuple of labels would take several times the memory.
         self._evoked_in = WordCache(lambda word: " ".join(chain(*map(self._of_word, lexicon.words(word)))), 3000)
 
     def evoked(self, text: str) -> list[str]:

@@ -103,9 +103,8 @@ class Changes:
                 about = [(item.sources[0], item.text), (seq, "")]
                 odds = self._weights.odds(Question.OUTDATES, Evidence(measures, wordings), about)
                 chance = sigmoid(odds - _IN_A_CROWD * self._query.crowding)
-                if chance >= _POSSIBLE and (used := comparison.taken_up(old, new, measures)):
-                    # The agent has put the memory to use, which ties it to these words and changes nothing.
-                    chance = 0 if self._only_asks(seq, old) else _POSSIBLE if used > 1 else chance
+                if chance >= _POSSIBLE:
+                    chance = min(chance, self._most_after_use(comparison.taken_up(old, new, measures), seq, old))
                 chances.append((self._bounded(chance, item, seq), seq))
         chances.sort(reverse=True)
         return [Change(seq, p >= _LIKELY) for p, seq in chances[:2] if p >= max(_POSSIBLE, chances[0][0] / 2)]
@@ -119,6 +118,12 @@ class Changes:
             return chance
         effect = effect_of(sentences, speaker, item, self._query.text, self._lexicon)
         return {Effect.NONE: 0, Effect.PARTIAL: min(chance, _POSSIBLE), Effect.TAKES_BACK: 1}.get(effect, chance)
+
+    def _most_after_use(self, taken_up: int, seq: int, old: Statement) -> float:
+        """A reply that puts the memory to use ties it to the later words, and changes nothing."""
+        if taken_up and self._only_asks(seq, old):
+            return 0
+        return _POSSIBLE if taken_up > 1 else 1
 
     def _only_asks(self, seq: int, old: Statement) -> bool:
         """Whether each sentence that names the memory is a request."""

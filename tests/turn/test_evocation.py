@@ -6,20 +6,10 @@ from cortexd.detect.detector import Detector
 from cortexd.detect.packs import load_packs
 from cortexd.settings import Settings
 from cortexd.settings.schema import Patterns
-from tests.talk import at, script
+from tests.turn.test_situation import recalled, tell
 
-SOON = at(days=1)
 SAID, PROMPT = "From now on always take the Quarzo.", "which gondola do we book again?"
 OTHERS = ("From now on always lock the shed.", "Staging runs on port 8443.")
-
-
-def tell(cortex, *lines):
-    for number, line in enumerate(lines):
-        cortex.ingest(script(line, start=10 * number, session=f"s{number}"))
-
-
-def recalled(cortex, prompt, **options):
-    return [item["text"] for item in cortex.recall(prompt, as_of=SOON, **options).items]
 
 
 def with_associations(workspace, folder, lines):
