@@ -94,7 +94,7 @@ def report(name: str, n: Counter[str]) -> str:
     return (
         f"{name}: silent {n['silent']}/{n['plain']}, included {n['included']}/{n['needing']}"
         f" ({n['worded_included']}/{n['worded']} with a word in common),"
-        f" superseded {n['superseded']}/{n['changed']}, {n['offered'] / n['needing']:.1f} offered;"
+        f" superseded {n['superseded']}/{n['changed']}, {n['offered'] / (n['needing'] or 1):.1f} offered;"
         f" facts found {n['found']}/{n['facts']}, labelled {n['right']}/{n['noted']}"
     )
 

@@ -29,7 +29,6 @@ class Database:
             try:
                 self._migrate(before_migration)
                 self.connection.execute("pragma synchronous = full")
-                self.connection.execute("pragma cache_size = -6000")
                 self.connection.execute(f"pragma journal_size_limit = {_WAL_BYTES}")
                 self.inode = path.stat().st_ino if path else 0
             except BaseException:
