@@ -9,6 +9,9 @@ import regex
 from cortexd.disk import shipped
 
 REDACTED = "[redacted]"
+_ROW = regex.compile(r"^[ \t>]*+\|.*+$", regex.M)
+_RULE = regex.compile(r"\n[ \t>|:]*+---?+[-|: \t\r]*+$", regex.M)
+_LONGEST_LABEL = 60
 
 
 @cache
@@ -24,6 +27,33 @@ def secret_patterns() -> dict[str, tuple[list[str], regex.Pattern[str]]]:
 
 
 def redact(text: str) -> str:
+    text = _by_the_patterns(text)
+    return _in_tables(text) if "|" in text else text
+
+
+def _in_tables(text: str) -> str:
+    """In a Markdown table, a value's label heads its column or its row."""
+    columns, end = list[str](), 0
+
+    def cleaned(row: regex.Match[str]) -> str:
+        nonlocal columns, end
+        cells, is_head = row[0].split("|"), _RULE.match(text, row.end())
+        columns, end = cells if is_head else columns if row.start() == end + 1 else [], row.end()
+        for place in () if is_head else range(1, len(cells)):
+            labels = columns[place : place + 1] + cells[1:2] * (place == 2 and len(cells) <= 4)
+            if any(_is_labelled_a_secret(label, cells[place]) for label in labels):
+                cells[place] = f" {REDACTED} "
+        return "|".join(cells)
+
+    return _ROW.sub(cleaned, text)
+
+
+def _is_labelled_a_secret(label: str, value: str) -> bool:
+    said = f"{label[:_LONGEST_LABEL].partition('(')[0].strip(' *`:')}: {value.strip(' *')}"
+    return any(map(str.isalnum, value)) and _by_the_patterns(said) != said
+
+
+def _by_the_patterns(text: str) -> str:
     lowered = text.lower()
     for needs, pattern in secret_patterns().values():
         for literal in needs:

@@ -76,3 +76,23 @@ def test_a_secret_is_removed(name, text, secret):
 )
 def test_ordinary_text_stays(text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "| Service | User | Password |\n|---|---|---|\n| nas | admin | - |\n| web | admin | open sesame |",
+        "| Dienst | **Passwort** (alt) |\r\n|:---|---:|\r\n| admin | `opensesame` |\r\n",
+        "| Name | Value |\n|---|---|\n| User | admin |\n| API key | 7opensesame |",
+        "> | admin | x |\n> | password | opensesame |",
+    ],
+)
+def test_a_table_labels_by_its_columns_and_rows(table):
+    cleaned = redact(table)
+    assert ("sesame" in cleaned, "admin" in cleaned, cleaned.count("[redacted]")) == (False, True, 1)
+    assert redact(cleaned) == cleaned
+
+
+def test_a_tables_other_cells_stay():
+    text = "| Password | URL |\n|---|---|\n| | example.org |\n\n| hunter22 | 4096 |\n| tokens | 4096 |\nls | wc"
+    assert redact(text) == text
