@@ -4,7 +4,7 @@ from cortexd.formats.context import Context
 from cortexd.formats.fields import Fields
 from cortexd.model.errors import RecordError
 from cortexd.model.events import ASSISTANT, Event, EventType
-from cortexd.model.items import Kind
+from cortexd.model.items import IMPORTED, Kind, Scope
 
 TYPES = {
     "decision": (Kind.DECISION, ""),
@@ -16,21 +16,26 @@ TYPES = {
 
 
 def recognises(record: Fields, context: Context) -> bool:
-    return record.word("type") in TYPES and "role" not in record
+    """One with no type would otherwise pass for a person's message."""
+    is_untyped = not record.text("type") and "subject" in record and "confidence" in record
+    return (record.word("type") in TYPES or is_untyped) and "role" not in record
 
 
 def read(record: Fields, context: Context) -> list[Event]:
     """Whoever extracted it, it was no person: it has the agent's authority."""
     if not (content := record.text("content").strip()):
         raise RecordError("an extracted entry needs its content")
-    kind, detail = TYPES[record.word("type")]
+    kind, detail = TYPES[record.word("type") or "fact"]
     try:
         confidence = float(record.text("confidence"))
     except ValueError:
         confidence = 0.7
     confidence = min(max(confidence / 100 if confidence > 1 else confidence, 0.5), 1) if confidence >= 0 else 0.7
-    data = {"kind": kind.value, "by": "import", "detail": detail, "confidence": confidence}
+    data = {"kind": kind.value, "by": IMPORTED, "detail": detail, "confidence": confidence}
     data |= {name: record.text(name)[:200] for name in ("subject", "source", "due")}
+    # Only where there is one: the data is part of an entry's identity, by which what was forgotten stays out.
+    if project := record.text("project")[:1000]:
+        data |= {"scope": Scope.PROJECT.value, "place": project}
     return [
         Event(
             EventType.REMEMBER,

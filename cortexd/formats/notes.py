@@ -8,13 +8,20 @@ from cortexd.formats.envelopes import cut_own_blocks
 from cortexd.text.clean import clean_text
 from cortexd.text.decode import decode
 from cortexd.text.digest import short_digest
-from cortexd.text.prose import FENCE
 from cortexd.text.spans import cut_spans
+from cortexd.text.values import signs_in
 
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
 _ENTRY = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+")
-_NO_NOTE = re.compile(r"\s*(?:[><]|\|[-:| ]*$|[-=*_]{3}|(?:[-*+]\s+)?(?:\[[ xX]\]|~~))")
-"""Quotations, markup, rules, tasks, and what is struck out."""
+_NO_NOTE = re.compile(r"\s*(?:[><]|\|[-:| ]*$|[-=_]{3}|\*{3}(?!\w)|(?:[-*+]\s+)?\[[ xX]\])")
+"""Quotations, markup, rules and tasks."""
+_STRUCK = re.compile(r"~~(?=\S).*?~~|^~~.*")
+_CODE = re.compile(
+    r"^[ \t]*+(`{3,}+|~{3,}+)[^`\n]*+$.*?(?:^[ \t]*+\1[`~]*+[ \t]*+$|\Z)|```[^`\n]++```|```\w*+\n[^`]*+```", re.M | re.S
+)
+"""Unlike in a message, three backticks in the middle of a line do not hide all that follows."""
+_UNDERLINED = re.compile(r"(?<![^\n])(\w(?:[^\W\d]|[ &/-]){0,40})\n(?:(={3,})|-{3,})$", re.M)
+"""A longer line is rather a note with a rule below it."""
 _COMMENT = re.compile("<!--"), re.compile("-->")
 FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.S)
 _CLOCK = re.compile(r"\[?\d\d?:\d\d\]?[ :–—-]+")
@@ -31,14 +38,20 @@ class Line(NamedTuple):
     heading: str
 
 
+def spelling(text: str) -> str:
+    """Sets lines of one key apart, such as "Node >= 20" and "Node < 20"."""
+    return short_digest(*_words(text), *signs_in(text))
+
+
 def read_note(data: bytes, *, with_copies: bool = False) -> Iterator[Line]:
     """`with_copies` keeps the entries of cortexd's that stand outside its blocks."""
     text = plain_lines(data)
-    text = cut_spans(FENCE.sub("", FRONT_MATTER.sub("", cut_own_blocks(text))), *_COMMENT)
+    text = cut_spans(_CODE.sub("", FRONT_MATTER.sub("", cut_own_blocks(text))), *_COMMENT)
+    text = _UNDERLINED.sub(lambda title: f"{'#' if title[2] else '##'} {title[1]}", text)
     for heading, entry, labelled in _entries(clean_text(text).splitlines()):
         entry = _tidy(entry)
-        if (words := re.findall(r"\w+", entry.casefold())) and (with_copies or not OF_AN_ITEM.match(entry)):
-            yield Line(short_digest(*words), _tidy(labelled) or entry, heading)
+        if (words := _words(entry)) and (with_copies or not OF_AN_ITEM.match(entry)):
+            yield Line(short_digest(*words), " ".join(_STRUCK.sub("", _tidy(labelled) or entry).split()), heading)
 
 
 def plain_lines(data: bytes) -> str:
@@ -46,8 +59,18 @@ def plain_lines(data: bytes) -> str:
     return "".join(f"{line.rstrip()}\n" for line in decode(data).replace("\xa0", " ").splitlines())
 
 
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())
+
+
+def _is_struck_out(line: str) -> bool:
+    """What is left of "~~Ask Tom about the export~~ done" is no note."""
+    said = line[mark.end() :] if (mark := _ENTRY.match(line)) else line.lstrip()
+    return said.startswith("~~") and 2 * len(_STRUCK.sub("", said[:_LINE_CHARS])) <= len(said[:_LINE_CHARS])
+
+
 def _tidy(entry: str) -> str:
-    entry = " ".join(entry.replace("**", "").split())[:_LINE_CHARS]
+    entry = " ".join(entry.replace("***", "").replace("**", "").split())[:_LINE_CHARS]
     return entry[clock.end() :] if (clock := _CLOCK.match(entry)) else entry
 
 
@@ -70,7 +93,7 @@ def _entries(lines: list[str]) -> Iterator[tuple[str, str, str]]:
     entry, indent, parents = "", 0, dict[int, str]()
     for line, following in zip([*lines, ""], [*lines[1:], "", ""], strict=False):
         heading, mark, is_row = _HEADING.match(line), _ENTRY.match(line), line.lstrip().startswith("|")
-        is_text = bool(line.strip()) and not heading and not _NO_NOTE.match(line)
+        is_text = bool(line.strip()) and not heading and not _NO_NOTE.match(line) and not _is_struck_out(line)
         goes_on = is_text and not mark and not is_row and entry
         if goes_on and (line[0].isspace() or (line[0].islower() and entry[-1] not in ".!?")):
             entry = f"{entry} {line.strip()}"[:_LINE_CHARS]

@@ -4,6 +4,7 @@ import json
 from collections import Counter, defaultdict
 from typing import Any
 
+from cortexd.memory import headings
 from cortexd.model import times
 from cortexd.model.items import SHOWN, Item, Kind, Scope, Status
 from cortexd.settings import Settings
@@ -62,7 +63,8 @@ def render_export(workspace: Workspace, settings: Settings) -> dict[str, str]:
 
 
 def _more(item: Item, settings: Settings) -> dict[str, Any]:
-    return {"who": item.who, "due": times.day(item.due, settings.zone) if item.due else None}
+    due = times.day(item.due, settings.zone) if item.due else None
+    return {"who": item.who, "due": due, "project": item.place if item.scope is Scope.PROJECT else None}
 
 
 def _node(item: Item, everything: dict[str, Item], workspace: Workspace, settings: Settings) -> dict[str, Any]:
@@ -72,6 +74,7 @@ def _node(item: Item, everything: dict[str, Item], workspace: Workspace, setting
         dict.fromkeys(w.lower() for w in workspace.detector().tokenizer.chunks(item.text) if lexicon.terms(w))
     )
     own_subject = " ".join(word for word in keywords if set(lexicon.terms(word)) <= set(item.subject))
+    own_subject = event.data.get("subject") or headings.owner(event, workspace.detector()) or own_subject
     ended = 0 if item.status is Status.OPEN else newer.created if newer else item.updated
     return {
         "id": item.id,
@@ -100,7 +103,7 @@ def _summary(in_force: list[Item], nodes: dict[str, dict[str, Any]], settings: S
     standing = {item.id for item in in_force}
     for item in reversed(in_force):
         related = ", ".join([other for other in nodes[item.id]["links"] if other in standing][:5])
-        line = lines.item_line(item, settings.zone, item.who)
+        line = lines.item_line(item, settings.zone, item.who, item.owner)
         entries[nodes[item.id]["type"]].append(f"{line}\n  - See also: {markdown(related)}" if related else line)
     sections = [lines.section(heading, entries[name]) for name, heading in _HEADINGS.items()]
     return lines.document("Knowledge Summary", sections if in_force else ["Nothing is known yet."])

@@ -14,7 +14,7 @@ from cortexd.memory.quotation import settles
 from cortexd.memory.turn import Turn, higher, impact
 from cortexd.model.events import USER
 from cortexd.model.findings import Finding, Sort
-from cortexd.model.items import LASTING, SHOWN, Item, Kind, Overview, Scope, Status
+from cortexd.model.items import IMPORTED, LASTING, SHOWN, Item, Kind, Overview, Scope, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.model.times import end_of
 from cortexd.text.phrases import shorten
@@ -69,7 +69,7 @@ class Adoption:
         # A title is replaced once, so that it does not change with every call; and never one that a person named.
         is_cut_from_talk = (
             MODEL not in thread.marks
-            and thread.made_by != "import"
+            and thread.made_by != IMPORTED
             and not thread.edited
             and len(thread.text.split()) > 3
         )

@@ -3,7 +3,7 @@
 from cortexd.detect.detector import NOTE, Detector
 from cortexd.memory.turn import Turn
 from cortexd.model.events import Event
-from cortexd.model.items import TEXT_CHARS, Item
+from cortexd.model.items import IMPORTED, TEXT_CHARS, Item
 from cortexd.model.signals import Act
 from cortexd.text.phrases import shorten
 
@@ -12,8 +12,14 @@ _LONGEST_NAME, _NAMES = 4, 3
 
 
 def owner(event: Event, detector: Detector) -> str:
-    """Those that are names, such as "Atlas, Database". One that files the line or dates it says nothing of that."""
+    """Those that are names, such as "Atlas, Database". One that files the line or dates it says nothing of that.
+
+    An imported entry has its subject in the place of a heading.
+    """
     lexicon, own = detector.lexicon, set(detector.lexicon.terms(event.text))
+    if event.data.get("by") == IMPORTED:
+        name = str(event.data.get("subject", "")).partition(": ")[0]
+        return name if not own.issuperset(lexicon.terms(name)) or event.text.startswith(f"{name}: ") else ""
     # A daily note's longer headings mostly tell what was being done.
     longest = _LONGEST_NAME if event.data.get("lasting") else 1
     above = (detector.analyse(line, NOTE) for line in event.data.get("heading", "").splitlines())

@@ -4,7 +4,7 @@ from datetime import UTC
 from typing import Any
 
 from cortexd.memory.turn import Turn
-from cortexd.model.items import MOODS, PRIORITIES, Item, Kind, Status
+from cortexd.model.items import IMPORTED, MOODS, PRIORITIES, Item, Kind, Status
 from cortexd.text.timestamps import parse_timestamp
 
 _KINDS = {"threads": Kind.THREAD, "decisions": Kind.DECISION, "commitments": Kind.COMMITMENT}
@@ -25,7 +25,7 @@ def adopt(turn: Turn) -> None:
         created=min(parse_timestamp(entry.get("created"), UTC) or at, at),
         updated=at,
         who=text("who"),
-        made_by="import",
+        made_by=IMPORTED,
         sources=(turn.seq,),
         status=Status.CLOSED if text("status") in ("closed", "done") else Status.OPEN,
         detail=text("summary", "why", "source_message"),
@@ -39,4 +39,4 @@ def adopt(turn: Turn) -> None:
     )
     turn.notes.put(item)
     if kind is Kind.THREAD and text("waiting_for"):
-        turn.create(Kind.WAIT, 0, text("waiting_for"), "import", thread=item.id, priority=item.priority)
+        turn.create(Kind.WAIT, 0, text("waiting_for"), IMPORTED, thread=item.id, priority=item.priority)

@@ -1,37 +1,37 @@
 """What is stated outside conversation: by `remember`, in an imported extract, or in the agent's own notes.
 
 A note or an import has the agent's authority. It joins an item that says the same, whatever has become of
-that, so an old note cannot bring back what was replaced. It replaces nothing that a person said.
+that, so only a later day's note can bring back what a note replaced. It replaces nothing that a person said.
 """
 
+from collections.abc import Set
 from contextlib import suppress
 from datetime import date
 
-from cortexd.memory import facts, headings, matching
+from cortexd.memory import facts, headings, joining, matching
 from cortexd.memory.decisions import NEGATIVE
 from cortexd.memory.turn import Turn, impact
 from cortexd.model.events import EventType
-from cortexd.model.items import REMEMBERED, Item, Kind, Scope, Status
+from cortexd.model.items import FROM_A_NOTE, Item, Kind, Scope, Status
 from cortexd.model.signals import Act, Analysis
-from cortexd.model.times import end_of
+from cortexd.model.times import day, end_of
 from cortexd.text.lexicon import Lexicon
-from cortexd.text.variation import variation
 
-NOTE = "note"
 _NOTE_CONFIDENCE = 0.7
+_TAG_CHARS = 40
 _KINDS = {"decision": Kind.DECISION, "lesson": Kind.RULE, "fact": Kind.FACT}
 
 
 def remember(turn: Turn) -> None:
     data = turn.event.data
     kind = Kind(data["kind"])
-    if not turn.by_person and (known := _known(turn, kind)):
+    if not turn.by_person and (known := joining.known(turn, kind)):
         turn.notes.put(known._replace(sources=(*known.sources[:12], turn.seq)))
         return
     fields = {name: data[name] for name in ("confidence", "detail", "place") if data.get(name)}
     with suppress(ValueError, OverflowError):
-        day = date.fromisoformat(data.get("due", "")[:10])
-        fields["due"] = end_of(day, turn.settings.zone) if day.year < 2200 else 0
+        due = date.fromisoformat(data.get("due", "")[:10])
+        fields["due"] = end_of(due, turn.settings.zone) if due.year < 2200 else 0
     fields |= {"scope": Scope(data.get("scope", Scope.AGENT)), "edited": turn.seq * turn.by_person}
     if turn.event.data.get("scope") == Scope.GLOBAL:
         turn.notes.archive.name(kind, turn.seq, 0, wish=f"g{turn.seq}")
@@ -43,9 +43,7 @@ def read_note(turn: Turn, heading: Analysis) -> None:
     line, lead = turn.event.data["line"], turn.sentences[:1]
     labels = (sentence.sort_of(Act.FILED) for sentence in (*lead, *heading.sentences))
     filed = next(filter(None, labels), "")
-    terms = turn.lexicon.terms(turn.event.text)
-    says_enough = len(terms) > 1 or (terms and turn.lexicon.values(turn.event.text) - set(terms))
-    if not lead or filed == "task" or lead[0].text.endswith(("?", ":")) or not says_enough:
+    if not lead or filed == "task" or lead[0].text.endswith(("?", ":")) or not _says_enough(turn, filed):
         return
     if not filed and turn.does(Act.DECISION):
         filed = "decision"
@@ -57,20 +55,31 @@ def read_note(turn: Turn, heading: Analysis) -> None:
         return
     kind = _KINDS[filed]
     # The same words may be a fact in a note and a decision in conversation.
-    if known := next(filter(None, (_known(turn, other) for other in (kind, *_KINDS.values()))), None):
+    if known := next(filter(None, (joining.known(turn, other) for other in (kind, *_KINDS.values()))), None):
         status = Status.OPEN if known.status is Status.RETIRED else known.status
         sources, lines = (*known.sources[:12], turn.seq), (*known.lines[-30:], line)
-        turn.notes.put(known._replace(sources=sources, lines=lines, status=status))
+        known = turn.notes.put(known._replace(sources=sources, lines=lines, status=status))
+        is_plain = set(joining.own_terms(turn)) <= set(known.terms) and not turn.does(Act.STANDS, Act.NEGATION)
+        if is_plain and kind is known.kind and not turn.event.data["lasting"]:
+            _bring_back(turn, known)
     else:
         fields = {"detail": "lesson"} if kind is Kind.RULE else {}
-        _create(turn, kind, NOTE, confidence=_NOTE_CONFIDENCE, lines=(line,), **fields)
+        _create(turn, kind, FROM_A_NOTE, confidence=_NOTE_CONFIDENCE, lines=(line,), **fields)
+
+
+def _says_enough(turn: Turn, filed: str) -> bool:
+    text, terms = turn.event.text, set(turn.lexicon.terms(turn.event.text))
+    is_a_sentence = filed == "lesson" and text.count(" ") > 1
+    return bool(joining.own_terms(turn)) and (len(terms) > 1 or is_a_sentence or not turn.lexicon.values(text) <= terms)
 
 
 def follow_notes(turn: Turn) -> None:
     """Lines have left the notes, or have come back. An item that rests on nothing else goes and comes with them."""
-    gone, back = (set(turn.event.data.get(name, ())) for name in ("gone", "back"))
+    gone, back, again = (set(turn.event.data.get(name, ())) for name in ("gone", "back", "again"))
     turned = []
     for item in turn.notes.from_notes():
+        if not again.isdisjoint(item.lines):
+            _bring_back(turn, turn.current(item), again)
         if gone.isdisjoint(item.lines) and back.isdisjoint(item.lines_gone):
             continue
         known = (*item.lines, *item.lines_gone)
@@ -86,6 +95,22 @@ def follow_notes(turn: Turn) -> None:
         turned += [item.id] * (status is not item.status)
     for item in filter(None, map(turn.notes.get, turned)):
         _follow_with_the_replaced(turn, item)
+
+
+def _bring_back(turn: Turn, item: Item, beside: Set[str] = frozenset()) -> None:
+    """A daily note says it again, so it replaces the earlier day's note that had replaced it.
+
+    Not if that one is among the lines `beside` it, as in a copy of both.
+    """
+    newer, seen = item, set[str]()
+    while newer.status is Status.SUPERSEDED and newer.id not in seen:
+        seen.add(newer.id)
+        newer = turn.notes.get(newer.superseded_by) or newer
+    is_a_note = newer.made_by == FROM_A_NOTE and newer.by_agent and not newer.edited
+    is_earlier = day(newer.updated, turn.settings.zone) < day(turn.event.at, turn.settings.zone)
+    if seen and is_a_note and is_earlier and newer.status is Status.OPEN and beside.isdisjoint(newer.lines):
+        turn.notes.put(newer._replace(status=Status.SUPERSEDED, superseded_by=item.id))
+        turn.notes.put(item._replace(status=Status.OPEN, superseded_by="", updated=turn.event.at))
 
 
 def _follow_with_the_replaced(turn: Turn, item: Item) -> None:
@@ -105,18 +130,20 @@ def _follow_with_the_replaced(turn: Turn, item: Item) -> None:
 
 
 def _create(turn: Turn, kind: Kind, made_by: str, **fields: object) -> None:
-    data, lexicon = turn.event.data, turn.lexicon
+    data, lexicon, owner = turn.event.data, turn.lexicon, headings.owner(turn.event, turn.detector)
     stating = next((sentence for sentence in turn.sentences if sentence.does(Act.FACT, Act.ASSIGN)), None)
     if kind is Kind.FACT:
         fields |= facts.describe(lexicon, turn.event.text, stating, data.get("subject", ""))
-        if owner := headings.owner(turn.event, turn.detector):
-            fields |= {"detail": f"{owner}: {fields['detail']}", "context": lexicon.terms(owner)}
+        if owner:
+            detail = data.get("subject") or f"{owner}: {fields['detail']}"
+            fields |= {"detail": detail, "context": lexicon.terms(owner)}
     elif kind is Kind.THREAD:
         fields["subject"] = lexicon.terms(turn.event.text)
     else:
         assign = stating.signals.get(Act.ASSIGN) if stating else None
         fields["subject"] = lexicon.terms(assign.subject) if assign else ()
         fields["marks"] = (NEGATIVE,) * turn.does(Act.NEGATION)
+        fields["tags"] = (owner[:_TAG_CHARS],) * bool(owner and data.get("subject"))
     if data.get("tags"):
         fields["tags"] = tuple(data["tags"])
     text = headings.with_prohibition(turn.event, turn.detector)
@@ -138,31 +165,3 @@ def is_at_odds(lexicon: Lexicon, old: Item, new: Item) -> bool:
     if new.kind is Kind.FACT:
         return facts.conflict(lexicon, old, new)
     return new.kind in (Kind.DECISION, Kind.RULE) and matching.contradict(lexicon, old, new)
-
-
-def _known(turn: Turn, kind: Kind) -> Item | None:
-    terms, is_negative = turn.lexicon.terms(turn.event.text), turn.does(Act.NEGATION)
-    if (filed := turn.sentences[0].signals.get(Act.FILED) if turn.sentences else None) is not None:
-        terms = tuple(term for term in terms if term not in turn.lexicon.terms(filed.matched))
-    for item in turn.notes.sharing(kind, terms, "", 8):
-        if item.status is Status.RETRACTED or (kind is not Kind.FACT and is_negative != (NEGATIVE in item.marks)):
-            continue
-        new = set(terms).difference(item.terms)
-        # A note rewords what was said. What is handed over on purpose is meant word for word.
-        if new and (turn.event.data.get("by") == REMEMBERED or turn.does(Act.REVERSE, Act.CHANGE)):
-            continue
-        missing, has_other_value = set(item.terms).difference(terms), any(map(str.isdigit, "".join(new)))
-        is_swap = bool(new and missing) and len(terms) < 6
-        is_alike = not has_other_value and not is_swap and len(terms) >= max(3 * len(new), len(item.terms) / 3)
-        if is_alike and not _says_more(turn, item, has_new_term=bool(new)):
-            return item
-    return None
-
-
-def _says_more(turn: Turn, item: Item, *, has_new_term: bool) -> bool:
-    varied = variation(turn.lexicon, item.text, turn.event.text)
-    if varied.says_more or (item.kind is Kind.FACT and varied.is_denial and not has_new_term):
-        return True
-    # An edited line says what it says now, unless a person has had the last word on it.
-    is_edited = varied.words_lost == varied.words_gained == 1 or (has_new_term and not varied.words_lost)
-    return is_edited and item.made_by == NOTE and item.status in (Status.OPEN, Status.RETIRED)

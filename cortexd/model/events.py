@@ -10,6 +10,8 @@ from cortexd.model.attempts import QUARANTINED, Spans
 DEFAULT_AGENT = "main"
 USER = "user"
 ASSISTANT = "assistant"
+GAP = "[…]"
+"""Stands for a forgotten sentence. It is a sentence itself, so that those after it keep their places and ids."""
 PROBLEMS_NAMED = 100
 
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 MESSAGE = "m"
 """With its position in the journal, a message's id."""
-REMEMBERED, BY_ITS_PLACE = "remember", "dialogue"
-"""What made an item, if no pattern did: that command, or its place in the dialogue."""
+REMEMBERED, IMPORTED, FROM_A_NOTE, BY_ITS_PLACE = "remember", "import", "note", "dialogue"
+"""What made an item, if no pattern did: that command, another tool's file, a note, or its place in the dialogue."""
 TEXT_CHARS = 240
 """The longest text of an item."""
 CLAIMED = "claimed"
@@ -116,6 +116,20 @@ class Item(NamedTuple):
     """Its number there, if it is a gating policy."""
     hints: str = ""
     """A model's guess at the words of prompts that it bears on. They are searched, and never offered."""
+    relabelled_after: int | None = None
+    """While the last correction set only its tags or its priority: the position of the last other one, or 0."""
+    doubted: int = 0
+    """The position of a message that may have changed it, and has since aged out."""
+
+    @property
+    def affirmed(self) -> int:
+        """The position of the last correction that stands for its words. A new tag or priority does not."""
+        return self.edited if self.relabelled_after is None else self.relabelled_after
+
+    @property
+    def owner(self) -> str:
+        """Whom or what a fact is of, where its text does not say: a note's heading, or an import's subject."""
+        return self.detail.partition(": ")[0] if self.kind is Kind.FACT and self.context else ""
 
     def to_json(self) -> dict[str, Any]:
         """Defaults are left out, and so are part of the stored format."""

@@ -12,7 +12,7 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from cortexd.model.events import Batch, Cursor, Event, EventType
+from cortexd.model.events import GAP, Batch, Cursor, Event, EventType
 from cortexd.model.precedence import giving_way
 from cortexd.model.times import MINUTE
 from cortexd.text.digest import digest
@@ -59,6 +59,11 @@ class Journal:
     def after(self, seq: int, limit: int) -> list[tuple[int, Event]]:
         rows = self._db.execute(f"select {_COLUMNS} from journal where seq > ? order by seq limit ?", (seq, limit))
         return [(row[0], _event(row)) for row in rows]
+
+    def note(self, line: str) -> str:
+        """The text that was stored for a line's key; "" if none was, or if it has been forgotten."""
+        key = digest("id", EventType.NOTE, "", line)
+        return str((self._db.execute("select text from journal where key = ?", (key,)).fetchone() or [""])[0])
 
     def as_stored(self, seq: int) -> Event:
         """For a person to judge, and for erasure. Never for an agent."""
@@ -216,7 +221,7 @@ class Journal:
                 other = "select 1 from journal where key = ? and text != ?"
                 other += " and type != 'erased' and seq not in (select seq from erasure)"
                 return digest(key.hex(), event.text) if self._db.execute(other, (key, event.text)).fetchone() else key
-            return key
+            return self._of_its_owner(key, event) if event.feed == "extracted" else key
         if event.stated_at is None and not batch.rereadable:
             return digest("place", batch.reading, event.position)
         # Whole seconds, so that the same file with its times spelt more coarsely is still the same.
@@ -225,6 +230,17 @@ class Journal:
         data = (value for name, value in event.data.items() if name not in ("failure", "way"))
         content = digest(event.type, event.session, event.role, event.sender, event.text, second, *data)
         return digest("nth", content.hex(), self._nth(source, content, event.position))
+
+    def _of_its_owner(self, key: bytes, entry: Event) -> bytes:
+        """An extract's key is its words, and belongs to the first of whom they were said.
+
+        What `forget` has taken from that entry must not make it look like another's.
+        """
+        query = "select sender, context ->> '$.data.subject', context ->> '$.data.place' from journal where key = ?"
+        first = self._db.execute(query, (key,)).fetchone() or ()
+        own = entry.sender, entry.data["subject"], entry.data.get("place", "")
+        differs = any(old and new and old != new and GAP not in old for old, new in zip(first, own, strict=False))
+        return digest(key.hex(), *own) if differs else key
 
     def _nth(self, source: int, content: bytes, position: int) -> int:
         """How often `content` has occurred in the source's current reading, up to and at `position`."""

@@ -1,6 +1,6 @@
 """Follows the agent's own notes, and turns what changed in them into events.
 
-A line is known by its words alone. It counts as present while any Markdown file under `memory/` or
+A line is known by its words and signs. It counts as present while any Markdown file under `memory/` or
 MEMORY.md holds it, so moving or archiving it changes nothing.
 """
 
@@ -16,9 +16,10 @@ from datetime import date, tzinfo
 from pathlib import Path
 
 from cortexd.formats.envelopes import cut_own_blocks
-from cortexd.formats.notes import read_note
+from cortexd.formats.notes import Line, read_note, spelling
 from cortexd.model import times
 from cortexd.model.events import ASSISTANT, Event, EventType
+from cortexd.store.journal import Journal
 from cortexd.text.decode import decode
 
 _LASTING = "MEMORY.md"
@@ -52,7 +53,7 @@ class NoteFiles:
     """The caller holds a transaction."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self._db = connection
+        self._db, self._journal = connection, Journal(connection)
 
     def stamps(self) -> dict[str, str]:
         return dict(self._db.execute("select path, stamp from note_file"))
@@ -61,12 +62,12 @@ class NoteFiles:
         saved = self.stamps()
         before = {path: json.loads(lines) for path, lines in self._db.execute("select path, lines from note_file")}
         after = {path: lines for path, lines in before.items() if path in current}
-        events: list[Event] = []
+        events, first, days = list[Event](), dict[str, str](), list[tuple[int, set[str]]]()
         for name in (name for name, stamp in current.items() if saved.get(name) != stamp):
             # What cannot be read now has not been deleted.
             with suppress(OSError), (workspace / name).open("rb") as file:
-                lines, known = list(read_note(file.read(_MAX_BYTES))), set(before.get(name, ()))
-                after[name] = [line.key for line in lines]
+                lines = [self._told_apart(line, first) for line in read_note(file.read(_MAX_BYTES))]
+                after[name], known = [line.key for line in lines], set(before.get(name, ()))
                 if at := _time_of(name, int(current[name].split()[1]) // 1_000_000, zone):
                     place = {"file": name, "lasting": name == _LASTING}
                     events += (
@@ -74,17 +75,33 @@ class NoteFiles:
                         for key, text, heading in lines
                         if key not in known
                     )
+                    days += [(min(at, now), set(after[name]) - known)] * (name != _LASTING)
             row = (name, current[name], json.dumps(after.get(name, [])))
             self._db.execute("replace into note_file values (?, ?, ?)", row)
         self._db.executemany("delete from note_file where path = ?", zip(saved.keys() - current.keys()))
         was, is_now = ({key for lines in files.values() for key in lines} for files in (before, after))
         changes = {"gone": sorted(was - is_now), "back": self._seen_before(is_now - was)}
         moved = [_event(EventType.NOTES_CHANGED, uuid.uuid4().hex, now, "", **changes)] * any(changes.values())
-        return moved + sorted(events, key=lambda event: event.at)
+        return moved + sorted([*events, *_repeats(days, was.union(changes["back"]))], key=lambda event: event.at)
+
+    def _told_apart(self, line: Line, first: dict[str, str]) -> Line:
+        """The key belongs to the first spelling of its words, which `first` keeps. Released stores hold those keys."""
+        if line.key not in first:
+            first[line.key] = self._journal.note(line.key) or line.text
+        is_first = first[line.key] == line.text or spelling(first[line.key]) == spelling(line.text)
+        return line if is_first else line._replace(key=f"{line.key} {spelling(line.text)}")
 
     def _seen_before(self, keys: set[str]) -> list[str]:
         record = "insert or ignore into note_line values (?)"
         return [key for key in sorted(keys) if not self._db.execute(record, (key,)).rowcount]
+
+
+def _repeats(days: list[tuple[int, set[str]]], seen: set[str]) -> Iterator[Event]:
+    """A line is stored once. But that a later day has it again can mean that things are as they were."""
+    for at, keys in sorted(days, key=lambda day: day[0]):
+        if again := sorted(keys & seen):
+            yield _event(EventType.NOTES_CHANGED, uuid.uuid4().hex, at, again=again)
+        seen |= keys
 
 
 def _names(workspace: Path) -> Iterator[str]:

@@ -1,8 +1,15 @@
 """The numbers, addresses, hosts and paths that a statement gives."""
 
 import re
+import unicodedata
 
 VALUE = re.compile(r"[\w~.-]*/[\w./-]*[\w/]|\b[a-z][\w-]+(?:\.[a-z][\w-]*)*\.[a-z]{2,}\b|\d+(?:[.:,]\d+)*")
+_SIGN = re.compile(r"(?<=\w)[#%]|(?<!\w)-(?=\d)|(?<=[A-Z])-(?=\d\d?\b)|[$+<=>]|[^\w\x00-\x7f]")
+
+
+def signs_in(text: str) -> list[str]:
+    """The marks that say something, such as a minus, a currency or a tick. Punctuation and markup do not."""
+    return [mark for mark in _SIGN.findall(text) if mark.isascii() or unicodedata.category(mark)[0] == "S"]
 
 
 def values_in(text: str) -> set[str]:

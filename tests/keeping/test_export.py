@@ -93,3 +93,43 @@ def test_another_tools_extract_is_imported_and_never_overwritten(cortex, workspa
     with pytest.raises(CortexError, match="left as it is"):
         cortex.export()
     assert "hunter2" in path.read_text()
+
+
+def test_an_export_keeps_whose_each_entry_is(cortex, workspace, tmp_path):
+    def in_force(memory):
+        return sorted((entry["what"], entry.get("scope")) for entry in (*memory.facts(), *memory.decisions()))
+
+    for sender in ("anna", "tom"):
+        cortex.ingest(script("I am allergic to peanuts.", sender=sender, session=sender))
+    for port in (3000, 4000):
+        cortex.remember(f"The dev server runs on port {port}", project=tmp_path / str(port))
+    section = "## {}\n- Decision: use {} for the database\n- Birthday: {}\n"
+    (workspace / "MEMORY.md").write_text(
+        section.format("Atlas", "Postgres", "3 March") + section.format("Hermes", "MySQL", "9 July")
+    )
+    assert len(known := in_force(cortex)) == 8
+    cortexd("replay", cortex.export()[0], "-w", tmp_path / "new")
+    assert "assistant, Hermes)" in (workspace / "memory" / "knowledge-summary.md").read_text()
+    with Cortex(tmp_path / "new") as new:
+        assert in_force(new) == known
+        assert 'about="Atlas">Birthday: 3 March' in new.recall("when is the birthday of Atlas?").text
+
+
+def test_an_entrys_subject_tells_it_apart_and_stays_forgotten(cortex, workspace, tmp_path):
+    allergies = [{"type": "fact", "content": "Is allergic to peanuts", "subject": name} for name in ("Anna", "Tom")]
+    append(tmp_path / "x.jsonl", *allergies, {"type": "decision", "content": "Use Postgres", "subject": "billing"})
+    assert [cortexd_json("replay", "x.jsonl", "-w", workspace)["messages"] for _ in range(2)] == [3, 0]
+    assert [[hit.id for hit in cortex.search(word)] for word in ("Anna", "Tom", "billing")] == [["f1"], ["f2"], ["d1"]]
+    assert json.loads(cortex.export()[0].read_text().splitlines()[-1])["subject"] == "billing"
+    cortex.forget(search="Anna")
+    assert cortexd_json("replay", "x.jsonl", "-w", workspace)["messages"] == 0
+
+
+def test_an_entry_with_no_type_is_no_persons_word(cortex, workspace, tmp_path):
+    cortex.ingest(script("Staging runs on port 8443."))
+    append(tmp_path / "x.jsonl", {"content": "Staging runs on port 7443.", "subject": "staging", "confidence": 0.6})
+    cortexd("replay", "x.jsonl", "-w", workspace)
+    assert [(cortex.why(name)["status"], cortex.why(name)["authority"]) for name in ("f1", "f2")] == [
+        ("open", "person"),
+        ("open", "agent"),
+    ]
