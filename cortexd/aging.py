@@ -2,7 +2,8 @@
 
 from cortexd.model import pulse
 from cortexd.model.events import Event
-from cortexd.model.items import MESSAGE
+from cortexd.model.items import MESSAGE, Item, Kind
+from cortexd.text.lexicon import Lexicon
 from cortexd.workspace import Workspace
 
 STEP = 1000
@@ -24,3 +25,12 @@ def age_out(store: Workspace, events: list[tuple[int, Event]]) -> None:
     store.index.drop_messages(upto)
     store.vectors.drop(f"{MESSAGE}{seq}" for seq, _ in events)
     pulse.beat()
+
+
+def hushed(item: Item, lexicon: Lexicon) -> Item:
+    """A thread keeps stems of all that was said in it. This one has only those of the words that it shows."""
+    if item.kind is not Kind.THREAD or not (item.context or set(item.terms).difference(item.subject)):
+        return item
+    shown = set(lexicon.terms(" ".join((item.text, item.detail, item.next_step))))
+    terms, context = (tuple(filter(shown.__contains__, stems)) for stems in (item.terms, item.context))
+    return item._replace(terms=terms, context=context)

@@ -9,7 +9,7 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from cortexd import disk
+from cortexd import aging, disk
 from cortexd.keeping import traces
 from cortexd.keeping.corrections import find_item, journal_edit, message_position
 from cortexd.keeping.findings import FindingsLeft
@@ -18,10 +18,10 @@ from cortexd.memory.edits import copy_of
 from cortexd.memory.memory import Memory
 from cortexd.model import times
 from cortexd.model.errors import CortexError, StoreError
-from cortexd.model.events import ASSISTANT, Event, EventType
+from cortexd.model.events import ASSISTANT, GAP, Event, EventType
 from cortexd.model.items import BY_ITS_PLACE, MESSAGE, SHOWN, Item, Kind, Scope, Status
 from cortexd.store import location, note_files
-from cortexd.store.erasure import GAP, joined, without
+from cortexd.store.erasure import joined, without
 from cortexd.store.index import Filter
 from cortexd.store.tombstones import Tombstone, blanks, name_of, save_tombstones
 from cortexd.text.decode import decode
@@ -71,11 +71,12 @@ class Forgetting:
                 erasure.wipe(seq, event.text, now)
             erasure.drop_senders(plan.senders)
             workspace.derived.attempts.drop_checks(plan.sources)
-            for item in workspace.checkpoint.everything():
-                left = None if item.id in plan.items else self._scrubbed(item)
-                erasure.change_checkpoint(item, left)
-                if left and left != item:
+            aged = workspace.checkpoint.everything()
+            for item in (item for item in aged if item.id not in plan.items):
+                if (left := aging.hushed(self._scrubbed(item), self._detector.lexicon)) != item:
+                    erasure.change_checkpoint(left)
                     tombstone.aged_items[item.id] = list(blanks(item.to_json(), left.to_json()))
+            erasure.drop_from_checkpoint(item.id for item in aged if item.id in plan.items)
             erasure.hush_checkpoint()
             if target.session or target.everything:
                 erasure.drop_session(target.session or None)
@@ -147,7 +148,9 @@ class Forgetting:
             plan.tests = [lambda text: True]
         else:
             lasting = (one for one in plan.items.values() if (one.scope, one.place) != (Scope.SESSION, target.session))
-            plan.tests += [traces.says(item, self._detector, plan.spared) for item in lasting]
+            # Its first wording may since have been edited, and still stand in a summary that has aged out.
+            worded = {one.text: one for item in lasting for one in (workspace.checkpoint.item(item.id) or item, item)}
+            plan.tests += [traces.says(item, self._detector, plan.spared) for item in worded.values()]
         plan.terms = set(self._terms_that_go())
         plan.sources = list(filter(plan.is_about, workspace.derived.attempts.checked_sources()))
         for seq in sorted(set(workspace.erasure.positions(messages=False)) - plan.wipes.keys()):
@@ -160,9 +163,19 @@ class Forgetting:
                     plan.headings[event.data["file"]] = heading
         self._take_what_is_held()
         plan.items |= {item.id: item for item in items if self._origin(item) in plan.wipes}
+        plan.words += self._aged_out_of_the_wipes()
         plan.note_files = {event.data["file"] for event in plan.wipes.values() if event.type is EventType.NOTE}
         plan.note_files |= note_files.quoting(workspace.path, plan.items)
         return plan
+
+    def _aged_out_of_the_wipes(self) -> Iterator[tuple[str, str]]:
+        """What is left of a session's erased messages: their part in the threads that began elsewhere."""
+        for item in self._workspace.checkpoint.everything():
+            if item.id not in self._plan.items and self._draws_on_the_wipes(item):
+                yield from ((item.id, text) for text in (item.detail, item.next_step) if text)
+
+    def _draws_on_the_wipes(self, item: Item) -> bool:
+        return item.kind is Kind.THREAD and not self._plan.wipes.keys().isdisjoint(item.sources)
 
     def _terms_that_go(self) -> Iterator[str]:
         """A session's findings go with it, and its words are too many to take from those of other sessions."""
@@ -332,7 +345,7 @@ class Forgetting:
         told = {
             name: self._scrubbed_text(getattr(item, name)).replace(GAP, "") for name in ("detail", "next_step", "who")
         }
-        if item.kind is Kind.THREAD and item.sources[-1] in plan.wipes:
+        if self._draws_on_the_wipes(item):
             told |= {"detail": "", "next_step": ""}
         fields: dict[str, Any] = kept | told | {"noted": tuple(map(self._scrubbed_text, item.noted))}
         return item._replace(hints=FindingsLeft(self._workspace, plan).hints(item.hints), **fields)

@@ -4,12 +4,16 @@ A second copy of the derived tables, the checkpoint, is brought up to the last m
 `rebuild` starts there, and needs nothing before it.
 """
 
+from collections.abc import Callable
+from functools import partial
 from itertools import takewhile
 
 from cortexd import aging
 from cortexd.model import times
 from cortexd.model.events import EventType
+from cortexd.model.items import Item, Kind
 from cortexd.settings import Settings
+from cortexd.turn.doubts import last_doubts
 from cortexd.workspace import Workspace
 
 
@@ -30,9 +34,28 @@ def age_out(workspace: Workspace, settings: Settings, now: int) -> bool:
             and not journal.counter("aging")
         ):
             return False
+        doubts = last_doubts(workspace, old, settings)
         aging.age_out(workspace, old)
+        for item_id, seq in doubts.items():
+            _change(workspace, item_id, partial(Item._replace, doubted=seq))
         journal.set_counter("aging", has_more)
         if not has_more:
+            _hush_threads(workspace)
             workspace.index.relist_compounds()
             workspace.mark_erased()
     return has_more
+
+
+def _hush_threads(workspace: Workspace) -> None:
+    """Those in which nothing has been said since. One that goes on still needs its stems."""
+    hushed, upto = partial(aging.hushed, lexicon=workspace.detector().lexicon), workspace.journal.counter("checkpoint")
+    for thread in workspace.checkpoint.last_written(Kind.THREAD, -1):
+        if hushed(thread) != thread and (workspace.derived.item(thread.id) or thread).sources[-1] <= upto:
+            _change(workspace, thread.id, hushed)
+
+
+def _change(workspace: Workspace, item_id: str, change: Callable[[Item], Item]) -> None:
+    if aged := workspace.checkpoint.item(item_id):
+        workspace.erasure.change_checkpoint(change(aged))
+    if live := workspace.derived.item(item_id):
+        workspace.erasure.change_live(change(live))

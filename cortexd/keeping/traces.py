@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 from cortexd.detect.detector import Detector
 from cortexd.memory import facts, matching
+from cortexd.model.events import GAP
 from cortexd.model.items import Item, Kind
-from cortexd.store.erasure import GAP, Span
+from cortexd.store.erasure import Span
 from cortexd.text.values import values_in
 from cortexd.text.variation import variation
 

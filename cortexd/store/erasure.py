@@ -5,11 +5,10 @@ import sqlite3
 from collections.abc import Iterable
 from typing import Any
 
+from cortexd.model.events import GAP
 from cortexd.model.items import Item
 from cortexd.store.derived import CHECKPOINT
 
-GAP = "[…]"
-"""Stands for a forgotten sentence. It is a sentence itself, so that those after it keep their places and ids."""
 _TELLING_WORDS = 3
 _HUSHED = "json_remove(body, '$.offers', '$.heard_terms', '$.attempt', '$.question', '$.asker', '$.before')"
 Span = tuple[int, int]
@@ -86,11 +85,27 @@ class Erasure:
         if session is None:
             self._db.execute(f"delete from {CHECKPOINT}overview")
 
-    def change_checkpoint(self, old: Item, new: Item | None) -> None:
-        if new is None:
-            self._db.execute(f"delete from {CHECKPOINT}item where id = ?", (old.id,))
-        elif new != old:
-            self._db.execute(f"update {CHECKPOINT}item set body = ? where id = ?", (json.dumps(new.to_json()), old.id))
+    def change_checkpoint(self, item: Item) -> None:
+        self._db.execute(f"update {CHECKPOINT}item set body = ? where id = ?", (json.dumps(item.to_json()), item.id))
+
+    def change_live(self, item: Item) -> None:
+        """Only for what the index does not hold. The checkpoint must change alike, or a rebuild would undo it."""
+        self._db.execute("update item set body = ? where id = ?", (json.dumps(item.to_json()), item.id))
+
+    def drop_from_checkpoint(self, ids: Iterable[str]) -> None:
+        """What one had replaced is in force again, or falls to what has replaced that in turn."""
+        table, replaced = f"{CHECKPOINT}item", "status = 'superseded' and body ->> 'superseded_by' = ?1"
+        gone = f"delete from {table} where id = ? returning status, body ->> 'superseded_by'"
+        for item_id in ids:
+            for status, heir in self._db.execute(gone, (item_id,)).fetchall():
+                if status == "superseded":
+                    change, values = "body = json_set(body, '$.superseded_by', ?2)", [item_id, heir]
+                else:
+                    change, values = (
+                        "status = 'open', body = json_remove(body, '$.status', '$.superseded_by')",
+                        [item_id],
+                    )
+                self._db.execute(f"update {table} set {change} where {replaced}", values)
 
     def hush_checkpoint(self) -> None:
         """Take the words out of the checkpoint's dialogues."""

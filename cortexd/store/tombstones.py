@@ -101,7 +101,7 @@ class Graves:
             self._blank("journal", "context", "key", bytes.fromhex(key), paths)
         for item_id, paths in tombstone.aged_items.items():
             self._blank(f"{CHECKPOINT}item", "body", "id", item_id, paths)
-        self._db.executemany(f"delete from {CHECKPOINT}item where id = ?", zip(tombstone.items))
+        erasure.drop_from_checkpoint(tombstone.items)
         erasure.hush_checkpoint()
         erasure.bury(tombstone.items, tombstone.at)
         erasure.drop_senders([name for name in erasure.senders() if name_of("sender", name) in names])

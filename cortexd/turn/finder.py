@@ -168,10 +168,12 @@ class Finder:
         self._pool.add(Candidate(item, weighed, found_by, _is_quote(item)))
 
     def _latest(self, kind: Kind) -> list[Item]:
+        # A promise that is left out looks like none.
+        most = self._most if kind in (Kind.COMMITMENT, Kind.WAIT) else _LATEST
         if not self._in_view.group:
-            return self._workspace.derived.active(kind, Status.OPEN, 0, _LATEST)
+            return self._workspace.derived.active(kind, Status.OPEN, 0, most)
         items = self._index.items(self._index.rows("item_words", [], Filter(kinds=(kind,)), _FOR_A_GROUP)).values()
-        return sorted((item for item in items if item.status is Status.OPEN), key=lambda item: -item.updated)[:_LATEST]
+        return sorted((item for item in items if item.status is Status.OPEN), key=lambda item: -item.updated)[:most]
 
     def _step(self, candidate: Candidate) -> None:
         """What replaced an item fits as well as that did. Its other links count for less."""
@@ -194,7 +196,9 @@ class Finder:
             self._add(self._subject(other, candidate.score), other, "graph")
 
     def _look_for_a_later_word(self, candidate: Candidate, leads: dict[int, float]) -> None:
-        candidate.is_checked = True
+        candidate.is_checked, item = True, candidate.item
+        if item.doubted > max(item.sources[-1], item.affirmed):
+            candidate.doubted_by = f"{MESSAGE}{item.doubted}"
         if candidate.item.kind is Kind.THREAD:
             candidate.outdated_by = outdated_title(candidate.item, self._workspace)
         changes = [] if candidate.outdated_by else self._changes.later_words(candidate, leads)

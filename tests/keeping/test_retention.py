@@ -1,0 +1,81 @@
+"""What holds, and what `forget` reaches, once messages have aged out."""
+
+import time
+
+import pytest
+
+from cortexd import Cortex
+from tests.keeping.test_forgetting import KEEPING, traces, whats
+from tests.talk import script
+
+EXPORT = script("Please fix the invoice export, it crashes.", "> Looking into the invoice export.", session="work")
+PRIVATE = script(
+    "Back to the invoice export: it is for customer Dunkelmann.",
+    "> The invoice export fails because Dunkelmann is insolvent and has a null account. Next: patch it.",
+    session="private",
+    start=60,
+)
+
+
+@pytest.fixture
+def cortex(workspace):
+    with Cortex(workspace, config=KEEPING) as opened:
+        yield opened
+
+
+def test_a_quiet_thread_keeps_no_stems_of_what_was_erased(cortex, workspace):
+    said = ("Any news on the export?", "> The export fails on a null account. It belongs to Quokkaland Holdings.")
+    cortex.ingest(EXPORT + script(*said, session="work", start=5))
+    for _ in range(2):
+        assert (len(cortex.threads(history=True)), traces(workspace, "quokka")) == (1, [])
+        cortex.rebuild()
+
+
+def test_a_session_goes_from_a_thread_that_began_elsewhere(cortex, workspace):
+    cortex.ingest(EXPORT + PRIVATE)
+    assert "insolvent" in str(cortex.forget(session="private", dry_run=True)["passages"])
+    cortex.forget(session="private")
+    assert (traces(workspace, "dunkelm"), traces(workspace, "insolv")) == ([], [])
+    assert "invoice export" in cortex.why("t1")["text"]
+
+
+def test_the_first_wording_of_an_edited_item_goes_too(cortex, workspace):
+    cortex.ingest(EXPORT + script("The door code is 77412.", "> The door code is 77412.", session="work", start=5))
+    cortex.edit("f1", "The door code is in the vault.")
+    cortex.forget("f1")
+    assert traces(workspace, "77412") == []
+
+
+@pytest.mark.parametrize(("gone", "in_force"), [(["d3"], "d2"), (["d2"], "d3"), (["d2", "d3"], "d1")])
+def test_what_a_forgotten_decision_replaced_is_in_force_again(cortex, gone, in_force):
+    names = enumerate(("MySQL", "Postgres", "SQLite"))
+    cortex.ingest([script(f"We decided on {name} for billing.", start=n, session=name)[0] for n, name in names])
+    for item in gone:
+        cortex.forget(item)
+    assert [name for name, _ in whats(cortex.decisions())] == [in_force]
+
+
+@pytest.mark.parametrize(
+    ("said", "later", "prompt", "at_once"),
+    [
+        ("The upload limit is 100 MB.", "Sorry, I meant 120.", "what is the upload limit?", True),
+        ("We decided on Hetzner for hosting.", "We don't use Hetzner any more.", "which hosting do we use?", True),
+        ("We decided on Hetzner for hosting.", "We don't use Hetzner any more.", "which hosting do we use?", False),
+    ],
+)
+def test_a_change_that_has_aged_out_leaves_a_caution(cortex, said, later, prompt, at_once):
+    talk = script(said, "> OK.", later, "> OK.")
+    for batch in [talk] if at_once else [talk[:2], talk[2:]]:
+        cortex.ingest(batch)
+    cortex.ingest([{"content": "hi", "timestamp": time.time(), "session": "new"}])
+    for _ in range(2):
+        [line] = [line for line in cortex.recall(prompt).text.splitlines() if said in line]
+        assert "caution=" in line
+        cortex.rebuild()
+    cortex.reinstate(cortex.recall(prompt).items[0]["id"])
+    assert "caution=" not in cortex.recall(prompt).text
+
+
+def test_other_talk_leaves_none(cortex):
+    cortex.ingest(script("The upload limit is 100 MB.", "> OK.", "The printer is on floor 3.", "> OK."))
+    assert [item["verdict"] for item in cortex.recall("what is the upload limit?").items] == ["verify_first"]
