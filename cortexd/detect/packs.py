@@ -64,6 +64,7 @@ class Words(_Table):
     slips: str = ""
     denials: str = ""
     musings: str = ""
+    doubts: str = ""
     additions: str = ""
     opposites: str = ""
     rivals: str = ""

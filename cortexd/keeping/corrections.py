@@ -85,10 +85,9 @@ class Corrections:
             for known in workspace.index.items(rows).values() if self._role == USER else ():
                 is_same = known.text.casefold().rstrip(".") == text.casefold().rstrip(".") and not known.audience
                 if is_same and (known.status, known.scope, known.place) == (Status.OPEN, scope, data["place"]):
-                    changes = {"tags": data["tags"]} if tags else {}
-                    journal_edit(
-                        self._workspace, memory, {"action": "edit", "item": copy_of(known), "changes": changes}
-                    )
+                    # An edit that changes nothing affirms it, which one of its tags alone would not.
+                    for changes in [{}, {"tags": data["tags"]}][: 1 + bool(tags)]:
+                        journal_edit(workspace, memory, {"action": "edit", "item": copy_of(known), "changes": changes})
                     return memory.notes.changed[known.id]
             seq = _journal(workspace, memory, EventType.REMEMBER, data, self._role, text)
             # An agent's statement may have joined an item that says the same.

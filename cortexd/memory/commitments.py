@@ -1,6 +1,7 @@
 """Commitments: promises that reach past this turn. Whether one is overdue is worked out on reading."""
 
 from datetime import timedelta
+from itertools import pairwise
 
 from cortexd.memory import evidence, matching
 from cortexd.memory.scorer import LIKELY, Question
@@ -9,6 +10,7 @@ from cortexd.model.items import CLAIMED, Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.model.times import HOUR, end_of, to_datetime
 from cortexd.text import dates
+from cortexd.text.lexicon import Lexicon
 from cortexd.text.phrases import shorten
 
 _LONG_SENTENCE = 120
@@ -48,7 +50,7 @@ def _promise(turn: Turn, sentence: Sentence) -> None:
         return
     due = _due(turn, sentence)
     for known in _open_about(turn, terms):
-        if known.who == turn.event.speaker and _is_a_sibling(turn, terms, known):
+        if known.who == turn.event.speaker and _is_a_sibling(turn, text, known):
             continue
         # Said again, perhaps for another day; or the assistant's echo of the person's promise.
         if matching.shared(turn.lexicon, terms, known.terms) >= max(0.6 * min(len(terms), len(known.terms)), 1):
@@ -71,11 +73,22 @@ def _promise(turn: Turn, sentence: Sentence) -> None:
     )
 
 
-def _is_a_sibling(turn: Turn, terms: tuple[str, ...], known: Item) -> bool:
-    """Whether it is the same errand for someone or something else: one term has given way to another."""
-    lexicon = turn.lexicon
+def _is_a_sibling(turn: Turn, text: str, known: Item) -> bool:
+    """Whether it is the same errand for someone or something else: one term or number has given way to another."""
+    lexicon, terms = turn.lexicon, turn.lexicon.terms(text)
+    names, known_names = _numbered(lexicon, text), _numbered(lexicon, known.text)
+    if any(known_names.get(word, number) != number for word, number in names.items()):
+        return not turn.does(Act.CHANGE, Act.REVERSE)
     mine, theirs = (tuple(t for t in one if not lexicon.is_a_value(t)) for one in (terms, known.terms))
     return len(mine) == len(theirs) and mine[:1] == theirs[:1] and matching.swaps(lexicon, mine, theirs)
+
+
+def _numbered(lexicon: Lexicon, text: str) -> dict[str, str]:
+    """Such as "invoice 4711". In "by 5" and "March 5" the number names nothing."""
+    pairs = ((word, number) for word, number in pairwise(lexicon.words(text)) if number[0].isdigit())
+    return {
+        word: number for word, number in pairs if lexicon.terms(word) and not lexicon.is_a_value(lexicon.root(word))
+    }
 
 
 def _due(turn: Turn, sentence: Sentence) -> int:

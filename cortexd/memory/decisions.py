@@ -42,7 +42,9 @@ def record(turn: Turn, sentence: Sentence, choice: Choice) -> None:
         )
         return
     what = choice.what
-    if thread and len(lexicon.terms(what)) < 2 and not sentence.does(Act.DECISION):
+    # "A rollator instead of the stick" says what it is about, and the thread in focus may be about anything.
+    is_bare = len(lexicon.terms(what)) < 2 and not (contrast and contrast.subject and what == sentence.text)
+    if thread and is_bare and not sentence.does(Act.DECISION):
         what = f"{thread.text}: {what}"
     decision = turn.create(
         Kind.DECISION,

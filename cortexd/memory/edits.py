@@ -36,8 +36,15 @@ def apply(turn: Turn) -> None:
     if data["action"] == "promote":
         turn.notes.put(item._replace(promoted=data["promoted"], policy=data["policy"]))
         return
-    # Marked as edited by this very event, which is what lets it change pinned fields. An agent gains no such right.
-    turn.notes.put(steps[data["action"]](turn, item)._replace(edited=turn.seq if turn.by_person else item.edited))
+    changed = steps[data["action"]](turn, item)
+    if turn.by_person:
+        # Marked as edited by this very event, which is what lets it change pinned fields. An agent gains no such right.
+        changed = changed._replace(edited=turn.seq, relabelled_after=item.affirmed if _only_relabels(data) else None)
+    turn.notes.put(changed)
+
+
+def _only_relabels(data: dict[str, Any]) -> bool:
+    return bool(data.get("changes")) and data["changes"].keys() <= {"tags", "priority"}
 
 
 def _standing(turn: Turn, copy: dict[str, Any]) -> Item:
@@ -67,7 +74,7 @@ def _edit(turn: Turn, item: Item) -> Item:
     changes = turn.event.data["changes"]
     pinned = [name for name in _PINNABLE if changes.get(name, name in item.pinned)]
     item = Item.from_json(item._asdict() | changes)
-    if item.kind in (Kind.FACT, Kind.RULE):
+    if item.kind in (Kind.FACT, Kind.RULE) and not _only_relabels(turn.event.data):
         item = item._replace(updated=max(item.updated, turn.event.at))
     if "text" in changes or not changes:
         item = item._replace(by_agent=False, confidence=1.0)

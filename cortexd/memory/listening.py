@@ -17,7 +17,7 @@ from cortexd.memory import (
 from cortexd.memory.scorer import OUTRIGHT
 from cortexd.memory.turn import Turn
 from cortexd.model.items import Status
-from cortexd.model.signals import Act
+from cortexd.model.signals import Act, Sentence
 
 _FIRST_SENTENCES, _LAST_SENTENCES = 8, 3
 _HEARD_TERMS = 60
@@ -29,7 +29,8 @@ def hear_person(turn: Turn) -> str:
     # In a long message, what matters stands at its start or its end.
     weighed = sentences[:_FIRST_SENTENCES] + sentences[_FIRST_SENTENCES:][-_LAST_SENTENCES:]
     checked = checks.hear(turn)
-    features = evidence.in_context(turn, [sentence for sentence in weighed if sentence is not checked])
+    lasting = [one for one in weighed if one is not checked and not _is_for_the_session(one)]
+    features = evidence.in_context(turn, lasting)
     laid_down = rules.hear(turn, features)
     features = {index: found + ["lays_down"] * (index in laid_down) for index, found in features.items()}
     openers = threads.find_openers(turn, features)
@@ -39,7 +40,7 @@ def hear_person(turn: Turn) -> str:
             if sentence.index not in laid_down:
                 threads.follow(turn, sentence, openers.get(sentence.index))
                 threads.absorb(turn, sentence)
-        elif sentence.does(Act.DECISION) and sentence.terms:
+        elif sentence.does(Act.DECISION) and sentence.terms and not _is_for_the_session(sentence):
             settled[sentence.index] = choices.Choice(sentence.text, 0.9)
         if choice := settled.get(sentence.index):
             decisions.record(turn, sentence, choice)
@@ -63,6 +64,12 @@ def hear_person(turn: Turn) -> str:
     if settled or openers or turn.does(Act.REJECT):
         dialogue.offers = [offer._replace(age=1) for offer in dialogue.offers if offer.label and not openers]
     return felt
+
+
+def _is_for_the_session(sentence: Sentence) -> bool:
+    """It makes no rule, decision or thread, since those hold in every session. A call for work is still one."""
+    is_work = sentence.does(Act.FAULT, Act.TOPIC) or (sentence.does(Act.REQUEST) and not sentence.does(Act.RULE))
+    return sentence.sort_of(Act.ONCE) == facts.SESSION and not is_work
 
 
 def hear_assistant(turn: Turn) -> None:

@@ -80,7 +80,7 @@ class Lexicon:
         self.joiners, self.articles, self.myself = map(frozenset, map(listed, ("joiners", "articles", "myself")))
         self.list_words = self.joiners.union(listed("alternatives"))
         self.signs = {name: frozenset(listed(name)) for name in ("slips", "musings", "additions")}
-        self.pointers = frozenset(listed("pointers"))
+        self.pointers, self.doubts = frozenset(listed("pointers")), frozenset(listed("doubts"))
         self.guide_words = frozenset(self.terms(" ".join(listed("guides"))))
         self.parts = WordCache(self._find_parts, 3000).__getitem__
 

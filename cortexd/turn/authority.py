@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from cortexd.agents.places import project_agent
+from cortexd.detect.detector import Detector
 from cortexd.model.events import USER
 from cortexd.model.items import Item, Kind, Scope, Status
-from cortexd.model.signals import Sentence
+from cortexd.model.signals import Act, Sentence
 from cortexd.model.times import DAY
 from cortexd.store.index import SPEAKER, Filter
 from cortexd.text.values import values_in
@@ -35,6 +36,9 @@ _STALE = {
 }
 """Days without a mention, and what is then owed."""
 _DORMANT = 14 * DAY
+_READ, _CHARS_READ = 3, 600
+"""Of the latest messages that mention an item."""
+_ASKING = frozenset((Act.QUESTION, Act.REQUEST))
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,4 +111,20 @@ def _was_mentioned(item: Item, since: int, group: str, workspace: Workspace) -> 
     if item.kind is Kind.FACT and item.subject and (values := values_in(item.text)):
         mentions.append(tokenizer.tokens(" ".join((*item.subject, *values))))
     where = Filter(speaker=SPEAKER + USER, since=since)
-    return any(index.rows("message_words", zip(tokens), where, 1) for tokens in mentions if tokens)
+    found = (
+        (seq, words) for words in mentions if words for seq in index.rows("message_words", zip(words), where, _READ)
+    )
+    return any(
+        not _only_wonders(workspace.derived.event(seq).text, words, workspace.detector()) for seq, words in found
+    )
+
+
+def _only_wonders(text: str, tokens: list[str], detector: Detector) -> bool:
+    """To ask whether something still holds, or to doubt it, is no sign that it does."""
+    lexicon, said = detector.lexicon, detector.analyse(text[:_CHARS_READ], USER, only=_ASKING).sentences
+    naming = [one for one in said if not set(tokens).isdisjoint(detector.tokenizer.tokens(one.text))]
+    return bool(naming) and all(
+        (one.does(Act.QUESTION) and one.sort_of(Act.REQUEST) != "ask")
+        or not lexicon.doubts.isdisjoint(lexicon.words(one.text))
+        for one in naming
+    )

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from cortexd.agents.places import project_agent
 from cortexd.model.events import USER
 from cortexd.model.items import LASTING, Item, Kind, Scope, Status
-from cortexd.model.signals import Act
+from cortexd.model.signals import Act, Sentence
 from cortexd.store.index import Index, text_row
 from cortexd.turn import comparison
 from cortexd.turn.candidates import Candidate
@@ -78,7 +78,7 @@ class Changes:
             item = item._replace(sources=item.sources[:1], updated=item.created)
         source = self._exchanges.near(item.sources[:1]).get(item.sources[0], Exchange())
         old = rivals.statement(text_row(self._tokenizer, 0, item.text, ""), source)
-        tied = rivals.tied(old, max(item.sources[-1], item.edited), leads)
+        tied = rivals.tied(old, max(item.sources[-1], item.affirmed), leads)
         following, replacing = rivals.following(item.sources[-1]), self._replacing_a_sibling(item)
         if not (compared := tied | rivals.corrections(old, following) | rivals.at(replacing)):
             return []
@@ -116,8 +116,15 @@ class Changes:
         )
         if chance < _POSSIBLE and not any(takes_it_back(item, sentence, self._lexicon) for sentence in sentences):
             return chance
+        if item.kind is Kind.COMMITMENT and self._promises_more(seq, sentences):
+            return 0
         effect = effect_of(sentences, speaker, item, self._query.text, self._lexicon)
         return {Effect.NONE: 0, Effect.PARTIAL: min(chance, _POSSIBLE), Effect.TAKES_BACK: 1}.get(effect, chance)
+
+    def _promises_more(self, seq: int, sentences: list[Sentence]) -> bool:
+        """A second promise stands beside the first, however alike they are."""
+        is_a_promise = any(made.kind is Kind.COMMITMENT for made in self._quotes.made_at(seq))
+        return is_a_promise and not any(sentence.does(Act.CHANGE, Act.REVERSE, Act.DROP) for sentence in sentences)
 
     def _most_after_use(self, taken_up: int, seq: int, old: Statement) -> float:
         """A reply that puts the memory to use ties it to the later words, and changes nothing."""
@@ -149,7 +156,7 @@ class Changes:
     def _compare(self, memory: _Memory, seq: int, new: Statement) -> dict[str, float]:
         """Nothing, if that message cannot change the item."""
         item, old, event = memory.item, memory.statement, self._quotes.event(seq)
-        if seq < item.edited or event.at < item.updated or event.audience != item.audience or event.is_quarantined:
+        if seq < item.affirmed or event.at < item.updated or event.audience != item.audience or event.is_quarantined:
             return {}
         if not (later := self._later(seq)).sentences or not self._reaches(seq, item):
             return {}

@@ -97,8 +97,12 @@ def recall(
     versions = {one.candidate.item.id: _version(one.candidate.item) for one in judged if one.is_offered}
     evidence = tuple(versions or (one.candidate.item.id for one in fresh[:_HELD_BACK]))
 
+    # Should one of these come into force again, the session has to hear that.
+    lapsed = [one.candidate.item.id for one in judged if one.verdict is Verdict.HISTORY_ONLY]
+
     def keep() -> int:
-        number = own.proofs.add(occasion.session, proof, versions | dict.fromkeys(pointers, ""))
+        unversioned = dict.fromkeys((*pointers, *filter(given.__contains__, lapsed)), "")
+        number = own.proofs.add(occasion.session, proof, versions | unversioned)
         if case:
             place = number, times.now(), occasion.session, own.journal.head()
             score = round(fresh[0].candidate.score, 2)
@@ -189,8 +193,8 @@ def _echo(store: Workspace, index: Index, stored: list[int]) -> Echo:
 
 def _about(item: Item, store: Workspace, outdated: set[int]) -> str:
     """A note's heading; or its thread's title, unless others heard that, or it is cut from what is outdated."""
-    if item.kind is Kind.FACT and item.context:
-        return item.detail.partition(": ")[0]
+    if item.owner:
+        return item.owner
     thread = store.derived.item(item.thread) if item.thread else None
     if not thread or thread.audience != item.audience or thread.status not in SHOWN:
         return ""

@@ -386,3 +386,8 @@ def test_a_rule_is_replaced_by_another_value_or_by_being_lifted(cortex, old, new
 def test_noted_does_not_make_a_rule_of_a_promise_or_a_sigh(cortex, text):
     cortex.ingest(script("Now about the books.", "> They are in order.", text, "> Noted."))
     assert cortex.rules() == []
+
+
+def test_a_choice_that_names_its_matter_takes_no_threads_title(cortex):
+    cortex.ingest(script(FAULT, OFFER, "He uses a rollator instead of the stick.", "> Understood."))
+    assert not [what for what in decided(cortex) if "rollator" in what and "export" in what]

@@ -244,3 +244,67 @@ def test_it_makes_no_difference_that_the_prompt_is_stored_already(cortex, prompt
     before = cortex.recall(prompt, as_of=SOON).proof["candidates"]
     cortex.ingest(script(prompt, start=5, session="new"))
     assert cortex.recall(prompt, as_of=SOON).proof["candidates"] == before != []
+
+
+@pytest.mark.parametrize(
+    "promises",
+    [
+        ("I'll send invoice 101 to Anna by Friday.", "I'll send invoice 102 to Bert by Friday."),
+        ("I'll pay invoice 4711 by Friday.", "I'll pay invoice 4712 by Friday."),
+        ("Ich schicke Anna den Bericht bis Freitag.", "Ich schicke Bert den Bericht bis Freitag."),
+    ],
+)
+def test_a_second_promise_hides_no_first(cortex, promises):
+    cortex.ingest(script(promises[0], "> OK.", promises[1], "> OK."))
+    assert sorted(offered(cortex, "What did I promise?")) == ["c1", "c2"]
+
+
+def test_all_promises_are_offered_that_there_is_room_for(cortex):
+    errands = ("Call the dentist", "Renew the passport", "Pay the rent", "Book flights", "Return the books")
+    ids = [cortex.remember(errand, kind="commitment")["id"] for errand in errands]
+    assert sorted(offered(cortex, "What did I promise?", None)) == ids
+
+
+@pytest.mark.parametrize("change", [{"tags": ["infra"]}, {"priority": "high"}])
+def test_a_new_tag_or_priority_does_not_vouch_for_a_corrected_value(cortex, change):
+    cortex.ingest(script("The upload limit is 100 MB.", "> OK.", "Sorry, I meant 120.", "> OK."))
+    cortex.edit("f1", **change)
+    assert verdicts(cortex, "what is the upload limit?") == {"f1": "history_only"}
+    cortex.reinstate("f1")
+    cortex.edit("f1", **change)
+    assert verdicts(cortex, "what is the upload limit?") == {"f1": "use"}
+
+
+@pytest.mark.parametrize(
+    ("mention", "verdict"),
+    [
+        ("I doubt that staging is still on port 8443.", "verify_first"),
+        ("Does staging still run on port 8443?", "verify_first"),
+        ("Keine Ahnung, ob Staging noch auf 8443 hört.", "verify_first"),
+        ("Can you point the probe at staging, 8443?", "use"),
+    ],
+)
+def test_a_doubt_renews_nothing(known, mention, verdict):
+    known.ingest(script(mention, start=60 * 24 * 60, session="later"))
+    assert verdicts(known, "which port does staging use?", at(days=61))["f1"] == verdict
+
+
+def test_a_session_hears_that_a_value_holds_again(known):
+    assert offered(known, "staging port?", session="x") == ["f1"]
+    known.ingest(script("Staging runs on port 9443.", start=60))
+    assert offered(known, "staging port?", session="x") == ["f2"]
+    known.dismiss("f2")
+    assert offered(known, "staging port?", session="x") == ["f1"]
+
+
+@pytest.mark.parametrize(
+    ("said", "prompt"),
+    [
+        ("Just for this session, never run the tests.", "should I run the tests?"),
+        ("For this session the staging port is 7000.", "which port does staging use?"),
+        ("Nur für diese Sitzung läuft die Testdatenbank auf Port 6001.", "Auf welchem Port läuft die Testdatenbank?"),
+    ],
+)
+def test_what_is_said_for_one_session_stays_there(cortex, said, prompt):
+    cortex.ingest(script(said, "> Understood.", session="one"))
+    assert (cortex.rules(), cortex.threads(history=True), offered(cortex, prompt, session="other")) == ([], [], [])
