@@ -8,8 +8,7 @@ from datetime import date, tzinfo
 from itertools import count, islice
 from pathlib import Path
 
-from cortexd.memory.statements import NOTE
-from cortexd.model.items import Item, Kind, Status
+from cortexd.model.items import FROM_A_NOTE, Item, Kind, Status
 from cortexd.model.times import end_of, start_of, to_datetime
 from cortexd.store.derived import Derived
 from cortexd.views import lines
@@ -46,7 +45,7 @@ def render_day(derived: Derived, day: date, zone: tzinfo) -> list[str]:
     """What the agent noted by itself stands in the log already. The caller holds a transaction."""
     start, end = start_of(day, zone), end_of(day, zone)
     # One sentence can give a decision and a rule.
-    items = {(item.sources[0], item.text): item for item in derived.alive_between(start, end) if item.made_by != NOTE}
+    items = {(item.sources[0], item.text): item for item in derived.alive_between(start, end) if item.made_by != FROM_A_NOTE}
     entries = sorted(
         (at, item.sources[0], item.id, text)
         for item in items.values()
