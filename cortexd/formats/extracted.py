@@ -34,7 +34,7 @@ def read(record: Fields, context: Context) -> list[Event]:
     data = {"kind": kind.value, "by": IMPORTED, "detail": detail, "confidence": confidence}
     data |= {name: record.text(name)[:200] for name in ("subject", "source", "due")}
     # Only where there is one: the data is part of an entry's identity, by which what was forgotten stays out.
-    if project := record.text("project")[:1000]:
+    if (project := record.text("project")[:1000]).startswith("/"):
         data |= {"scope": Scope.PROJECT.value, "place": project}
     return [
         Event(

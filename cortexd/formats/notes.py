@@ -5,23 +5,27 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cortexd.formats.envelopes import cut_own_blocks
-from cortexd.text.clean import clean_text
+from cortexd.text.clean import storable
 from cortexd.text.decode import decode
 from cortexd.text.digest import short_digest
+from cortexd.text.redact import by_the_patterns, in_tables
 from cortexd.text.spans import cut_spans
-from cortexd.text.values import signs_in
+from cortexd.text.values import signs_differ
 
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
 _ENTRY = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+")
 _NO_NOTE = re.compile(r"\s*(?:[><]|\|[-:| ]*$|[-=_]{3}|\*{3}(?!\w)|(?:[-*+]\s+)?\[[ xX]\])")
 """Quotations, markup, rules and tasks."""
 _STRUCK = re.compile(r"~~(?=\S).*?~~|^~~.*")
+_A_WORD_REPLACED = re.compile(r"~~[^\s~]++(?: [^\s~]++)?~~ (?:\w\S*+ ){2}\S")
 _CODE = re.compile(
-    r"^[ \t]*+(`{3,}+|~{3,}+)[^`\n]*+$.*?(?:^[ \t]*+\1[`~]*+[ \t]*+$|\Z)|```[^`\n]++```|```\w*+\n[^`]*+```", re.M | re.S
+    r"""^[ \t]*+(`{3,}+|~{3,}+)[^`\n]*+$.*?(?:^[ \t]*+\1[`~]*+[ \t]*+$|\Z)
+    | ```[^`\n]++``` | ```\w*+\n(?:[^`]++|``?+(?!`))*+```""",
+    re.M | re.S | re.X,
 )
 """Unlike in a message, three backticks in the middle of a line do not hide all that follows."""
-_UNDERLINED = re.compile(r"(?<![^\n])(\w(?:[^\W\d]|[ &/-]){0,40})\n(?:(={3,})|-{3,})$", re.M)
-"""A longer line is rather a note with a rule below it."""
+_UNDERLINED = re.compile(r"^([^\W\d]{1,30}+(?: [^\W\d]{1,30}+)?)\n(?:(={3,})|-{3,})$", re.M)
+"""More than two words are rather a note with a rule below it."""
 _COMMENT = re.compile("<!--"), re.compile("-->")
 FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.S)
 _CLOCK = re.compile(r"\[?\d\d?:\d\d\]?[ :–—-]+")
@@ -36,11 +40,16 @@ class Line(NamedTuple):
     """The same wherever the line stands, and however it is wrapped or marked up."""
     text: str
     heading: str
+    former: str = ""
+    """Where a table's cell was redacted: the key that earlier releases, which kept the cell, gave the line."""
 
 
-def spelling(text: str) -> str:
-    """Sets lines of one key apart, such as "Node >= 20" and "Node < 20"."""
-    return short_digest(*_words(text), *signs_in(text))
+def is_respelt(first: str, text: str) -> bool:
+    """Sets lines of one key apart, such as "Node >= 20" and "Node < 20".
+
+    A word is lost by being struck out. Words that are gained are the names of a table's columns, and change nothing.
+    """
+    return first != text and (not set(_words(first)) <= set(_words(text)) or signs_differ(first, text))
 
 
 def read_note(data: bytes, *, with_copies: bool = False) -> Iterator[Line]:
@@ -48,7 +57,15 @@ def read_note(data: bytes, *, with_copies: bool = False) -> Iterator[Line]:
     text = plain_lines(data)
     text = cut_spans(_CODE.sub("", FRONT_MATTER.sub("", cut_own_blocks(text))), *_COMMENT)
     text = _UNDERLINED.sub(lambda title: f"{'#' if title[2] else '##'} {title[1]}", text)
-    for heading, entry, labelled in _entries(clean_text(text).splitlines()):
+    text = by_the_patterns(storable(text)).strip()
+    lines = list(_lines(cleaned := in_tables(text), with_copies))
+    formerly = lines if cleaned == text else list(_lines(text, with_copies))
+    for line, old in zip(lines, formerly if len(formerly) == len(lines) else lines, strict=True):
+        yield line if old.key == line.key else line._replace(former=old.key)
+
+
+def _lines(text: str, with_copies: bool) -> Iterator[Line]:
+    for heading, entry, labelled in _entries(text.splitlines()):
         entry = _tidy(entry)
         if (words := _words(entry)) and (with_copies or not OF_AN_ITEM.match(entry)):
             yield Line(short_digest(*words), " ".join(_STRUCK.sub("", _tidy(labelled) or entry).split()), heading)
@@ -64,9 +81,9 @@ def _words(text: str) -> list[str]:
 
 
 def _is_struck_out(line: str) -> bool:
-    """What is left of "~~Ask Tom about the export~~ done" is no note."""
-    said = line[mark.end() :] if (mark := _ENTRY.match(line)) else line.lstrip()
-    return said.startswith("~~") and 2 * len(_STRUCK.sub("", said[:_LINE_CHARS])) <= len(said[:_LINE_CHARS])
+    """In "~~Anna~~ Tom owns it" a word has been replaced. What is left of "~~Ask Tom about it~~ done" is no note."""
+    said = line[mark.end() :] if (mark := _ENTRY.match(line)) else line.lstrip(" \t|")
+    return said.startswith("~~") and not _A_WORD_REPLACED.match(said)
 
 
 def _tidy(entry: str) -> str:

@@ -144,6 +144,7 @@ class Forgetting:
             plan.copies += self._left_behind(item)
         plan.items |= {item.id: item for item in items if self._loses_its_source(item)}
         self._consider_the_heirs()
+        plan.items |= {item.id: item for item in self._aged_and_worded_by_it()}
         if target.everything:
             plan.tests = [lambda text: True]
         else:
@@ -168,14 +169,30 @@ class Forgetting:
         plan.note_files |= note_files.quoting(workspace.path, plan.items)
         return plan
 
+    def _aged_and_worded_by_it(self) -> list[Item]:
+        """With their messages erased, it cannot be told by cutting those which other items would go too."""
+        plan, aged = self._plan, self._workspace.checkpoint.everything()
+        tests = [(one, traces.says(one, self._detector, plan.spared)) for one in plan.items.values() if self._target.id]
+
+        def is_a_twin(item: Item) -> bool:
+            return any(
+                says(item.text) for one, says in tests if item.kind is Kind.THREAD or item.sources[0] == one.sources[0]
+            )
+
+        def is_reworded(item: Item) -> bool:
+            is_its_first_wording = item.text.rstrip("…") in item.detail or "text" in item.pinned
+            return item.kind is Kind.COMMITMENT and not is_its_first_wording and self._draws_on_the_wipes(item)
+
+        return [item for item in aged if item.id not in plan.items and (is_a_twin(item) or is_reworded(item))]
+
     def _aged_out_of_the_wipes(self) -> Iterator[tuple[str, str]]:
         """What is left of a session's erased messages: their part in the threads that began elsewhere."""
         for item in self._workspace.checkpoint.everything():
-            if item.id not in self._plan.items and self._draws_on_the_wipes(item):
+            if item.kind is Kind.THREAD and item.id not in self._plan.items and self._draws_on_the_wipes(item):
                 yield from ((item.id, text) for text in (item.detail, item.next_step) if text)
 
     def _draws_on_the_wipes(self, item: Item) -> bool:
-        return item.kind is Kind.THREAD and not self._plan.wipes.keys().isdisjoint(item.sources)
+        return not self._plan.wipes.keys().isdisjoint(item.sources)
 
     def _terms_that_go(self) -> Iterator[str]:
         """A session's findings go with it, and its words are too many to take from those of other sessions."""
@@ -345,9 +362,10 @@ class Forgetting:
         told = {
             name: self._scrubbed_text(getattr(item, name)).replace(GAP, "") for name in ("detail", "next_step", "who")
         }
-        if self._draws_on_the_wipes(item):
+        if item.kind is Kind.THREAD and self._draws_on_the_wipes(item):
             told |= {"detail": "", "next_step": ""}
         fields: dict[str, Any] = kept | told | {"noted": tuple(map(self._scrubbed_text, item.noted))}
+        fields["doubted"] = 0 if item.doubted in plan.wipes else item.doubted
         return item._replace(hints=FindingsLeft(self._workspace, plan).hints(item.hints), **fields)
 
     def _scrub_replaced_files(self) -> None:

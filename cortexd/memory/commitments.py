@@ -1,7 +1,6 @@
 """Commitments: promises that reach past this turn. Whether one is overdue is worked out on reading."""
 
 from datetime import timedelta
-from itertools import pairwise
 
 from cortexd.memory import evidence, matching
 from cortexd.memory.scorer import LIKELY, Question
@@ -12,6 +11,7 @@ from cortexd.model.times import HOUR, end_of, to_datetime
 from cortexd.text import dates
 from cortexd.text.lexicon import Lexicon
 from cortexd.text.phrases import shorten
+from cortexd.text.values import has_another, values_in
 
 _LONG_SENTENCE = 120
 _NIGHT = timedelta(hours=4)
@@ -50,12 +50,13 @@ def _promise(turn: Turn, sentence: Sentence) -> None:
         return
     due = _due(turn, sentence)
     for known in _open_about(turn, terms):
-        if known.who == turn.event.speaker and _is_a_sibling(turn, text, known):
+        if known.who == turn.event.speaker and _is_a_sibling(turn, sentence, text, known):
             continue
-        # Said again, perhaps for another day; or the assistant's echo of the person's promise.
+        # Said again, perhaps for another day or amount; or the assistant's echo of the person's promise.
         if matching.shared(turn.lexicon, terms, known.terms) >= max(0.6 * min(len(terms), len(known.terms)), 1):
-            if known.who == turn.event.speaker and due not in (0, known.due):
-                turn.update(known, text=text, due=due)
+            is_changed = due not in (0, known.due) or has_another(values_in(known.text), values_in(text))
+            if known.who == turn.event.speaker and is_changed:
+                turn.update(known, text=text, due=due or known.due)
             return
     # A person's errand has nothing to do with finished work just because it is mentioned next.
     is_apart = thread and turn.by_person and CLAIMED in thread.marks and not matching.fit(turn, terms, thread)
@@ -73,21 +74,25 @@ def _promise(turn: Turn, sentence: Sentence) -> None:
     )
 
 
-def _is_a_sibling(turn: Turn, text: str, known: Item) -> bool:
+def _is_a_sibling(turn: Turn, sentence: Sentence, text: str, known: Item) -> bool:
     """Whether it is the same errand for someone or something else: one term or number has given way to another."""
     lexicon, terms = turn.lexicon, turn.lexicon.terms(text)
     names, known_names = _numbered(lexicon, text), _numbered(lexicon, known.text)
     if any(known_names.get(word, number) != number for word, number in names.items()):
-        return not turn.does(Act.CHANGE, Act.REVERSE)
+        is_a_slip = not lexicon.signs["slips"].isdisjoint(lexicon.words(turn.event.text))
+        return not is_a_slip and not sentence.does(Act.CHANGE, Act.REVERSE)
     mine, theirs = (tuple(t for t in one if not lexicon.is_a_value(t)) for one in (terms, known.terms))
     return len(mine) == len(theirs) and mine[:1] == theirs[:1] and matching.swaps(lexicon, mine, theirs)
 
 
 def _numbered(lexicon: Lexicon, text: str) -> dict[str, str]:
-    """Such as "invoice 4711". In "by 5" and "March 5" the number names nothing."""
-    pairs = ((word, number) for word, number in pairwise(lexicon.words(text)) if number[0].isdigit())
+    """Such as "invoice 4711". In "by 5", "March 5" and "order 5 chairs" the number names nothing."""
+    words = lexicon.words(text)
     return {
-        word: number for word, number in pairs if lexicon.terms(word) and not lexicon.is_a_value(lexicon.root(word))
+        word: number
+        for word, number, following in zip(words, words[1:], [*words[2:], ""], strict=False)
+        if number[0].isdigit() and lexicon.terms(word) and not lexicon.is_a_value(lexicon.root(word))
+        if not following or lexicon.is_stop_word(following) or lexicon.values(following)
     }
 
 

@@ -11,8 +11,9 @@ from cortexd.text.parts import left_untouched
 from cortexd.text.values import VALUE, sort_of, values_in
 from cortexd.text.variation import amounts_in, variation
 
-SESSION = "session"
-"""The label of words that limit something to the session at hand."""
+ONLY_THIS_SESSION = "only this session"
+FOR_THE_SESSION = ("session", ONLY_THIS_SESSION)
+"""The labels of words that tie something to the session at hand, and that expressly limit it to that."""
 _NO_FACT = (Act.QUESTION, Act.WAIT, Act.PROMISE, Act.REOPEN, Act.TOPIC, Act.DECISION, Act.REQUEST)
 _HOLD_SEVERAL = ("trait", "person")
 """Tags of facts that do not exclude one another: a second allergy is no correction of the first."""
@@ -36,7 +37,7 @@ def hear(turn: Turn, sentence: Sentence) -> None:
 def _record(turn: Turn, sentence: Sentence, clause: Sentence, position: int) -> None:
     lexicon, signal, has_value = turn.lexicon, clause.signals[Act.FACT], bool(values_in(clause.text))
     text = clause.text if lexicon.terms(signal.subject) else turn.with_lead_up(clause, 99)
-    is_passing = sentence.sort_of(Act.ONCE) == SESSION or (sentence.does(Act.ONCE) and not has_value)
+    is_passing = sentence.sort_of(Act.ONCE) in FOR_THE_SESSION or (sentence.does(Act.ONCE) and not has_value)
     scope = Scope.SESSION if is_passing else Scope.PROJECT if turn.event.cwd else Scope.AGENT
     place = {Scope.SESSION: turn.event.session, Scope.PROJECT: turn.event.cwd}.get(scope, "")
     fields = describe(lexicon, text, clause) | {"scope": scope, "place": place}

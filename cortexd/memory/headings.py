@@ -1,10 +1,13 @@
 """What the headings and entries above a line of the notes add to it: whose it is, and whether it is forbidden."""
 
+from itertools import filterfalse
+
 from cortexd.detect.detector import NOTE, Detector
 from cortexd.memory.turn import Turn
 from cortexd.model.events import Event
 from cortexd.model.items import IMPORTED, TEXT_CHARS, Item
 from cortexd.model.signals import Act
+from cortexd.text.lexicon import Lexicon
 from cortexd.text.phrases import shorten
 
 _LONGEST_NAME, _NAMES = 4, 3
@@ -18,8 +21,7 @@ def owner(event: Event, detector: Detector) -> str:
     """
     lexicon, own = detector.lexicon, set(detector.lexicon.terms(event.text))
     if event.data.get("by") == IMPORTED:
-        name = str(event.data.get("subject", "")).partition(": ")[0]
-        return name if not own.issuperset(lexicon.terms(name)) or event.text.startswith(f"{name}: ") else ""
+        return _named_by_its_subject(event, detector)
     # A daily note's longer headings mostly tell what was being done.
     longest = _LONGEST_NAME if event.data.get("lasting") else 1
     above = (detector.analyse(line, NOTE) for line in event.data.get("heading", "").splitlines())
@@ -27,6 +29,21 @@ def owner(event: Event, detector: Detector) -> str:
     names = [title for title in titles if not own.issuperset(title.terms) and not title.does(Act.FILED, Act.NEGATION)]
     names = [title for title in names if not any(map(lexicon.is_a_value, title.terms))]
     return ", ".join(title.text.rstrip(":").replace(": ", " ") for title in reversed(names[:_NAMES]))
+
+
+def _named_by_its_subject(entry: Event, detector: Detector) -> str:
+    """Mostly that is a topic. It is an owner if it is a name, and the content is about nothing of its own."""
+    (name, colon, _), terms = str(entry.data.get("subject", "")).partition(": "), detector.lexicon.terms
+    if colon or entry.text.startswith(f"{name}: "):
+        return name
+    signals = (sentence.signals.get(Act.FACT) for sentence in detector.analyse(entry.text, NOTE).sentences)
+    has_its_own = set(terms(name)) <= set(terms(entry.text)) or any(one and terms(one.subject) for one in signals)
+    return name if name[:1].isupper() and not has_its_own else ""
+
+
+def topic(event: Event, lexicon: Lexicon) -> set[str]:
+    """The terms of the headings above a line, but for those of a date."""
+    return set(filterfalse(lexicon.is_a_value, lexicon.terms(event.data.get("heading", ""))))
 
 
 def differ(one: tuple[str, ...], other: tuple[str, ...]) -> bool:

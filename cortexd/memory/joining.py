@@ -3,9 +3,10 @@
 from cortexd.memory import headings, matching
 from cortexd.memory.decisions import NEGATIVE
 from cortexd.memory.turn import Turn
+from cortexd.model.events import GAP
 from cortexd.model.items import FROM_A_NOTE, REMEMBERED, TEXT_CHARS, Item, Kind, Status
 from cortexd.model.signals import Act
-from cortexd.text.values import signs_in, values_in
+from cortexd.text.values import signs_differ, values_in
 from cortexd.text.variation import variation
 
 
@@ -37,7 +38,7 @@ def _says_more(turn: Turn, item: Item, *, has_new_term: bool) -> bool:
         return False
     # Else the item would outlast its own line, and go on saying what no note says.
     text = headings.with_prohibition(turn.event, turn.detector)[:TEXT_CHARS]
-    is_edited = varied.words_lost == varied.words_gained == 1 or has_new_term or signs_in(text) != signs_in(item.text)
+    is_edited = varied.words_lost == varied.words_gained == 1 or has_new_term or signs_differ(text, item.text)
     return is_edited or (not item.edited and not set(item.terms) <= set(turn.lexicon.terms(text)))
 
 
@@ -46,8 +47,10 @@ def _is_anothers(turn: Turn, item: Item) -> bool:
     lexicon, event = turn.lexicon, turn.event
     if matching.is_of_another_person(lexicon, item, event.text, event.speaker):
         return True
-    owners = (headings.owner(one, turn.detector) for one in (event, turn.notes.archive.event(item.sources[0])))
-    return item.status is not Status.DISMISSED and headings.differ(*map(lexicon.terms, owners))
+    both = event, turn.notes.archive.event(item.sources[0])
+    is_one_name_forgotten = len({GAP in one.data.get("subject", "") for one in both}) > 1
+    owners = (lexicon.terms(headings.owner(one, turn.detector)) for one in both)
+    return item.status is not Status.DISMISSED and (is_one_name_forgotten or headings.differ(*owners))
 
 
 def own_terms(turn: Turn) -> tuple[str, ...]:

@@ -18,6 +18,7 @@ from cortexd.memory.scorer import OUTRIGHT
 from cortexd.memory.turn import Turn
 from cortexd.model.items import Status
 from cortexd.model.signals import Act, Sentence
+from cortexd.text.values import values_in
 
 _FIRST_SENTENCES, _LAST_SENTENCES = 8, 3
 _HEARD_TERMS = 60
@@ -67,9 +68,11 @@ def hear_person(turn: Turn) -> str:
 
 
 def _is_for_the_session(sentence: Sentence) -> bool:
-    """It makes no rule, decision or thread, since those hold in every session. A call for work is still one."""
-    is_work = sentence.does(Act.FAULT, Act.TOPIC) or (sentence.does(Act.REQUEST) and not sentence.does(Act.RULE))
-    return sentence.sort_of(Act.ONCE) == facts.SESSION and not is_work
+    """Such a rule or setting makes no rule, decision or thread, since those hold in every session."""
+    if sentence.sort_of(Act.ONCE) != facts.ONLY_THIS_SESSION or sentence.does(Act.FAULT, Act.TOPIC):
+        return False
+    is_a_setting = bool(values_in(sentence.text)) and not sentence.does(Act.REQUEST)
+    return is_a_setting or sentence.does(Act.RULE, Act.FACT, Act.ASSIGN, Act.DECISION)
 
 
 def hear_assistant(turn: Turn) -> None:

@@ -12,7 +12,7 @@ from cortexd.memory import facts, headings, joining, matching
 from cortexd.memory.decisions import NEGATIVE
 from cortexd.memory.turn import Turn, impact
 from cortexd.model.events import EventType
-from cortexd.model.items import FROM_A_NOTE, Item, Kind, Scope, Status
+from cortexd.model.items import FROM_A_NOTE, IMPORTED, Item, Kind, Scope, Status
 from cortexd.model.signals import Act, Analysis
 from cortexd.model.times import day, end_of
 from cortexd.text.lexicon import Lexicon
@@ -100,8 +100,12 @@ def follow_notes(turn: Turn) -> None:
 def _bring_back(turn: Turn, item: Item, beside: Set[str] = frozenset()) -> None:
     """A daily note says it again, so it replaces the earlier day's note that had replaced it.
 
-    Not if that one is among the lines `beside` it, as in a copy of both.
+    Not under another heading, such as "Outdated"; nor if the newer line is `beside` it, as in a copy of both.
     """
+    if headings.topic(turn.event, turn.lexicon) != headings.topic(
+        turn.notes.archive.event(item.sources[0]), turn.lexicon
+    ):
+        return
     newer, seen = item, set[str]()
     while newer.status is Status.SUPERSEDED and newer.id not in seen:
         seen.add(newer.id)
@@ -131,19 +135,25 @@ def _follow_with_the_replaced(turn: Turn, item: Item) -> None:
 
 def _create(turn: Turn, kind: Kind, made_by: str, **fields: object) -> None:
     data, lexicon, owner = turn.event.data, turn.lexicon, headings.owner(turn.event, turn.detector)
+    is_filed_apart = data.get("by") == IMPORTED and not set(lexicon.terms(data["subject"])) <= set(
+        lexicon.terms(turn.event.text)
+    )
     stating = next((sentence for sentence in turn.sentences if sentence.does(Act.FACT, Act.ASSIGN)), None)
     if kind is Kind.FACT:
         fields |= facts.describe(lexicon, turn.event.text, stating, data.get("subject", ""))
         if owner:
             detail = data.get("subject") or f"{owner}: {fields['detail']}"
             fields |= {"detail": detail, "context": lexicon.terms(owner)}
+        elif is_filed_apart:
+            # Under its topic alone, it would pass for another thing than later words on it.
+            fields["subject"] = facts.describe(lexicon, turn.event.text, stating)["subject"]
     elif kind is Kind.THREAD:
         fields["subject"] = lexicon.terms(turn.event.text)
     else:
         assign = stating.signals.get(Act.ASSIGN) if stating else None
         fields["subject"] = lexicon.terms(assign.subject) if assign else ()
         fields["marks"] = (NEGATIVE,) * turn.does(Act.NEGATION)
-        fields["tags"] = (owner[:_TAG_CHARS],) * bool(owner and data.get("subject"))
+        fields["tags"] = (data["subject"][:_TAG_CHARS],) if is_filed_apart else ()
     if data.get("tags"):
         fields["tags"] = tuple(data["tags"])
     text = headings.with_prohibition(turn.event, turn.detector)

@@ -122,7 +122,8 @@ def _could_open(turn: Turn, sentence: Sentence) -> bool:
         0.7 * len(sentence.terms), 0.7
     ):
         return False
-    if _only_informs(turn):
+    is_a_bare_value = sentence.terms and all(map(turn.lexicon.is_a_value, sentence.terms))
+    if _only_informs(turn) or (is_a_bare_value and not sentence.does(*_CALLS_FOR_WORK)):
         return False
     announces = sentence.does(Act.CLOSE) or sentence.sort_of(Act.WAIT) == "explicit"
     announces = announces or sentence.sort_of(Act.RULE) in ("standing", "lesson")

@@ -45,7 +45,9 @@ def render_day(derived: Derived, day: date, zone: tzinfo) -> list[str]:
     """What the agent noted by itself stands in the log already. The caller holds a transaction."""
     start, end = start_of(day, zone), end_of(day, zone)
     # One sentence can give a decision and a rule.
-    items = {(item.sources[0], item.text): item for item in derived.alive_between(start, end) if item.made_by != FROM_A_NOTE}
+    items = {
+        (item.sources[0], item.text): item for item in derived.alive_between(start, end) if item.made_by != FROM_A_NOTE
+    }
     entries = sorted(
         (at, item.sources[0], item.id, text)
         for item in items.values()

@@ -10,17 +10,19 @@ import re
 import sqlite3
 import stat
 import uuid
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import date, tzinfo
 from pathlib import Path
 
 from cortexd.formats.envelopes import cut_own_blocks
-from cortexd.formats.notes import Line, read_note, spelling
+from cortexd.formats.notes import Line, is_respelt, read_note
 from cortexd.model import times
 from cortexd.model.events import ASSISTANT, Event, EventType
 from cortexd.store.journal import Journal
 from cortexd.text.decode import decode
+from cortexd.text.digest import short_digest
 
 _LASTING = "MEMORY.md"
 _DAILY = re.compile(r"\d{4}-\d\d-\d\d")
@@ -62,7 +64,7 @@ class NoteFiles:
         saved = self.stamps()
         before = {path: json.loads(lines) for path, lines in self._db.execute("select path, lines from note_file")}
         after = {path: lines for path, lines in before.items() if path in current}
-        events, first, days = list[Event](), dict[str, str](), list[tuple[int, set[str]]]()
+        events, first = list[Event](), dict[str, str]()
         for name in (name for name, stamp in current.items() if saved.get(name) != stamp):
             # What cannot be read now has not been deleted.
             with suppress(OSError), (workspace / name).open("rb") as file:
@@ -72,36 +74,41 @@ class NoteFiles:
                     place = {"file": name, "lasting": name == _LASTING}
                     events += (
                         _event(EventType.NOTE, key, min(at, now), text, line=key, heading=heading, **place)
-                        for key, text, heading in lines
+                        for key, text, heading, _ in lines
                         if key not in known
                     )
-                    days += [(min(at, now), set(after[name]) - known)] * (name != _LASTING)
             row = (name, current[name], json.dumps(after.get(name, [])))
             self._db.execute("replace into note_file values (?, ?, ?)", row)
         self._db.executemany("delete from note_file where path = ?", zip(saved.keys() - current.keys()))
         was, is_now = ({key for lines in files.values() for key in lines} for files in (before, after))
         changes = {"gone": sorted(was - is_now), "back": self._seen_before(is_now - was)}
         moved = [_event(EventType.NOTES_CHANGED, uuid.uuid4().hex, now, "", **changes)] * any(changes.values())
-        return moved + sorted([*events, *_repeats(days, was.union(changes["back"]))], key=lambda event: event.at)
+        events.sort(key=lambda event: event.at)
+        return moved + sorted([*events, *_repeats(events, was.union(changes["back"]))], key=lambda event: event.at)
 
     def _told_apart(self, line: Line, first: dict[str, str]) -> Line:
-        """The key belongs to the first spelling of its words, which `first` keeps. Released stores hold those keys."""
+        """The key belongs to the first spelling of its words, which `first` keeps. What was forgotten has none."""
+        if line.former and self._db.execute("select 1 from note_line where key = ?", (line.former,)).fetchone():
+            return line._replace(key=line.former)
         if line.key not in first:
             first[line.key] = self._journal.note(line.key) or line.text
-        is_first = first[line.key] == line.text or spelling(first[line.key]) == spelling(line.text)
-        return line if is_first else line._replace(key=f"{line.key} {spelling(line.text)}")
+        is_another = is_respelt(first[line.key], line.text)
+        return line._replace(key=short_digest(line.key, line.text)) if is_another else line
 
     def _seen_before(self, keys: set[str]) -> list[str]:
         record = "insert or ignore into note_line values (?)"
         return [key for key in sorted(keys) if not self._db.execute(record, (key,)).rowcount]
 
 
-def _repeats(days: list[tuple[int, set[str]]], seen: set[str]) -> Iterator[Event]:
+def _repeats(written: list[Event], seen: set[str]) -> Iterator[Event]:
     """A line is stored once. But that a later day has it again can mean that things are as they were."""
-    for at, keys in sorted(days, key=lambda day: day[0]):
-        if again := sorted(keys & seen):
-            yield _event(EventType.NOTES_CHANGED, uuid.uuid4().hex, at, again=again)
-        seen |= keys
+    again: dict[tuple[int, str, str], list[str]] = defaultdict(list)
+    for note in written:
+        if note.id in seen and not note.data["lasting"]:
+            again[note.at, note.data["file"], note.data["heading"]].append(note.id)
+        seen.add(note.id)
+    for (at, name, heading), keys in again.items():
+        yield _event(EventType.NOTES_CHANGED, uuid.uuid4().hex, at, again=keys, file=name, heading=heading)
 
 
 def _names(workspace: Path) -> Iterator[str]:

@@ -9,8 +9,11 @@ import regex
 from cortexd.disk import shipped
 
 REDACTED = "[redacted]"
-_ROW = regex.compile(r"^[ \t>]*+\|.*+$", regex.M)
-_RULE = regex.compile(r"\n[ \t>|:]*+---?+[-|: \t\r]*+$", regex.M)
+_ROW = regex.compile(r"^[^|\n]*+\|.*+$", regex.M)
+_BAR = regex.compile(r"(?<!\\)\|")
+_RULE = regex.compile(r"\n(?=[^|\n]*+\|)[ \t>|:]*+-[-|: \t\r]*+$", regex.M)
+_SHORT_WORD = regex.compile(r"\W*+|\D{0,4}")
+"""Such as "none" or "n/a"."""
 _LONGEST_LABEL = 60
 
 
@@ -27,33 +30,35 @@ def secret_patterns() -> dict[str, tuple[list[str], regex.Pattern[str]]]:
 
 
 def redact(text: str) -> str:
-    text = _by_the_patterns(text)
-    return _in_tables(text) if "|" in text else text
+    return in_tables(by_the_patterns(text))
 
 
-def _in_tables(text: str) -> str:
+def in_tables(text: str) -> str:
     """In a Markdown table, a value's label heads its column or its row."""
     columns, end = list[str](), 0
 
     def cleaned(row: regex.Match[str]) -> str:
         nonlocal columns, end
-        cells, is_head = row[0].split("|"), _RULE.match(text, row.end())
+        cells, is_head = _BAR.split(row[0]), _RULE.match(text, row.end())
         columns, end = cells if is_head else columns if row.start() == end + 1 else [], row.end()
-        for place in () if is_head else range(1, len(cells)):
-            labels = columns[place : place + 1] + cells[1:2] * (place == 2 and len(cells) <= 4)
-            if any(_is_labelled_a_secret(label, cells[place]) for label in labels):
+        first = int(not cells[0].strip(" \t>"))
+        for place in range(first, len(cells)) if not is_head and (columns or first) else ():
+            value = cells[place].strip(" \t\r*")
+            # Beside the name of a setting, several words describe it.
+            labels = columns[place : place + 1] + [cells[first]] * (place == first + 1 and " " not in value)
+            if not _SHORT_WORD.fullmatch(value) and any(_labels_a_secret(label, value) for label in labels):
                 cells[place] = f" {REDACTED} "
         return "|".join(cells)
 
-    return _ROW.sub(cleaned, text)
+    return _ROW.sub(cleaned, text) if "|" in text else text
 
 
-def _is_labelled_a_secret(label: str, value: str) -> bool:
-    said = f"{label[:_LONGEST_LABEL].partition('(')[0].strip(' *`:')}: {value.strip(' *')}"
-    return any(map(str.isalnum, value)) and _by_the_patterns(said) != said
+def _labels_a_secret(label: str, value: str) -> bool:
+    said = f"{label[:_LONGEST_LABEL].partition('(')[0].strip(' *`:')}: {value}"
+    return by_the_patterns(said) != said
 
 
-def _by_the_patterns(text: str) -> str:
+def by_the_patterns(text: str) -> str:
     lowered = text.lower()
     for needs, pattern in secret_patterns().values():
         for literal in needs:

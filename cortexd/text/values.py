@@ -4,12 +4,14 @@ import re
 import unicodedata
 
 VALUE = re.compile(r"[\w~.-]*/[\w./-]*[\w/]|\b[a-z][\w-]+(?:\.[a-z][\w-]*)*\.[a-z]{2,}\b|\d+(?:[.:,]\d+)*")
-_SIGN = re.compile(r"(?<=\w)[#%]|(?<!\w)-(?=\d)|(?<=[A-Z])-(?=\d\d?\b)|[$+<=>]|[^\w\x00-\x7f]")
+_SIGN = re.compile(r"(?<=\w)[#%]|(?<!\w)-(?=\d)|(?<=[A-Z])-(?=\d\d?\b)|[$+<€£¥≠≤≥]|(?<![-=])>")
+_NO_LETTER = re.compile(r"[^\w\x00-\x7f]")
 
 
-def signs_in(text: str) -> list[str]:
-    """The marks that say something, such as a minus, a currency or a tick. Punctuation and markup do not."""
-    return [mark for mark in _SIGN.findall(text) if mark.isascii() or unicodedata.category(mark)[0] == "S"]
+def signs_differ(one: str, other: str) -> bool:
+    """In a mark that says something, such as a minus or a currency. A tick counts only against another picture."""
+    old, new = ({c for c in _NO_LETTER.findall(text) if unicodedata.category(c) == "So"} for text in (one, other))
+    return _SIGN.findall(one) != _SIGN.findall(other) or bool(old - new and new - old)
 
 
 def values_in(text: str) -> set[str]:

@@ -116,15 +116,18 @@ class Changes:
         )
         if chance < _POSSIBLE and not any(takes_it_back(item, sentence, self._lexicon) for sentence in sentences):
             return chance
-        if item.kind is Kind.COMMITMENT and self._promises_more(seq, sentences):
-            return 0
+        if item.kind is Kind.COMMITMENT:
+            chance = min(chance, self._most_for_a_promise(item, seq, sentences))
         effect = effect_of(sentences, speaker, item, self._query.text, self._lexicon)
         return {Effect.NONE: 0, Effect.PARTIAL: min(chance, _POSSIBLE), Effect.TAKES_BACK: 1}.get(effect, chance)
 
-    def _promises_more(self, seq: int, sentences: list[Sentence]) -> bool:
-        """A second promise stands beside the first, however alike they are."""
-        is_a_promise = any(made.kind is Kind.COMMITMENT for made in self._quotes.made_at(seq))
-        return is_a_promise and not any(sentence.does(Act.CHANGE, Act.REVERSE, Act.DROP) for sentence in sentences)
+    def _most_for_a_promise(self, item: Item, seq: int, sentences: list[Sentence]) -> float:
+        """It takes words of a change to hide one, and a second promise stands beside the first."""
+        is_another = any(made.kind is Kind.COMMITMENT for made in self._quotes.made_at(seq))
+        near = (one for one in sentences if not (is_another and one.terms and set(one.terms).isdisjoint(item.terms)))
+        if "slips" in self._later(seq).signs or any(one.does(Act.CHANGE, Act.REVERSE, Act.DROP) for one in near):
+            return 1
+        return 0 if is_another else _POSSIBLE
 
     def _most_after_use(self, taken_up: int, seq: int, old: Statement) -> float:
         """A reply that puts the memory to use ties it to the later words, and changes nothing."""

@@ -3,10 +3,11 @@
 from collections import defaultdict
 
 from cortexd.model.events import USER, Event, EventType
-from cortexd.model.items import LASTING, Item, Status
+from cortexd.model.items import LASTING, Item, Kind, Status
 from cortexd.model.signals import Act
 from cortexd.settings import Settings
 from cortexd.store.index import Filter
+from cortexd.text.values import values_in
 from cortexd.turn.candidates import Candidate, InView
 from cortexd.turn.changes import Changes
 from cortexd.turn.exchanges import Exchanges
@@ -19,7 +20,8 @@ from cortexd.turn.weights import Weights
 from cortexd.workspace import Workspace
 
 _CHANGING = frozenset((Act.CHANGE, Act.REVERSE, Act.DROP, Act.NEGATION, Act.FACT))
-_CHARS_READ, _ITEMS = 400, 3
+_KINDS = (*LASTING, Kind.COMMITMENT)
+_CHARS_READ, _BRIEF, _ITEMS = 400, 40, 3
 
 
 def last_doubts(workspace: Workspace, events: list[tuple[int, Event]], settings: Settings) -> dict[str, int]:
@@ -49,14 +51,15 @@ def last_doubts(workspace: Workspace, events: list[tuple[int, Event]], settings:
 
 def _could_be_meant(workspace: Workspace, seq: int, query: Query, at: int) -> set[Item]:
     """Those that share the most with a message, and those of the exchange before it."""
-    rows = candidate_rows(workspace.index, "item_words", query, Filter(kinds=LASTING, until=at), _ITEMS)
+    rows = candidate_rows(workspace.index, "item_words", query, Filter(kinds=_KINDS, until=at), _ITEMS)
     before = (one for near, _ in workspace.journal.around(seq, 2) for one in workspace.derived.made_at(near))
     items = (*workspace.index.items(rows).values(), *before)
-    return {item for item in items if item.kind in LASTING and item.status is Status.OPEN and item.sources[-1] < seq}
+    return {item for item in items if item.kind in _KINDS and item.status is Status.OPEN and item.sources[-1] < seq}
 
 
 def _may_change(workspace: Workspace, event: Event) -> bool:
     """To weigh every message against every item would take too long."""
     detector, text = workspace.detector(), event.text[:_CHARS_READ]
     is_a_slip = not detector.lexicon.signs["slips"].isdisjoint(detector.lexicon.words(text))
-    return is_a_slip or not _CHANGING.isdisjoint(detector.analyse(text, USER, only=_CHANGING).acts)
+    is_a_bare_value = len(text) < _BRIEF and bool(values_in(text))
+    return is_a_slip or is_a_bare_value or not _CHANGING.isdisjoint(detector.analyse(text, USER, only=_CHANGING).acts)

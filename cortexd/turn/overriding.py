@@ -23,13 +23,9 @@ def overrides(sentence: Sentence, item: Item, detector: Detector) -> bool:
     own, is_negative = lexicon.terms(item.text), NEGATIVE in item.marks
     is_asking = sentence.does(Act.QUESTION) and sentence.sort_of(Act.REQUEST) != "ask"
     is_a_reminder = sentence.sort_of(Act.STANDS) == "reminder"
-    if is_asking or is_a_reminder:
+    if is_asking or is_a_reminder or not matching.shared(lexicon, sentence.terms, item.terms or own):
         return False
-    if _names_a_rival(sentence, item, detector):
-        return True
-    if not matching.shared(lexicon, sentence.terms, item.terms or own):
-        return False
-    if _gives_another_value(sentence, item, lexicon):
+    if _names_a_rival(sentence, item, detector) or _gives_another_value(sentence, item, lexicon):
         return True
     if sentence.does(Act.QUESTION):
         return False
@@ -84,7 +80,7 @@ def _names_a_rival(sentence: Sentence, item: Item, detector: Detector) -> bool:
     for group in groups:
         # They must be about one thing: Postgres for billing leaves room for SQLite in the tests.
         matter, named = chosen - group - lexicon.common, group & wanted
-        is_about_it = not matter or matching.shared(lexicon, tuple(matter), sentence.terms) > len(matter) / 2
+        is_about_it = matching.shared(lexicon, tuple(matter), sentence.terms) > len(matter) / 2
         if is_about_it and group & chosen and named and named.isdisjoint(chosen):
             return True
     return False

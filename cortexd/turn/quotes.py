@@ -6,7 +6,7 @@ Where it gave no item, its own sentences stand in: the patterns miss things, and
 from functools import cache
 from typing import Any
 
-from cortexd.memory.facts import SESSION
+from cortexd.memory.facts import FOR_THE_SESSION
 from cortexd.model.attempts import QUARANTINED
 from cortexd.model.events import USER
 from cortexd.model.items import Item, Kind, Scope, Status
@@ -47,7 +47,7 @@ class Quotes:
     def scope(self, seq: int) -> dict[str, Any]:
         """Where a message holds, as a fact from it would."""
         event = self.event(seq)
-        if any(sentence.sort_of(Act.ONCE) == SESSION for sentence in self.sentences(seq)[:1]):
+        if any(sentence.sort_of(Act.ONCE) in FOR_THE_SESSION for sentence in self.sentences(seq)[:1]):
             return {"scope": Scope.SESSION, "place": event.session}
         return {"scope": Scope.PROJECT, "place": event.cwd} if event.cwd else {}
 

@@ -123,6 +123,16 @@ def test_an_entrys_subject_tells_it_apart_and_stays_forgotten(cortex, workspace,
     assert json.loads(cortex.export()[0].read_text().splitlines()[-1])["subject"] == "billing"
     cortex.forget(search="Anna")
     assert cortexd_json("replay", "x.jsonl", "-w", workspace)["messages"] == 0
+    assert [hit.id for hit in cortex.search("Tom")] == ["f2"]
+
+
+def test_a_topic_is_no_owner(cortex, workspace, tmp_path):
+    entry = {"type": "fact", "content": "Staging runs on port 8080.", "date": "2026-01-02", "project": "atlas"}
+    append(tmp_path / "x.jsonl", *(entry | {"subject": topic} for topic in ("Infrastructure", "Servers")))
+    cortexd("replay", "x.jsonl", "-w", workspace)
+    assert [(fact["what"], fact["scope"]) for fact in cortex.facts()] == [(entry["content"], "agent")]
+    cortex.ingest(script(new := "Staging runs on port 9090 now."))
+    assert [fact["what"] for fact in cortex.facts()] == [new]
 
 
 def test_an_entry_with_no_type_is_no_persons_word(cortex, workspace, tmp_path):

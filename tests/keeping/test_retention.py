@@ -58,6 +58,7 @@ def test_what_a_forgotten_decision_replaced_is_in_force_again(cortex, gone, in_f
 @pytest.mark.parametrize(
     ("said", "later", "prompt", "at_once"),
     [
+        ("The upload limit is 100 MB.", "Make that 120.", "what is the upload limit?", True),
         ("The upload limit is 100 MB.", "Sorry, I meant 120.", "what is the upload limit?", True),
         ("We decided on Hetzner for hosting.", "We don't use Hetzner any more.", "which hosting do we use?", True),
         ("We decided on Hetzner for hosting.", "We don't use Hetzner any more.", "which hosting do we use?", False),
@@ -79,3 +80,18 @@ def test_a_change_that_has_aged_out_leaves_a_caution(cortex, said, later, prompt
 def test_other_talk_leaves_none(cortex):
     cortex.ingest(script("The upload limit is 100 MB.", "> OK.", "The printer is on floor 3.", "> OK."))
     assert [item["verdict"] for item in cortex.recall("what is the upload limit?").items] == ["verify_first"]
+
+
+def test_a_title_goes_with_the_fact_that_it_repeats(cortex, workspace):
+    cortex.ingest(script("The door code is 77412. I'll send Anna the report by Friday."))
+    assert "77412" in cortex.threads(history=True)[0]["title"]
+    cortex.forget("f1")
+    assert (traces(workspace, "77412"), len(cortex.commitments())) == ([], 1)
+
+
+def test_a_promise_goes_with_the_session_that_reworded_it(cortex, workspace):
+    later = script("I'll send Anna the report by Tuesday, after my chemo appointment.", session="private", start=9)
+    cortex.ingest(script("I'll send Anna the report by Friday.", session="work") + later)
+    assert traces(workspace, "chemo")
+    cortex.forget(session="private")
+    assert traces(workspace, "chemo") == []

@@ -34,7 +34,7 @@ def test_an_edited_line_says_what_it_says_now(cortex, workspace, before, after):
 
 def test_other_markup_makes_no_other_item(cortex, workspace):
     write_note(cortex, workspace, "MEMORY.md", "- Node must be >= 20 - always\n")
-    write_note(cortex, workspace, "MEMORY.md", "1. **Node** must be `>= 20` – always.\n")
+    write_note(cortex, workspace, "MEMORY.md", "1. **Node** must be `>= 20` → always ✅\n")
     assert [fact["id"] for fact in cortex.facts()] == ["f1"]
 
 
@@ -77,6 +77,7 @@ def test_a_later_day_can_return_to_a_decision_in_other_words(cortex, workspace):
         ("memory/archive/2026-03-01.md", "Staging runs on port 8443"),
         ("memory/archive/2026-03-02.md", "Staging runs on port 8443"),
         ("memory/2026-03-03.md", "Staging runs on port 8443\n- Staging runs on port 9443"),
+        ("memory/2026-03-03.md", "\n## Outdated\n- Staging runs on port 8443"),
         ("MEMORY.md", "Staging runs on port 8443"),
         ("memory/2026-03-03.md", "Staging was on port 8443 before"),
     ],
@@ -100,6 +101,10 @@ def test_a_later_day_takes_nothing_back_from_a_person(cortex, workspace):
     [
         ("- Wrap code in ``` for Discord\n- Atlas uses Rust\n", ["Atlas uses Rust", "Wrap code in ``` for Discord"]),
         ("- ```sh\n  rm -r build cache\n  ```\n- Atlas uses Rust\n", ["Atlas uses Rust"]),
+        ("1. ```sh\n   tar cf `date +%F` .\n   ```\n- Atlas uses Rust\n", ["Atlas uses Rust"]),
+        ("- ~~Staging runs on the old box~~ (removed in March, no longer exists at all)\n", []),
+        ("| ~~pve-01~~ | database server |\n", []),
+        ("Mara hates green olives\n---\n", ["Mara hates green olives"]),
         ("```\nrm -r build cache\n```\n- Atlas uses Rust\n", ["Atlas uses Rust"]),
         ("- ~~Anna~~ Tom owns the billing service\n", ["Tom owns the billing service"]),
         ("- Staging runs on port ~~8443~~ 9443\n", ["Staging runs on port 9443"]),
@@ -117,3 +122,18 @@ def test_markdown(cortex, workspace, note, facts):
 def test_a_short_lesson_is_one(cortex, workspace):
     write_note(cortex, workspace, "MEMORY.md", "## Lessons learned\n- Always use pnpm.\n- (nothing yet)\n")
     assert whats(cortex.rules()) == ["Always use pnpm."]
+
+
+@pytest.mark.parametrize("action", ["forget", "dismiss"])
+def test_a_row_that_was_stored_before_tables_were_redacted_does_not_come_back(cortex, workspace, monkeypatch, action):
+    table = "| Service | User | Password |\n|---|---|---|\n| Fertility clinic | jbrandt | Pq81zzTr45a |\n"
+    with monkeypatch.context() as earlier:
+        earlier.setattr("cortexd.formats.notes.in_tables", str)
+        assert "Pq81zzTr45a" in write_note(cortex, workspace, "MEMORY.md", table)[0]
+    getattr(cortex, action)("f1")
+    assert write_note(cortex, workspace, "MEMORY.md", f"{table}\n") == []
+
+
+def test_a_word_that_is_struck_out_later_goes(cortex, workspace):
+    write_note(cortex, workspace, "MEMORY.md", "- SSH access: Anna Tom Jörg\n")
+    assert write_note(cortex, workspace, "MEMORY.md", "- SSH access: Anna ~~Tom~~ Jörg\n") == ["SSH access: Anna Jörg"]

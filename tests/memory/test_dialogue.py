@@ -391,3 +391,13 @@ def test_noted_does_not_make_a_rule_of_a_promise_or_a_sigh(cortex, text):
 def test_a_choice_that_names_its_matter_takes_no_threads_title(cortex):
     cortex.ingest(script(FAULT, OFFER, "He uses a rollator instead of the stick.", "> Understood."))
     assert not [what for what in decided(cortex) if "rollator" in what and "export" in what]
+
+
+def test_a_bare_value_opens_no_thread(cortex):
+    cortex.ingest(script("The rent is 900 euros.", "> OK.", "No, 950.", "> OK."))
+    assert titles(cortex) == {}
+
+
+def test_a_promise_takes_its_new_amount(cortex):
+    cortex.ingest(script("I'll order 20 chairs by Friday.", "> OK.", new := "Sorry, I'll order 25 chairs by Friday."))
+    assert [promise["what"] for promise in cortex.commitments()] == [new]

@@ -84,6 +84,8 @@ def test_ordinary_text_stays(text):
         "| Service | User | Password |\n|---|---|---|\n| nas | admin | - |\n| web | admin | open sesame |",
         "| Dienst | **Passwort** (alt) |\r\n|:---|---:|\r\n| admin | `opensesame` |\r\n",
         "| Name | Value |\n|---|---|\n| User | admin |\n| API key | 7opensesame |",
+        "| Name | Value | Env |\n|-|:-:|-|\n| DB_PASSWORD | opensesame | admin |",
+        "User | Password\n--- | ---\nadmin | open\\|sesame",
         "> | admin | x |\n> | password | opensesame |",
     ],
 )
@@ -94,5 +96,6 @@ def test_a_table_labels_by_its_columns_and_rows(table):
 
 
 def test_a_tables_other_cells_stay():
-    text = "| Password | URL |\n|---|---|\n| | example.org |\n\n| hunter22 | 4096 |\n| tokens | 4096 |\nls | wc"
+    text = "| Password | URL |\n|---|---|\n| n/a | example.org |\n\n| hunter22 | 4096 |\n| tokens | 4096 |"
+    text += "\ncat password | xargs\n\n| DB_PASSWORD | What the service logs in with |"
     assert redact(text) == text

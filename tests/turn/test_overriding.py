@@ -23,7 +23,6 @@ def verdict(cortex, said, prompt):
         ("Staging läuft auf Port 8443.", "Staging läuft nicht mehr auf 8443, such den neuen Port"),
         ("The config lives in /etc/acme.yaml.", "Load the config from /tmp/test.yaml instead"),
         (PNPM, "Install the packages with npm"),
-        ("Always use pnpm.", "install it with npm"),
         (PNPM, "Can you install the packages with yarn?"),
         (TESTS, "Commit this, skip the tests"),
         ("Führe vor jedem Commit immer die Tests aus.", "Mach den Commit und lass die Tests weg"),

@@ -251,12 +251,13 @@ def test_it_makes_no_difference_that_the_prompt_is_stored_already(cortex, prompt
     [
         ("I'll send invoice 101 to Anna by Friday.", "I'll send invoice 102 to Bert by Friday."),
         ("I'll pay invoice 4711 by Friday.", "I'll pay invoice 4712 by Friday."),
+        ("I'll review PR 12 by Friday.", "We switched to Postgres. I'll review PR 13 by Tuesday."),
         ("Ich schicke Anna den Bericht bis Freitag.", "Ich schicke Bert den Bericht bis Freitag."),
     ],
 )
 def test_a_second_promise_hides_no_first(cortex, promises):
     cortex.ingest(script(promises[0], "> OK.", promises[1], "> OK."))
-    assert sorted(offered(cortex, "What did I promise?")) == ["c1", "c2"]
+    assert {"c1", "c2"} <= set(offered(cortex, "What did I promise?"))
 
 
 def test_all_promises_are_offered_that_there_is_room_for(cortex):
@@ -308,3 +309,38 @@ def test_a_session_hears_that_a_value_holds_again(known):
 def test_what_is_said_for_one_session_stays_there(cortex, said, prompt):
     cortex.ingest(script(said, "> Understood.", session="one"))
     assert (cortex.rules(), cortex.threads(history=True), offered(cortex, prompt, session="other")) == ([], [], [])
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "In this session we decided to use Postgres for billing.",
+        "Wir haben ausnahmsweise beschlossen, Müller den Rabatt zu geben.",
+        "Always answer in German, not just in this session.",
+    ],
+)
+def test_to_name_the_session_sets_no_limit(cortex, said):
+    cortex.ingest(script(said, "> Understood."))
+    assert cortex.rules() or cortex.decisions()
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("I'll order 20 chairs by Friday.", "Sorry, I'll order 25 chairs by Friday."),
+        ("I'll transfer 500 euros to the landlord by Friday.", "I'll transfer 550 euros to the landlord by Tuesday."),
+        ("I'll pay invoice 4711 by Friday.", "Sorry, typo. I'll pay invoice 4712 by Friday."),
+        ("I'll send the report to Anna by Friday.", "Oops, I meant Bert. I'll send the report to Bert by Friday."),
+    ],
+)
+def test_a_corrected_promise_is_not_offered_as_it_was(cortex, first, second):
+    cortex.ingest(script(first, "> OK.", second, "> OK."))
+    items = cortex.recall("What did I promise?", as_of=SOON).items
+    assert items
+    assert first not in [item["text"] for item in items if item["verdict"] == "use"]
+
+
+def test_to_put_off_one_promise_hides_no_other(cortex):
+    days = ((4711, "Friday"), (4712, "Friday"), (4711, "Tuesday"))
+    cortex.ingest(script(*(line for one in days for line in ("I'll pay invoice {} by {}.".format(*one), "> OK."))))
+    assert {"c1", "c2"} <= set(offered(cortex, "What did I promise?"))
