@@ -33,7 +33,7 @@ def read(record: Fields, context: Context) -> list[Event]:
     confidence = min(max(confidence / 100 if confidence > 1 else confidence, 0.5), 1) if confidence >= 0 else 0.7
     data = {"kind": kind.value, "by": IMPORTED, "detail": detail, "confidence": confidence}
     data |= {name: record.text(name)[:200] for name in ("subject", "source", "due")}
-    # Only where there is one: the data is part of an entry's identity, by which what was forgotten stays out.
+    # Other tools give a project's name here, which is no folder.
     if (project := record.text("project")[:1000]).startswith("/"):
         data |= {"scope": Scope.PROJECT.value, "place": project}
     return [

@@ -52,6 +52,11 @@ def is_respelt(first: str, text: str) -> bool:
     return first != text and (not set(_words(first)) <= set(_words(text)) or signs_differ(first, text))
 
 
+def topic_of(heading: str) -> str:
+    """The same for headings that differ only in a date. A digest, since their words may have been forgotten."""
+    return short_digest(*filter(str.isalpha, _words(heading)))
+
+
 def read_note(data: bytes, *, with_copies: bool = False) -> Iterator[Line]:
     """`with_copies` keeps the entries of cortexd's that stand outside its blocks."""
     text = plain_lines(data)

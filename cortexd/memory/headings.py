@@ -1,13 +1,10 @@
 """What the headings and entries above a line of the notes add to it: whose it is, and whether it is forbidden."""
 
-from itertools import filterfalse
-
 from cortexd.detect.detector import NOTE, Detector
 from cortexd.memory.turn import Turn
 from cortexd.model.events import Event
 from cortexd.model.items import IMPORTED, TEXT_CHARS, Item
 from cortexd.model.signals import Act
-from cortexd.text.lexicon import Lexicon
 from cortexd.text.phrases import shorten
 
 _LONGEST_NAME, _NAMES = 4, 3
@@ -39,11 +36,6 @@ def _named_by_its_subject(entry: Event, detector: Detector) -> str:
     signals = (sentence.signals.get(Act.FACT) for sentence in detector.analyse(entry.text, NOTE).sentences)
     has_its_own = set(terms(name)) <= set(terms(entry.text)) or any(one and terms(one.subject) for one in signals)
     return name if name[:1].isupper() and not has_its_own else ""
-
-
-def topic(event: Event, lexicon: Lexicon) -> set[str]:
-    """The terms of the headings above a line, but for those of a date."""
-    return set(filterfalse(lexicon.is_a_value, lexicon.terms(event.data.get("heading", ""))))
 
 
 def differ(one: tuple[str, ...], other: tuple[str, ...]) -> bool:

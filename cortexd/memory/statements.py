@@ -8,6 +8,7 @@ from collections.abc import Set
 from contextlib import suppress
 from datetime import date
 
+from cortexd.formats.notes import topic_of
 from cortexd.memory import facts, headings, joining, matching
 from cortexd.memory.decisions import NEGATIVE
 from cortexd.memory.turn import Turn, impact
@@ -61,7 +62,7 @@ def read_note(turn: Turn, heading: Analysis) -> None:
         known = turn.notes.put(known._replace(sources=sources, lines=lines, status=status))
         is_plain = set(joining.own_terms(turn)) <= set(known.terms) and not turn.does(Act.STANDS, Act.NEGATION)
         if is_plain and kind is known.kind and not turn.event.data["lasting"]:
-            _bring_back(turn, known)
+            _bring_back(turn, known, topic_of(turn.event.data["heading"]))
     else:
         fields = {"detail": "lesson"} if kind is Kind.RULE else {}
         _create(turn, kind, FROM_A_NOTE, confidence=_NOTE_CONFIDENCE, lines=(line,), **fields)
@@ -79,7 +80,7 @@ def follow_notes(turn: Turn) -> None:
     turned = []
     for item in turn.notes.from_notes():
         if not again.isdisjoint(item.lines):
-            _bring_back(turn, turn.current(item), again)
+            _bring_back(turn, turn.current(item), turn.event.data["topic"], again)
         if gone.isdisjoint(item.lines) and back.isdisjoint(item.lines_gone):
             continue
         known = (*item.lines, *item.lines_gone)
@@ -97,14 +98,12 @@ def follow_notes(turn: Turn) -> None:
         _follow_with_the_replaced(turn, item)
 
 
-def _bring_back(turn: Turn, item: Item, beside: Set[str] = frozenset()) -> None:
+def _bring_back(turn: Turn, item: Item, topic: str, beside: Set[str] = frozenset()) -> None:
     """A daily note says it again, so it replaces the earlier day's note that had replaced it.
 
     Not under another heading, such as "Outdated"; nor if the newer line is `beside` it, as in a copy of both.
     """
-    if headings.topic(turn.event, turn.lexicon) != headings.topic(
-        turn.notes.archive.event(item.sources[0]), turn.lexicon
-    ):
+    if topic != topic_of(turn.notes.archive.event(item.sources[0]).data.get("heading", "")):
         return
     newer, seen = item, set[str]()
     while newer.status is Status.SUPERSEDED and newer.id not in seen:
@@ -135,9 +134,8 @@ def _follow_with_the_replaced(turn: Turn, item: Item) -> None:
 
 def _create(turn: Turn, kind: Kind, made_by: str, **fields: object) -> None:
     data, lexicon, owner = turn.event.data, turn.lexicon, headings.owner(turn.event, turn.detector)
-    is_filed_apart = data.get("by") == IMPORTED and not set(lexicon.terms(data["subject"])) <= set(
-        lexicon.terms(turn.event.text)
-    )
+    filed_under = lexicon.terms(data["subject"]) if data.get("by") == IMPORTED else ()
+    is_filed_apart = not set(filed_under) <= set(lexicon.terms(turn.event.text))
     stating = next((sentence for sentence in turn.sentences if sentence.does(Act.FACT, Act.ASSIGN)), None)
     if kind is Kind.FACT:
         fields |= facts.describe(lexicon, turn.event.text, stating, data.get("subject", ""))

@@ -11,6 +11,8 @@ from cortexd.store.derived import CHECKPOINT
 
 _TELLING_WORDS = 3
 _HUSHED = "json_remove(body, '$.offers', '$.heard_terms', '$.attempt', '$.question', '$.asker', '$.before')"
+_FALLS_TO = "body = json_set(body, '$.superseded_by', ?2)"
+_IN_FORCE = "status = 'open', body = json_remove(body, '$.status', '$.superseded_by')"
 Span = tuple[int, int]
 
 
@@ -99,13 +101,9 @@ class Erasure:
         for item_id in ids:
             for status, heir in self._db.execute(gone, (item_id,)).fetchall():
                 if status == "superseded":
-                    change, values = "body = json_set(body, '$.superseded_by', ?2)", [item_id, heir]
+                    self._db.execute(f"update {table} set {_FALLS_TO} where {replaced}", (item_id, heir))
                 else:
-                    change, values = (
-                        "status = 'open', body = json_remove(body, '$.status', '$.superseded_by')",
-                        [item_id],
-                    )
-                self._db.execute(f"update {table} set {change} where {replaced}", values)
+                    self._db.execute(f"update {table} set {_IN_FORCE} where {replaced}", (item_id,))
 
     def hush_checkpoint(self) -> None:
         """Take the words out of the checkpoint's dialogues."""

@@ -17,7 +17,7 @@ from datetime import date, tzinfo
 from pathlib import Path
 
 from cortexd.formats.envelopes import cut_own_blocks
-from cortexd.formats.notes import Line, is_respelt, read_note
+from cortexd.formats.notes import Line, is_respelt, read_note, topic_of
 from cortexd.model import times
 from cortexd.model.events import ASSISTANT, Event, EventType
 from cortexd.store.journal import Journal
@@ -102,13 +102,13 @@ class NoteFiles:
 
 def _repeats(written: list[Event], seen: set[str]) -> Iterator[Event]:
     """A line is stored once. But that a later day has it again can mean that things are as they were."""
-    again: dict[tuple[int, str, str], list[str]] = defaultdict(list)
+    again: dict[tuple[int, str], list[str]] = defaultdict(list)
     for note in written:
         if note.id in seen and not note.data["lasting"]:
-            again[note.at, note.data["file"], note.data["heading"]].append(note.id)
+            again[note.at, topic_of(note.data["heading"])].append(note.id)
         seen.add(note.id)
-    for (at, name, heading), keys in again.items():
-        yield _event(EventType.NOTES_CHANGED, uuid.uuid4().hex, at, again=keys, file=name, heading=heading)
+    for (at, topic), keys in again.items():
+        yield _event(EventType.NOTES_CHANGED, uuid.uuid4().hex, at, again=keys, topic=topic)
 
 
 def _names(workspace: Path) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.keeping.test_forgetting import traces
 from tests.memory.test_facts import whats, write_note
 from tests.talk import script
 
@@ -137,3 +138,11 @@ def test_a_row_that_was_stored_before_tables_were_redacted_does_not_come_back(co
 def test_a_word_that_is_struck_out_later_goes(cortex, workspace):
     write_note(cortex, workspace, "MEMORY.md", "- SSH access: Anna Tom Jörg\n")
     assert write_note(cortex, workspace, "MEMORY.md", "- SSH access: Anna ~~Tom~~ Jörg\n") == ["SSH access: Anna Jörg"]
+
+
+def test_an_archived_note_brings_no_forgotten_heading_back(cortex, workspace):
+    note = "## Zolpiquaxine\n- The clinic portal runs on port 8443\n"
+    write_note(cortex, workspace, "memory/2026-03-01.md", note)
+    cortex.forget(search="Zolpiquaxine")
+    write_note(cortex, workspace, "memory/archive/2026-03-01.md", note)
+    assert traces(workspace / ".cortexd") == []
