@@ -9,8 +9,9 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from cortexd import aging, disk
+from cortexd import disk
 from cortexd.keeping import traces
+from cortexd.keeping.aged import AgedItems
 from cortexd.keeping.corrections import find_item, journal_edit, message_position
 from cortexd.keeping.findings import FindingsLeft
 from cortexd.keeping.plan import Plan
@@ -18,7 +19,7 @@ from cortexd.memory.edits import copy_of
 from cortexd.memory.memory import Memory
 from cortexd.model import times
 from cortexd.model.errors import CortexError, StoreError
-from cortexd.model.events import ASSISTANT, GAP, Event, EventType
+from cortexd.model.events import GAP, Event, EventType
 from cortexd.model.items import BY_ITS_PLACE, MESSAGE, SHOWN, Item, Kind, Scope, Status
 from cortexd.store import location, note_files
 from cortexd.store.erasure import joined, without
@@ -71,13 +72,7 @@ class Forgetting:
                 erasure.wipe(seq, event.text, now)
             erasure.drop_senders(plan.senders)
             workspace.derived.attempts.drop_checks(plan.sources)
-            aged = workspace.checkpoint.everything()
-            for item in (item for item in aged if item.id not in plan.items):
-                if (left := aging.hushed(self._scrubbed(item), self._detector.lexicon)) != item:
-                    erasure.change_checkpoint(left)
-                    tombstone.aged_items[item.id] = list(blanks(item.to_json(), left.to_json()))
-            erasure.drop_from_checkpoint(item.id for item in aged if item.id in plan.items)
-            erasure.hush_checkpoint()
+            self._aged.erase(tombstone)
             if target.session or target.everything:
                 erasure.drop_session(target.session or None)
             touched = [*plan.cuts, *plan.wipes]
@@ -122,6 +117,7 @@ class Forgetting:
         plan = Plan(held=set(workspace.derived.attempts.held(everything=True)))
         plan.copies = list(_copies(workspace))
         self._plan, items = plan, workspace.derived.everything()
+        self._aged = aged = AgedItems(workspace, plan, target.search)
         if target.everything or target.session:
             self._wipe(workspace.erasure.positions(target.session or None))
             plan.items = {one.id: one for one in items if (one.scope, one.place) == (Scope.SESSION, target.session)}
@@ -130,7 +126,7 @@ class Forgetting:
             self._cut_everywhere(target.search, plan.tests[0])
             plan.items = {item.id: item for item in items if plan.is_about(item.text)}
             plan.senders = list(filter(plan.is_about, workspace.erasure.senders()))
-            plan.words = [found for item in workspace.checkpoint.everything() for found in self._held_by(item)]
+            plan.words = list(aged.words_found())
             plan.words += [(item.id, hint) for item in items for hint in filter(plan.is_about, item.hints.split())]
         elif (seq := message_position(workspace, target.id)) is not None:
             self._wipe([seq])
@@ -144,7 +140,7 @@ class Forgetting:
             plan.copies += self._left_behind(item)
         plan.items |= {item.id: item for item in items if self._loses_its_source(item)}
         self._consider_the_heirs()
-        plan.items |= {item.id: item for item in self._aged_and_worded_by_it()}
+        plan.items |= {item.id: item for item in (*(aged.twins() if target.id else ()), *aged.reworded_promises())}
         if target.everything:
             plan.tests = [lambda text: True]
         else:
@@ -164,35 +160,10 @@ class Forgetting:
                     plan.headings[event.data["file"]] = heading
         self._take_what_is_held()
         plan.items |= {item.id: item for item in items if self._origin(item) in plan.wipes}
-        plan.words += self._aged_out_of_the_wipes()
+        plan.words += aged.summaries()
         plan.note_files = {event.data["file"] for event in plan.wipes.values() if event.type is EventType.NOTE}
         plan.note_files |= note_files.quoting(workspace.path, plan.items)
         return plan
-
-    def _aged_and_worded_by_it(self) -> list[Item]:
-        """With their messages erased, it cannot be told by cutting those which other items would go too."""
-        plan, aged = self._plan, self._workspace.checkpoint.everything()
-        tests = [(one, traces.says(one, self._detector, plan.spared)) for one in plan.items.values() if self._target.id]
-
-        def is_a_twin(item: Item) -> bool:
-            return any(
-                says(item.text) for one, says in tests if item.kind is Kind.THREAD or item.sources[0] == one.sources[0]
-            )
-
-        def is_reworded(item: Item) -> bool:
-            is_its_first_wording = item.text.rstrip("…") in item.detail or "text" in item.pinned
-            return item.kind is Kind.COMMITMENT and not is_its_first_wording and self._draws_on_the_wipes(item)
-
-        return [item for item in aged if item.id not in plan.items and (is_a_twin(item) or is_reworded(item))]
-
-    def _aged_out_of_the_wipes(self) -> Iterator[tuple[str, str]]:
-        """What is left of a session's erased messages: their part in the threads that began elsewhere."""
-        for item in self._workspace.checkpoint.everything():
-            if item.kind is Kind.THREAD and item.id not in self._plan.items and self._draws_on_the_wipes(item):
-                yield from ((item.id, text) for text in (item.detail, item.next_step) if text)
-
-    def _draws_on_the_wipes(self, item: Item) -> bool:
-        return not self._plan.wipes.keys().isdisjoint(item.sources)
 
     def _terms_that_go(self) -> Iterator[str]:
         """A session's findings go with it, and its words are too many to take from those of other sessions."""
@@ -201,12 +172,6 @@ class Forgetting:
         texts += [text[start:end] for text, spans in plan.cuts.values() for start, end in spans]
         texts += [event.text for event in plan.wipes.values() if self._target.id]
         return (term for text in texts for term in self._detector.lexicon.terms(text))
-
-    def _held_by(self, item: Item) -> list[tuple[str, str]]:
-        texts = list(filter(self._plan.is_about, dict.fromkeys((item.detail, item.next_step, item.who, *item.noted))))
-        if not texts and (terms := set(self._detector.lexicon.terms(self._target.search))):
-            texts = [self._target.search] * terms.issubset((*item.terms, *item.context, *item.subject))
-        return [] if item.id in self._plan.items else [(item.id, text) for text in texts]
 
     def _given_by_command(self, seq: int, event: Event) -> Iterator[tuple[str, str]]:
         """The words that go from a `remember` or a correction that stays, each with its item's id."""
@@ -255,7 +220,7 @@ class Forgetting:
             gone = set() if item.id in plan.heirs else cut
             if item.status is Status.OPEN and gone.isdisjoint(terms(item.text)) and not plan.is_about(item.text):
                 kept = item._replace(detail=item.detail * gone.isdisjoint(terms(item.detail)))
-                journal_edit(self._workspace, memory, {"action": "keep", "item": copy_of(self._scrubbed(kept))})
+                journal_edit(self._workspace, memory, {"action": "keep", "item": copy_of(self._aged.scrubbed(kept))})
         self._workspace.derived.save(memory)
 
     def _wipe(self, positions: list[int]) -> None:
@@ -344,29 +309,7 @@ class Forgetting:
             return {name: part if name in _NOT_WORDS else self._scrubbed_json(part) for name, part in value.items()}
         if isinstance(value, list):
             return list(map(self._scrubbed_json, value))
-        return self._scrubbed_text(value) if isinstance(value, str) else value
-
-    def _scrubbed_text(self, text: str) -> str:
-        if not self._plan.is_about(text):
-            return text
-        return without(text, traces.spans_in(text, ASSISTANT, self._detector, self._plan.is_about))
-
-    def _scrubbed(self, item: Item) -> Item:
-        """An item of the checkpoint cannot be made again, so the words are taken out of it."""
-        plan, terms = self._plan, self._detector.lexicon.terms
-        lost = set(terms(" ".join([self._target.search, *(gone.text for gone in plan.items.values())])))
-        lost.difference_update(terms(item.text))
-        kept = {
-            name: tuple(t for t in getattr(item, name) if t not in lost) for name in ("terms", "context", "subject")
-        }
-        told = {
-            name: self._scrubbed_text(getattr(item, name)).replace(GAP, "") for name in ("detail", "next_step", "who")
-        }
-        if item.kind is Kind.THREAD and self._draws_on_the_wipes(item):
-            told |= {"detail": "", "next_step": ""}
-        fields: dict[str, Any] = kept | told | {"noted": tuple(map(self._scrubbed_text, item.noted))}
-        fields["doubted"] = 0 if item.doubted in plan.wipes else item.doubted
-        return item._replace(hints=FindingsLeft(self._workspace, plan).hints(item.hints), **fields)
+        return traces.cut_from(value, self._detector, self._plan.is_about) if isinstance(value, str) else value
 
     def _scrub_replaced_files(self) -> None:
         """These are cortexd's copies of the Cortex plugin's files."""

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 from cortexd.detect.detector import Detector
 from cortexd.memory import facts, matching
-from cortexd.model.events import GAP
+from cortexd.model.events import ASSISTANT, GAP
 from cortexd.model.items import Item, Kind
-from cortexd.store.erasure import Span
+from cortexd.store.erasure import Span, without
 from cortexd.text.values import values_in
 from cortexd.text.variation import variation
 
@@ -31,6 +31,11 @@ def spans_in(text: str, role: str, detector: Detector, test: Test, sentence: int
     """The pieces that pass `test`, and the sentence with this index."""
     found = pieces(text, role, detector)
     return [s for s, index in found if text[slice(*s)] != GAP and (index == sentence or test(text[slice(*s)]))]
+
+
+def cut_from(text: str, detector: Detector, test: Test) -> str:
+    """For text outside messages."""
+    return without(text, spans_in(text, ASSISTANT, detector, test)) if test(text) else text
 
 
 def says(item: Item, detector: Detector, spared: Sequence[Item] = ()) -> Test:

@@ -70,7 +70,7 @@ def _puts_right(turn: Turn, sentence: Sentence) -> bool:
     old = VALUE.search(sentence.text, contrast.start) if contrast and len(values) == 2 else None
     if not old or len(old[0]) < 3 or len(lexicon.terms(VALUE.sub("", sentence.text))) > _BARE:
         return False
-    is_a_slip = not lexicon.signs["slips"].isdisjoint(lexicon.words(sentence.text))
+    is_a_slip = lexicon.admits_a_slip(sentence.text)
     known = turn.notes.sharing(Kind.FACT, lexicon.terms(old[0]), turn.event.audience)
     holders = [fact for fact in known if _may_change(turn, fact) and old[0] in values_in(fact.text)]
     if len(holders) != 1 or "ends_asking" in turn.dialogue.heard:

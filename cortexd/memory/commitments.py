@@ -79,8 +79,7 @@ def _is_a_sibling(turn: Turn, sentence: Sentence, text: str, known: Item) -> boo
     lexicon, terms = turn.lexicon, turn.lexicon.terms(text)
     names, known_names = _numbered(lexicon, text), _numbered(lexicon, known.text)
     if any(known_names.get(word, number) != number for word, number in names.items()):
-        is_a_slip = not lexicon.signs["slips"].isdisjoint(lexicon.words(turn.event.text))
-        return not is_a_slip and not sentence.does(Act.CHANGE, Act.REVERSE)
+        return not lexicon.admits_a_slip(turn.event.text) and not sentence.does(Act.CHANGE, Act.REVERSE)
     mine, theirs = (tuple(t for t in one if not lexicon.is_a_value(t)) for one in (terms, known.terms))
     return len(mine) == len(theirs) and mine[:1] == theirs[:1] and matching.swaps(lexicon, mine, theirs)
 

@@ -133,13 +133,13 @@ def _follow_with_the_replaced(turn: Turn, item: Item) -> None:
 
 
 def _create(turn: Turn, kind: Kind, made_by: str, **fields: object) -> None:
-    data, lexicon, owner = turn.event.data, turn.lexicon, headings.owner(turn.event, turn.detector)
+    data, lexicon = turn.event.data, turn.lexicon
     filed_under = lexicon.terms(data["subject"]) if data.get("by") == IMPORTED else ()
     is_filed_apart = not set(filed_under) <= set(lexicon.terms(turn.event.text))
     stating = next((sentence for sentence in turn.sentences if sentence.does(Act.FACT, Act.ASSIGN)), None)
     if kind is Kind.FACT:
         fields |= facts.describe(lexicon, turn.event.text, stating, data.get("subject", ""))
-        if owner:
+        if owner := headings.owner(turn.event, turn.detector):
             detail = data.get("subject") or f"{owner}: {fields['detail']}"
             fields |= {"detail": detail, "context": lexicon.terms(owner)}
         elif is_filed_apart:

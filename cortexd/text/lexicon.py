@@ -133,6 +133,9 @@ class Lexicon:
     def denies(self, text: str) -> bool:
         return any(self.root(word.partition("'")[0]) in self.denials for word in self.words(text))
 
+    def admits_a_slip(self, text: str) -> bool:
+        return not self.signs["slips"].isdisjoint(self.words(text))
+
     def fold(self, text: str) -> str:
         return self._fold(text)
 

@@ -13,6 +13,7 @@ from cortexd.store.index import SPEAKER, Filter
 from cortexd.text.values import values_in
 from cortexd.turn.candidates import Candidate
 from cortexd.turn.overriding import overrides
+from cortexd.turn.revision import sentences_naming
 from cortexd.workspace import Workspace
 
 
@@ -38,7 +39,6 @@ _STALE = {
 _DORMANT = 14 * DAY
 _READ, _CHARS_READ = 3, 600
 """Of the latest messages that mention an item."""
-_ASKING = frozenset((Act.QUESTION, Act.REQUEST))
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,8 +121,7 @@ def _was_mentioned(item: Item, since: int, group: str, workspace: Workspace) -> 
 
 def _only_wonders(text: str, tokens: list[str], detector: Detector) -> bool:
     """To ask whether something still holds, or to doubt it, is no sign that it does."""
-    lexicon, said = detector.lexicon, detector.analyse(text[:_CHARS_READ], USER, only=_ASKING).sentences
-    naming = [one for one in said if not set(tokens).isdisjoint(detector.tokenizer.tokens(one.text))]
+    lexicon, naming = detector.lexicon, sentences_naming(set(tokens), text[:_CHARS_READ], detector)
     return bool(naming) and all(
         (one.does(Act.QUESTION) and one.sort_of(Act.REQUEST) != "ask")
         or not lexicon.doubts.isdisjoint(lexicon.words(one.text))

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cortexd.agents.places import project_agent
-from cortexd.model.events import USER
 from cortexd.model.items import LASTING, Item, Kind, Scope, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.store.index import Index, text_row
@@ -20,10 +19,10 @@ from cortexd.turn.parallels import Outline, frame, outline, parallels
 from cortexd.turn.query import Query
 from cortexd.turn.quotes import Quotes
 from cortexd.turn.relevance import Scale
-from cortexd.turn.revision import turned_down
+from cortexd.turn.revision import sentences_naming, turned_down
 from cortexd.turn.rivals import Rivals
 from cortexd.turn.snapshot import sigmoid
-from cortexd.turn.standing import Effect, effect_of, takes_it_back
+from cortexd.turn.standing import CHANGING, Effect, effect_of, takes_it_back
 from cortexd.turn.weights import Evidence, Question, Weights
 from cortexd.workspace import Workspace
 
@@ -32,7 +31,6 @@ _POSSIBLE, _LIKELY = 0.15, 0.45
 _IN_A_CROWD = 1.0
 """In log odds. Among many messages, more look like a change by chance."""
 _CHARS_READ = 400
-_ASKING = frozenset((Act.REQUEST, Act.QUESTION))
 
 
 class Change(NamedTuple):
@@ -125,7 +123,7 @@ class Changes:
         """It takes words of a change to hide one, and a second promise stands beside the first."""
         is_another = any(made.kind is Kind.COMMITMENT for made in self._quotes.made_at(seq))
         near = (one for one in sentences if not (is_another and one.terms and set(one.terms).isdisjoint(item.terms)))
-        if "slips" in self._later(seq).signs or any(one.does(Act.CHANGE, Act.REVERSE, Act.DROP) for one in near):
+        if "slips" in self._later(seq).signs or any(one.does(*CHANGING) for one in near):
             return 1
         return 0 if is_another else _POSSIBLE
 
@@ -137,8 +135,7 @@ class Changes:
 
     def _only_asks(self, seq: int, old: Statement) -> bool:
         """Whether each sentence that names the memory is a request."""
-        said = self._detector.analyse(self._quotes.event(seq).text[:_CHARS_READ], USER, only=_ASKING).sentences
-        naming = [one for one in said if not old.telling.isdisjoint(self._tokenizer.tokens(one.text))]
+        naming = sentences_naming(old.telling, self._quotes.event(seq).text[:_CHARS_READ], self._detector)
         return bool(naming) and all(one.signals for one in naming)
 
     def _replacing_a_sibling(self, item: Item) -> dict[int, float]:

@@ -60,6 +60,6 @@ def _could_be_meant(workspace: Workspace, seq: int, query: Query, at: int) -> se
 def _may_change(workspace: Workspace, event: Event) -> bool:
     """To weigh every message against every item would take too long."""
     detector, text = workspace.detector(), event.text[:_CHARS_READ]
-    is_a_slip = not detector.lexicon.signs["slips"].isdisjoint(detector.lexicon.words(text))
+    is_a_slip = detector.lexicon.admits_a_slip(text)
     is_a_bare_value = len(text) < _BRIEF and bool(values_in(text))
     return is_a_slip or is_a_bare_value or not _CHANGING.isdisjoint(detector.analyse(text, USER, only=_CHANGING).acts)

@@ -199,8 +199,8 @@ class Finder:
         candidate.is_checked, item = True, candidate.item
         if item.doubted > max(item.sources[-1], item.affirmed):
             candidate.doubted_by = f"{MESSAGE}{item.doubted}"
-        if candidate.item.kind is Kind.THREAD:
-            candidate.outdated_by = outdated_title(candidate.item, self._workspace)
+        if item.kind is Kind.THREAD:
+            candidate.outdated_by = outdated_title(item, self._workspace)
         changes = [] if candidate.outdated_by else self._changes.later_words(candidate, leads)
         if changes and changes[0].is_likely:
             candidate.outdated_by = f"{MESSAGE}{changes[0].seq}"

@@ -1,8 +1,11 @@
-"""What else is outdated with a memory, and what a sentence turns down."""
+"""What else is outdated with a memory, which sentences name it, and what one turns down."""
 
+from collections.abc import Set
 from itertools import permutations
 
+from cortexd.detect.detector import Detector
 from cortexd.memory.statements import is_at_odds
+from cortexd.model.events import USER
 from cortexd.model.items import Item, Kind, Scope
 from cortexd.model.signals import Act, Sentence
 from cortexd.text.lexicon import Lexicon
@@ -10,6 +13,7 @@ from cortexd.turn.candidates import Candidate
 from cortexd.workspace import Workspace
 
 _NEGATED_TERMS = 2
+_ASKING = frozenset((Act.REQUEST, Act.QUESTION))
 
 
 def outdated_title(thread: Item, workspace: Workspace) -> str:
@@ -44,6 +48,12 @@ def outranks_a_global(item: Item, shared: Item, lexicon: Lexicon) -> bool:
 def _repeats(item: Item, other: Item, lexicon: Lexicon) -> bool:
     own = set(lexicon.terms(item.text))
     return 2 * len(own.intersection(lexicon.terms(other.text))) > len(own)
+
+
+def sentences_naming(tokens: Set[str], text: str, detector: Detector) -> list[Sentence]:
+    """Of a person's message, each read only for whether it asks."""
+    said = detector.analyse(text, USER, only=_ASKING).sentences
+    return [one for one in said if not tokens.isdisjoint(detector.tokenizer.tokens(one.text))]
 
 
 def turned_down(sentence: Sentence, lexicon: Lexicon, *acts: Act, most: int | None = _NEGATED_TERMS) -> set[str]:

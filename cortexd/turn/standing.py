@@ -10,7 +10,7 @@ from cortexd.text.parts import left_untouched, names_a_sibling
 from cortexd.text.values import has_another, values_in
 from cortexd.text.variation import variation
 
-_CHANGING = (Act.CHANGE, Act.REVERSE, Act.DROP)
+CHANGING = (Act.CHANGE, Act.REVERSE, Act.DROP)
 
 
 class Effect(Enum):
@@ -35,7 +35,7 @@ def effect_of(sentences: list[Sentence], speaker: str, item: Item, prompt: str, 
         return Effect.PARTIAL
     if not naming and _is_a_bare_no(sentences, lexicon):
         return Effect.PARTIAL
-    if not naming or any(sentence.does(*_CHANGING) or values_in(sentence.text) for sentence in others):
+    if not naming or any(sentence.does(*CHANGING) or values_in(sentence.text) for sentence in others):
         return Effect.UNCLEAR
     if all(_is_of_another_thing(item, one, prompt, lexicon) or _leaves_it(item, one, lexicon) for one in naming):
         return Effect.NONE
@@ -56,7 +56,7 @@ def takes_it_back(item: Item, sentence: Sentence, lexicon: Lexicon) -> bool:
 
 def _is_a_bare_no(sentences: list[Sentence], lexicon: Lexicon) -> bool:
     """It may as well refuse a change that the agent has proposed."""
-    says_more = any(one.does(*_CHANGING) or lexicon.values(one.text) or len(one.terms) > 1 for one in sentences)
+    says_more = any(one.does(*CHANGING) or lexicon.values(one.text) or len(one.terms) > 1 for one in sentences)
     return not says_more and any(lexicon.denies(sentence.text) for sentence in sentences)
 
 
@@ -66,9 +66,9 @@ def _leaves_it(item: Item, sentence: Sentence, lexicon: Lexicon) -> bool:
     old, new = lexicon.values(item.text), lexicon.values(sentence.text)
     # What is refused, past or denied may be the memory itself.
     is_of_another = bool(new - old) if old and new else not own.issuperset(sentence.terms)
-    if sort == "refused" or (sort == "past" and not sentence.does(*_CHANGING)):
+    if sort == "refused" or (sort == "past" and not sentence.does(*CHANGING)):
         return is_of_another
-    if sentence.does(*_CHANGING):
+    if sentence.does(*CHANGING):
         return False
     if (varied := variation(lexicon, item.text, sentence.text)).is_denial:
         is_all_it_says = len(new) == 1 and "," not in sentence.text and own.issuperset(set(sentence.terms) - new)
@@ -84,12 +84,12 @@ def _is_of_another_thing(item: Item, sentence: Sentence, prompt: str, lexicon: L
     stated = _as_stated(item, sentence, lexicon)
     if not stated or _may_be_short_for_it(item, sentence, lexicon):
         return False
-    return facts.is_of_another_thing(lexicon, item, stated, announced=sentence.does(*_CHANGING))
+    return facts.is_of_another_thing(lexicon, item, stated, announced=sentence.does(*CHANGING))
 
 
 def _may_be_short_for_it(item: Item, sentence: Sentence, lexicon: Lexicon) -> bool:
     """ "Grafana" is "the Grafana dashboard", but "staging" is not "the staging database"."""
-    stated = _as_stated(item, sentence, lexicon) if sentence.does(*_CHANGING) else None
+    stated = _as_stated(item, sentence, lexicon) if sentence.does(*CHANGING) else None
     return stated is not None and set(stated.subject) < set(item.subject) and item.subject[-1] not in stated.terms
 
 
