@@ -20,7 +20,7 @@ from cortexd.memory.memory import Memory
 from cortexd.model import times
 from cortexd.model.errors import CortexError, StoreError
 from cortexd.model.events import GAP, Event, EventType
-from cortexd.model.items import BY_ITS_PLACE, MESSAGE, SHOWN, Item, Kind, Scope, Status
+from cortexd.model.items import BY_ITS_PLACE, MESSAGE, PUT_RIGHT, SHOWN, Item, Kind, Scope, Status
 from cortexd.store import location, note_files
 from cortexd.store.erasure import joined, without
 from cortexd.store.index import Filter
@@ -204,7 +204,9 @@ class Forgetting:
 
     def _made_beside_the_cuts(self) -> dict[str, Item]:
         near = {seq for cut in self._plan.cuts for seq, _ in self._workspace.journal.around(cut, 1)}
-        items = (item for seq in sorted(near) for item in self._workspace.derived.made_at(seq))
+        derived = self._workspace.derived
+        items = [item for seq in sorted(near) for item in derived.made_at(seq)]
+        items += filter(None, map(derived.item, sorted(self._plan.heirs)))
         return {item.id: item for item in items if item.status in SHOWN}
 
     def _undo_side_effects(self, before: dict[str, Item], memory: Memory) -> None:
@@ -242,12 +244,13 @@ class Forgetting:
         plan, waiting = self._plan, list(self._plan.items.values())
         while waiting:
             heir = self._workspace.derived.item((item := waiting.pop()).superseded_by)
-            if heir is None or heir.made_by != BY_ITS_PLACE or heir.id in plan.items:
+            if heir is None or heir.made_by not in (BY_ITS_PLACE, PUT_RIGHT) or heir.id in plan.items:
                 continue
-            is_kept = heir.status is Status.OPEN and not self._target.session
-            if traces.says(item, self._detector)(heir.text) or (heir.kind is Kind.FACT and not is_kept):
+            is_a_slip = heir.made_by == PUT_RIGHT
+            is_kept = heir.status is Status.OPEN and not self._target.session and self._origin(item) not in plan.wipes
+            if traces.says(item, self._detector)(heir.text) or ((is_a_slip or heir.kind is Kind.FACT) and not is_kept):
                 waiting.append(plan.items.setdefault(heir.id, heir))
-            elif heir.kind is Kind.FACT and not values_in(heir.text) >= values_in(item.text):
+            elif is_a_slip or (heir.kind is Kind.FACT and not values_in(heir.text) >= values_in(item.text)):
                 plan.heirs.add(heir.id)
 
     def _left_behind(self, item: Item) -> Iterator[str]:

@@ -3,11 +3,11 @@
 Recall has the agent check what is stale, so "does staging still run on port 8443?" and "yes" must count.
 """
 
-from cortexd.memory import matching
+from cortexd.memory import matching, slips
 from cortexd.memory.turn import Turn
-from cortexd.model.items import BY_ITS_PLACE, LASTING, Item, Kind, Status
+from cortexd.model.items import LASTING, Item, Kind
 from cortexd.model.signals import Act, Sentence
-from cortexd.text.values import VALUE, has_another, values_in
+from cortexd.text.values import VALUE, values_in
 from cortexd.text.variation import variation
 
 ASKED = "asked"
@@ -16,7 +16,6 @@ _NAMED = 0.6
 """The share of an item's terms that such a question has."""
 _BARE, _SHORT = 1, 3
 """In terms."""
-_AN_EXCHANGE = 2
 
 
 def hear(turn: Turn) -> Sentence | None:
@@ -25,7 +24,9 @@ def hear(turn: Turn) -> Sentence | None:
         return None
     question = _question(turn)
     item = _asked_about(turn, question) if question else None
-    return answer if (_answers(turn, answer, question, item) if item else _puts_right(turn, answer)) else None
+    if item is None:
+        return slips.hear(turn)
+    return answer if _answers(turn, answer, question, item) else None
 
 
 def _answers(turn: Turn, answer: Sentence, question: str, item: Item) -> bool:
@@ -41,10 +42,10 @@ def _answers(turn: Turn, answer: Sentence, question: str, item: Item) -> bool:
     if not (is_a_no and asks_no_more and ((last := lexicon.words(question)[-1]) in own or lexicon.terms(last))):
         return False
     rest = set(lexicon.words(VALUE.sub("", answer.text))[1:]).difference(own, lexicon.pointers)
-    if item.kind is Kind.FACT and len(values) == 1 and not rest and _revalue(turn, item, *values):
+    if item.kind is Kind.FACT and len(values) == 1 and not rest and slips.revalue(turn, item, *values):
         return True
     if is_short := len(answer.terms) <= _SHORT and answer is turn.sentences[-1]:
-        _replace(turn, item, f"{question[0].upper()}{question[1:]}? {answer.text}")
+        slips.replace(turn, item, f"{question[0].upper()}{question[1:]}? {answer.text}")
     return is_short
 
 
@@ -56,48 +57,8 @@ def _question(turn: Turn) -> str:
 def _asked_about(turn: Turn, question: str) -> Item | None:
     lexicon, terms, values = turn.lexicon, turn.lexicon.terms(question), values_in(question)
     known = (item for kind in LASTING for item in turn.notes.sharing(kind, terms, turn.event.audience, 3))
-    standing = (item for item in known if _may_change(turn, item) and values_in(item.text) <= values)
+    standing = (item for item in known if slips.may_change(turn, item) and values_in(item.text) <= values)
     alike = (item for item in standing if not variation(lexicon, item.text, question).is_denial)
     shares = [(matching.shared(lexicon, item.terms, terms) / len(item.terms), item) for item in alike]
     share, item = max(shares, key=lambda pair: pair[0], default=(0, None))
     return item if share >= _NAMED else None
-
-
-def _puts_right(turn: Turn, sentence: Sentence) -> bool:
-    """ "Sorry, 9443, not 8443" means the one fact that has the old value. A small number is often shared by chance."""
-    lexicon, values = turn.lexicon, values_in(sentence.text)
-    contrast = sentence.signals.get(Act.REVERSE) or sentence.signals.get(Act.NEGATION)
-    old = VALUE.search(sentence.text, contrast.start) if contrast and len(values) == 2 else None
-    if not old or len(old[0]) < 3 or len(lexicon.terms(VALUE.sub("", sentence.text))) > _BARE:
-        return False
-    is_a_slip = lexicon.admits_a_slip(sentence.text)
-    known = turn.notes.sharing(Kind.FACT, lexicon.terms(old[0]), turn.event.audience)
-    holders = [fact for fact in known if _may_change(turn, fact) and old[0] in values_in(fact.text)]
-    if len(holders) != 1 or "ends_asking" in turn.dialogue.heard:
-        return False
-    is_meant = is_a_slip or turn.seq - holders[0].sources[-1] <= _AN_EXCHANGE
-    return is_meant and any(_revalue(turn, holders[0], new) for new in values - {old[0]})
-
-
-def _revalue(turn: Turn, fact: Item, value: str) -> bool:
-    """Replaces it by the same words with the new value, if just one of its values is of that sort."""
-    values = [match for match in VALUE.finditer(fact.text) if match[0] != value]
-    rivals = [match for match in values if has_another({match[0]}, {value})]
-    # A rent of 940 can become one of 1010.
-    rivals = rivals or [match for match in values if match[0].isdigit() and value.isdigit()]
-    if len(rivals) != 1 or value in values_in(fact.text):
-        return False
-    _replace(turn, fact, fact.text[: rivals[0].start()] + value + fact.text[rivals[0].end() :])
-    return True
-
-
-def _replace(turn: Turn, item: Item, text: str) -> None:
-    kept = {name: getattr(item, name) for name in ("subject", "tags", "scope", "place", "hints")}
-    kept |= {} if item.kind is Kind.DECISION else {"detail": item.detail, "context": item.context}
-    new = turn.create(item.kind, 0, text, BY_ITS_PLACE, confidence=0.8, **kept)
-    turn.update(item, status=Status.SUPERSEDED, superseded_by=new.id)
-
-
-def _may_change(turn: Turn, item: Item) -> bool:
-    is_here = item.place in ("", turn.event.cwd, turn.event.session)
-    return item.status is Status.OPEN and is_here and not turn.is_older_than(item)

@@ -48,7 +48,7 @@ def _promise(turn: Turn, sentence: Sentence) -> None:
     confidence = turn.judge(Question.PROMISES, features, text)
     if confidence < LIKELY or not (terms or thread):
         return
-    due = _due(turn, sentence)
+    due = due_of(turn, sentence)
     for known in _open_about(turn, terms):
         if known.who == turn.event.speaker and _is_a_sibling(turn, sentence, text, known):
             continue
@@ -95,7 +95,7 @@ def _numbered(lexicon: Lexicon, text: str) -> dict[str, str]:
     }
 
 
-def _due(turn: Turn, sentence: Sentence) -> int:
+def due_of(turn: Turn, sentence: Sentence) -> int:
     """The end of the day that the sentence names, in the user's time zone; 0 if it names none."""
     if (signal := sentence.signals.get(Act.DUE)) is None:
         return 0

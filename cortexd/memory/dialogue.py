@@ -57,6 +57,8 @@ class Dialogue:
     moods: dict[str, float] = field(default_factory=dict)
     last_role: str = ""
     last_at: int = 0
+    exchange: list[int] = field(default_factory=list)
+    """The positions of the person's last message, and of the latest replies to it."""
     before: Before | None = None
     """Stays last, for `copy`."""
 

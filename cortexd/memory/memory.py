@@ -29,6 +29,7 @@ from cortexd.settings import Settings
 RELEASE = "release"
 """The edit that ends a quarantine."""
 _SAME_RUN = HOUR
+_REPLIES_KEPT = 3
 _OUTSIDE_CONVERSATION = (EventType.EDIT, EventType.REMEMBER, EventType.NOTE, EventType.NOTES_CHANGED)
 _ACTIVITY = OUTSIDE_TYPES | {EventType.IMPORT, EventType.NARRATION}
 SNAPSHOT_REASONS = {
@@ -252,6 +253,8 @@ class Memory:
 
 
 def _note_speaker(turn: Turn) -> None:
+    asked, replies = turn.dialogue.exchange[:1], [*turn.dialogue.exchange[1:], turn.seq][-_REPLIES_KEPT:]
+    turn.dialogue.exchange = [turn.seq] if turn.by_person else asked and asked + replies
     turn.dialogue.narrations += turn.event.role == turn.dialogue.last_role == ASSISTANT
     turn.dialogue.last_role, turn.dialogue.last_at = turn.event.role, max(turn.event.at, turn.dialogue.last_at)
 

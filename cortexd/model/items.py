@@ -8,6 +8,8 @@ MESSAGE = "m"
 """With its position in the journal, a message's id."""
 REMEMBERED, IMPORTED, FROM_A_NOTE, BY_ITS_PLACE = "remember", "import", "note", "dialogue"
 """What made an item, if no pattern did: that command, another tool's file, a note, or its place in the dialogue."""
+PUT_RIGHT = "slip"
+"""Or words such as "sorry, 120", from the item that they put right."""
 TEXT_CHARS = 240
 """The longest text of an item."""
 CLAIMED = "claimed"

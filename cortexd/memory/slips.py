@@ -1,0 +1,142 @@
+"""A value that is put right without the statement being said again: "sorry, I meant 120", or "9443, not 8443".
+
+A wrong guess would put words in the person's mouth, so it must be plain which value is meant.
+"""
+
+import re
+
+from cortexd.memory import commitments
+from cortexd.memory.turn import Turn
+from cortexd.model.items import BY_ITS_PLACE, LASTING, PUT_RIGHT, Item, Kind, Status
+from cortexd.model.signals import Act, Sentence
+from cortexd.model.times import HOUR
+from cortexd.text.lexicon import Lexicon
+from cortexd.text.particulars import Particular, replaced, take_apart
+from cortexd.text.values import VALUE, has_another, values_in
+
+_BARE = 1
+"""In terms."""
+_AN_EXCHANGE = 2
+_OPENING = 3
+"""In sentences."""
+_SHORT, _LONGEST = 100, 2000
+"""In characters, of such words and of the exchange before them. In a longer one, they could mean too much."""
+_STARRED = re.compile(r"\*[^*\s][^*]*|[^*]*[^*\s]\*")
+_UNIT = re.compile(r"[$€£¥%°]")
+
+
+def hear(turn: Turn) -> Sentence | None:
+    """Returns the sentence that put one right."""
+    if "ends_asking" in turn.dialogue.heard:
+        return None
+    return _of_the_last_words(turn) or _of_an_older_fact(turn, turn.sentences[0])
+
+
+def _of_the_last_words(turn: Turn) -> Sentence | None:
+    lexicon, opening = turn.lexicon, turn.sentences[:_OPENING]
+    # Before the value, nothing but "oh" and "sorry" may stand.
+    sentence = next((one for one in opening if not lexicon.signs["slips"].issuperset(lexicon.words(one.text))), None)
+    if not (sentence and turn.dialogue.exchange) or len(sentence.text) > _SHORT or sentence.text.endswith("?"):
+        return None
+    if not (sentence.does(Act.NEGATION) or _admits_a_slip(turn)) or not take_apart(sentence.text, lexicon)[0]:
+        return None
+    seq, (before, *replies) = turn.dialogue.exchange[0], map(turn.notes.archive.event, turn.dialogue.exchange)
+    reply = " ".join(one.text for one in replies)
+    if before.speaker != turn.event.speaker or turn.event.at - before.at > HOUR or len(before.text + reply) > _LONGEST:
+        return None
+    items = [item for kind in Kind for item in turn.notes.resting_on(kind, seq) if may_change(turn, item)]
+    # An item's text stands in for a message that has aged out.
+    said = before.text or max((item.text for item in items), key=len, default="")
+    swap = _swap(turn, sentence, said, reply)
+    return sentence if swap and sum(_put_right(turn, sentence, item, *swap) for item in items) else None
+
+
+def _swap(turn: Turn, sentence: Sentence, said: str, reply: str) -> tuple[Particular, Particular] | None:
+    """The old value and the new one, if the sentence says nothing else."""
+    lexicon = turn.lexicon
+    (named, words), (given, known) = take_apart(sentence.text, lexicon), take_apart(said, lexicon)
+    new, rest = _beyond(named, given), set(words) - lexicon.signs["slips"] - lexicon.pointers
+    if len(new) != 1 or not set(_UNIT.findall(sentence.text)) <= set(_UNIT.findall(said)):
+        return None
+    if len(named) == 2 and not lexicon.terms(" ".join(rest.difference(known))):
+        refused = take_apart(_refusal(sentence, lexicon), lexicon)[0][:1]
+        rivals = [one for one in given if any(map(one.is_the_same, refused)) and one.sort == new[0].sort]
+    elif len(named) == 1 and _admits_a_slip(turn) and rest.issubset(known) and not lexicon.denies(" ".join(rest)):
+        # It may as well be the reply that is put right.
+        rivals = list(filter(new[0].could_be_meant_for, given + _beyond(take_apart(reply, lexicon)[0], given)))
+    else:
+        return None
+    return (rivals[0], new[0]) if len(rivals) == 1 and rivals[0] in given else None
+
+
+def _beyond(values: list[Particular], known: list[Particular]) -> list[Particular]:
+    return [one for one in values if not any(map(one.is_the_same, known))]
+
+
+def _admits_a_slip(turn: Turn) -> bool:
+    opening = " ".join(one.text for one in turn.sentences[:_OPENING])
+    return turn.lexicon.admits_a_slip(opening) or turn.does(Act.REVERSE) or bool(_STARRED.fullmatch(turn.event.text))
+
+
+def _refusal(sentence: Sentence, lexicon: Lexicon) -> str:
+    """The sentence from its "not" or "instead of" on. The "no" of "no, 120" refuses something else."""
+    words = sentence.text.split() if sentence.does(Act.NEGATION) else []
+    if places := [at for at, word in enumerate(words) if lexicon.denies(word) and not lexicon.admits_a_slip(word)]:
+        return " ".join(words[places[0] :])
+    contrast = sentence.signals.get(Act.REVERSE)
+    return sentence.text[contrast.start :] if contrast and contrast.subject else ""
+
+
+def _put_right(turn: Turn, sentence: Sentence, item: Item, old: Particular, new: Particular) -> bool:
+    text, detail = replaced(item.text, old, new), replaced(item.detail, old, new)
+    if text == item.text and (detail == item.detail or item.kind is not Kind.THREAD):
+        return False
+    if item.kind in LASTING:
+        kept = {name: getattr(item, name) for name in ("thread", "marks", "priority", "detail", "context")}
+        replace(turn, item, text, sentence.index, PUT_RIGHT, **kept)
+    elif item.kind is Kind.COMMITMENT:
+        dated = (commitments.due_of(turn, one) for one in turn.detector.analyse(text, turn.event.role).sentences)
+        turn.update(item, text=text, due=next(filter(None, dated), item.due))
+    else:
+        turn.update(item, text=text, detail=detail)
+    return True
+
+
+def _of_an_older_fact(turn: Turn, sentence: Sentence) -> Sentence | None:
+    """It means the one fact that has the refused value. A small number is often shared by chance."""
+    lexicon, values = turn.lexicon, values_in(sentence.text)
+    old = VALUE.search(_refusal(sentence, lexicon)) if len(values) == 2 else None
+    if not old or len(old[0]) < 3 or len(lexicon.terms(VALUE.sub("", sentence.text))) > _BARE:
+        return None
+    known = turn.notes.sharing(Kind.FACT, lexicon.terms(old[0]), turn.event.audience)
+    holders = [fact for fact in known if may_change(turn, fact) and old[0] in values_in(fact.text)]
+    if len(holders) != 1:
+        return None
+    is_meant = lexicon.admits_a_slip(sentence.text) or turn.seq - holders[0].sources[-1] <= _AN_EXCHANGE
+    return sentence if is_meant and any(revalue(turn, holders[0], new) for new in values - {old[0]}) else None
+
+
+def revalue(turn: Turn, fact: Item, value: str) -> bool:
+    """Replaces it by the same words with the new value, if just one of its values is of that sort."""
+    values = [match for match in VALUE.finditer(fact.text) if match[0] != value]
+    rivals = [match for match in values if has_another({match[0]}, {value})]
+    # A rent of 940 can become one of 1010.
+    rivals = rivals or [match for match in values if match[0].isdigit() and value.isdigit()]
+    if len(rivals) != 1 or value in values_in(fact.text):
+        return False
+    replace(turn, fact, fact.text[: rivals[0].start()] + value + fact.text[rivals[0].end() :])
+    return True
+
+
+def replace(
+    turn: Turn, item: Item, text: str, position: int = 0, made_by: str = BY_ITS_PLACE, **fields: object
+) -> None:
+    kept = {name: getattr(item, name) for name in ("subject", "tags", "scope", "place", "hints")}
+    kept |= {} if item.kind is Kind.DECISION else {"detail": item.detail, "context": item.context}
+    new = turn.create(item.kind, position, text, made_by, confidence=0.8, **kept | fields)
+    turn.update(item, status=Status.SUPERSEDED, superseded_by=new.id)
+
+
+def may_change(turn: Turn, item: Item) -> bool:
+    is_here = item.place in ("", turn.event.cwd, turn.event.session)
+    return item.status is Status.OPEN and is_here and not turn.is_older_than(item)
