@@ -1,5 +1,6 @@
 """Commands that only look: brief, threads, decisions, commitments, rules, facts, explain."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -40,7 +41,7 @@ def brief(
     """Print the briefing."""
     from cortexd.agents.places import project_agent
 
-    if host not in (None, Host.OPENCLAW) and not workspace and not agent:
+    if is_of_the_project := host not in (None, Host.OPENCLAW) and not workspace and not agent:
         with open_roster(None, project_agent(str(Path.cwd())), config) as roster:
             workspace = roster.default
     elif read_key(session).agent and not agent:
@@ -48,7 +49,11 @@ def brief(
     with open_cortex(workspace, agent, config) as cortex:
         if compact and not (as_of or host or session):
             _reword(workspace, agent, config)
-        print_text(cortex.brief(as_of=as_of, host=host or "", session=session, compact=compact), as_json)
+        text = cortex.brief(as_of=as_of, host=host or "", session=session, compact=compact)
+    print_text(text, as_json)
+    if host and not text and not as_json:
+        whose = "this folder's project; --workspace or --agent names another" if is_of_the_project else "this agent"
+        print(f"{host} would be given nothing: there is nothing to tell for {whose}", file=sys.stderr)
 
 
 def _reword(workspace: Path | None, agent: str | None, config: Path | None) -> None:

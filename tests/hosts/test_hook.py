@@ -260,3 +260,9 @@ def test_corrections_come_with_the_next_run_and_not_in_the_middle(start, shop, t
     use_a_tool("two")
     assert not is_told("And the docs.", stored=5)
     assert not is_told("> All done.", stored=6)
+
+
+def test_an_empty_briefing_for_a_host_says_why(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    done = cortexd("brief", "--for", "claude-code")
+    assert (done.stdout, "nothing to tell for this folder's project" in done.stderr) == ("", True)

@@ -146,3 +146,11 @@ def test_an_archived_note_brings_no_forgotten_heading_back(cortex, workspace):
     cortex.forget(search="Zolpiquaxine")
     write_note(cortex, workspace, "memory/archive/2026-03-01.md", note)
     assert traces(workspace / ".cortexd") == []
+
+
+@pytest.mark.parametrize("heading", ["Decisions", "Lessons learned", "Key facts"])
+@pytest.mark.parametrize("line", ["None", "_None so far._", "TBD", "Nothing to report", "No new decisions today"])
+def test_a_section_that_is_left_empty_makes_no_item(cortex, workspace, heading, line):
+    write_note(cortex, workspace, "memory/2026-03-02.md", f"## {heading}\n- {line}\n\n## Log\n- {heading}: {line}\n")
+    write_note(cortex, workspace, "MEMORY.md", "- Allergies: none\n")
+    assert (whats(cortex.facts()), cortex.decisions(), cortex.rules()) == (["Allergies: none"], [], [])
