@@ -1,7 +1,6 @@
 """Scores recall and facts against model-labelled prompts. docs/quality.md has the method."""
 
 import argparse
-import asyncio
 import json
 import os
 import shutil
@@ -13,11 +12,10 @@ from pathlib import Path
 from typing import Any
 
 import recorded
+import vectors
 from scenarios import DETECTOR, fits, load
 
 from cortexd import Cortex
-from cortexd.agents.roster import Roster
-from cortexd.llm.embeddings import Embedder
 from cortexd.settings import load_settings
 
 FOLDER = Path(__file__).resolve().parent / "prompts"
@@ -68,18 +66,6 @@ def score(history: dict[str, Any], cortex: Cortex, explain: bool) -> Counter[str
     return counts
 
 
-async def embed(folder: Path) -> None:
-    """What the daemon does in the background."""
-
-    async def work(job):
-        return job()
-
-    with Roster(folder, load_settings(), folder) as roster:
-        embedder = Embedder(roster, work)
-        embedder.notice([folder])
-        await embedder.fill()
-
-
 def fill(folder: str) -> None:
     """Other people's conversations, as this person's past."""
     start = datetime(2025, 6, 1, tzinfo=UTC)
@@ -111,6 +97,7 @@ def main() -> None:
     os.environ.update(CORTEXD_HOME=crowd.name, XDG_CONFIG_HOME=crowd.name, CORTEXD_TIMEZONE="UTC")
     if arguments.crowded:
         fill(crowd.name)
+        vectors.fill(Path(crowd.name), load_settings())
     for name in arguments.sets:
         counts: Counter[str] = Counter()
         paths = sorted((FOLDER / name).glob("*.json"))
@@ -123,8 +110,7 @@ def main() -> None:
                         recorded.ingest(path, Path(folder))
                     else:
                         cortex.ingest(history["messages"])
-                    if os.environ.get("CORTEXD_EMBEDDINGS__MODEL"):
-                        asyncio.run(embed(Path(folder)))
+                    vectors.fill(Path(folder), load_settings())
                     counts += score(history, cortex, arguments.explain)
         print(report(name, counts))
 

@@ -1,4 +1,4 @@
-"""Fits patterns/recall.json to the labelled prompts. docs/quality.md has the method. Needs the extra `train`.
+"""Fits recall's weights to the labelled prompts. docs/quality.md has the method. Needs the extra `train`.
 
 The real recall runs on each history, alone, in a crowd, and with an LLM's answers where it has them, and what it
 weighs is recorded. The cases of changes are only run alone. It runs twice, since what it weighs depends on the
@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from itertools import chain, repeat
+from itertools import chain, cycle, repeat
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,6 +21,7 @@ from typing import Any, NamedTuple
 import changes
 import numpy
 import recorded
+import vectors
 from scenarios import fits
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -30,14 +31,14 @@ from cortexd.agents.roster import Roster
 from cortexd.asking import Asker
 from cortexd.model import times
 from cortexd.settings import Settings
-from cortexd.turn.weights import BEST, BIAS, Evidence, Question, Tables, Weights, wording
+from cortexd.turn.weights import BEST, BIAS, BY_WORDS, WITH_EMBEDDINGS, Evidence, Question, Tables, Weights, wording
 
 HERE = Path(__file__).resolve().parent
-WEIGHTS = HERE.parent / "patterns" / "recall.json"
+PATTERNS = HERE.parent / "patterns"
 SETS, FOLDS = "abcdehijlm", 4
-SETTINGS = Settings(timezone="UTC")
+BY_HAND = {"words": 2, "reply": 1, "turn before": 0.5, "rare situation": 2, "evoked": 1.5}
 START = {
-    Question.FITS: {"": {BIAS: -3.5, "words": 2, "reply": 1, "turn before": 0.5, "rare situation": 2, "evoked": 1.5}},
+    Question.FITS: {"": {BIAS: -3.5, "meaning of itself": 5, **BY_HAND}},
     Question.HELPS: {"": {BIAS: 30, BEST: 1}},
     Question.OUTDATES: {"": {BIAS: -1}},
 }
@@ -87,8 +88,13 @@ class Recorder(Weights):
     seen: list[tuple[Question, Evidence, Sequence[tuple[int, str]], float]] = field(default_factory=list)
 
     def odds(self, question: Question, evidence: Evidence, about: Sequence[tuple[int, str]] = ()) -> float:
-        self.seen.append((question, evidence, about, odds := self.inner.odds(question, evidence)))
+        odds = self.inner.odds(question, evidence)
+        if question is not Question.HELPS or not self.seen:
+            self.seen.append((question, evidence, about, odds))
         return odds
+
+    def with_embeddings(self) -> Weights:
+        return self
 
     def added_by(self, question: Question, measures: dict[str, float]) -> float:
         return self.inner.added_by(question, measures)
@@ -127,14 +133,16 @@ def samples_of(
             yield question, Sample(history.number, evidence, answer, weight * share, not case["needs"])
 
 
-def run(histories: list[History], with_llm: bool, models: list[dict[str, Tables]]) -> list[tuple[Question, Sample]]:
+def run(
+    histories: list[History], with_llm: bool, settings: Settings, models: list[dict[str, Tables]]
+) -> list[tuple[Question, Sample]]:
     """In one memory. In a crowd, a third of the prompts are asked."""
     found: list[tuple[Question, Sample]] = []
     weight, seq, told = IN_A_CROWD if histories[1:] else A_CASE if histories[0].is_of_cases else 1, 0, []
     with (
         tempfile.TemporaryDirectory() as name,
-        Cortex(name, config=SETTINGS) as cortex,
-        Roster(Path(name), SETTINGS, Path(name)) as roster,
+        Cortex(name, config=settings) as cortex,
+        Roster(Path(name), settings, Path(name)) as roster,
     ):
         for history in histories:
             if with_llm:
@@ -146,6 +154,7 @@ def run(histories: list[History], with_llm: bool, models: list[dict[str, Tables]
                 events = stored.journal.after(seq, len(history.document["messages"]))
             said, seq = {number: event.text for number, event in events if event.role == "user"}, events[-1][0]
             told.append((history, said))
+        vectors.fill(Path(name), settings)
         for history, said in told:
             for case in history.document["prompts"][:: 3 if histories[1:] else 1]:
                 recorder = Recorder(Weights(models[history.fold]))
@@ -161,14 +170,18 @@ def placed(history: History, after: int) -> Iterator[dict[str, Any]]:
         yield message | {"session": f"{history.number}-{message['session']}", "timestamp": at.isoformat()}
 
 
-def record(histories: list[History], models: list[dict[str, Tables]]) -> dict[Question, list[Sample]]:
+def record(
+    histories: list[History], settings: list[Settings], models: list[dict[str, Tables]]
+) -> dict[Question, list[Sample]]:
+    """The memories take turns with the `settings`."""
     lives = [history for history in histories if not history.is_of_cases]
     crowds = lives[::2], [*lives[1::6], *lives[3::6]], lives[5::6]
     plain = [*crowds, *([history] for history in histories)]
     answered = [[history] for history in lives if recorded.recording_of(history.path).exists()]
     found: dict[Question, list[Sample]] = {question: [] for question in Question}
     with ProcessPoolExecutor() as pool:
-        for samples in pool.map(run, plain + answered, chain([False] * len(plain), repeat(True)), repeat(models)):
+        with_llm = chain([False] * len(plain), repeat(True))
+        for samples in pool.map(run, plain + answered, with_llm, cycle(settings), repeat(models)):
             for question, sample in samples:
                 found[question].append(sample)
     return found
@@ -230,22 +243,37 @@ def calibrate(measures: dict[str, float], samples: list[Sample]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--without", type=int, metavar="N", help="leave out every Nth history, to try a change on it")
+    parser.add_argument("--embeddings", nargs="+", default=[], metavar="MODEL", help=f"fit {WITH_EMBEDDINGS} instead")
+    parser.add_argument("--endpoint", default="http://localhost:11434/v1", help="where those models are served")
     arguments = parser.parse_args()
+    served = {"endpoint": arguments.endpoint, "query_timeout_ms": 60_000}
+    settings = [Settings(timezone="UTC", embeddings={"model": name, **served}) for name in arguments.embeddings or [""]]
+    start, questions, target = START, list(Question), BY_WORDS
+    if arguments.embeddings:
+        # Embeddings do not tell a change from more on the same matter, so that question keeps its weights.
+        start = START | {
+            Question.OUTDATES: json.loads((PATTERNS / BY_WORDS).read_bytes())["weights"][Question.OUTDATES]
+        }
+        questions, target = [Question.FITS, Question.HELPS], WITH_EMBEDDINGS
     paths = [path for name in SETS for path in sorted((HERE / "prompts" / name).glob("*.json"))]
     read = [(path, json.loads(path.read_bytes())) for path in paths]
-    read += [(path, history) for path in sorted(changes.FOLDER.glob("*.txt")) for history in changes.histories(path)]
+    cases = sorted(changes.FOLDER.glob("*.txt")) if Question.OUTDATES in questions else []
+    read += [(path, history) for path in cases for history in changes.histories(path)]
     read = [pair for number, pair in enumerate(read) if not arguments.without or number % arguments.without]
     histories = [History(number, *pair) for number, pair in enumerate(read)]
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(CORTEXD_HOME=home, XDG_CONFIG_HOME=home)
-        first = record(histories, [START] * FOLDS)
-        fitters = {question: Fitter(question, first[question]) for question in (Question.FITS, Question.OUTDATES)}
-        models = [START | {question: fitters[question].fit(fold) for question in fitters} for fold in range(FOLDS)]
-        second = record(histories, models)
-    weights = {question: Fitter(question, second[question]).fit() for question in Question}
+        first = record(histories, settings, [start] * FOLDS)
+        fitters = {
+            question: Fitter(question, first[question]) for question in questions if question is not Question.HELPS
+        }
+        models = [start | {question: fitters[question].fit(fold) for question in fitters} for fold in range(FOLDS)]
+        second = record(histories, settings, models)
+    weights = {question: Fitter(question, second[question]).fit() for question in questions}
     calibrate(weights[Question.HELPS][""], second[Question.HELPS])
     about = "Written by benchmarks/train_recall.py from model-labelled prompts. In log odds."
-    WEIGHTS.write_text(json.dumps({"about": about, "weights": weights}, indent=0, ensure_ascii=False) + "\n", "utf-8")
+    document = json.dumps({"about": about, "weights": weights}, indent=0, ensure_ascii=False)
+    (PATTERNS / target).write_text(document + "\n", "utf-8")
 
 
 if __name__ == "__main__":

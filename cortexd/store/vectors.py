@@ -9,9 +9,9 @@ import json
 import math
 import sqlite3
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from operator import mul
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from cortexd.model.items import MESSAGE, SHOWN
 from cortexd.store.derived import stored_item
@@ -20,7 +20,7 @@ from cortexd.store.journal import Journal
 from cortexd.text.digest import digest, short_digest
 
 _SHORTLIST = 150
-_SAMPLE = 30
+_SAMPLE, _LEAST_SAMPLE = 60, 5
 
 
 class Wanted(NamedTuple):
@@ -83,26 +83,24 @@ class Vectors:
     def count(self) -> int:
         return int(self._db.execute("select count(*) from vector").fetchone()[0])
 
-    def nearest(self, vector: Sequence[float], limit: int, *, items: bool) -> list[Near]:
+    def shortlist(self, vector: Sequence[float], *, items: bool) -> Iterator[tuple[str, bytes]]:
+        """Those with the fewest signs that differ, each with its key."""
         self._load()
         wanted, signs = int.from_bytes(_sign_bytes(vector)), self._signs[items]
         distances = map(int.bit_count, map(wanted.__xor__, signs.values()))
-        shortlist = [number for _, number in heapq.nsmallest(_SHORTLIST, zip(distances, signs, strict=True))]
-        everything = list(self._signs[False] or signs)
-        usual = sorted(self._cosines(vector, everything[:: len(everything) // _SAMPLE + 1]).values())
-        floor = usual[len(usual) // 2] if len(usual) > 4 else 0
-        best = heapq.nlargest(limit, self._cosines(vector, shortlist).items(), key=lambda pair: pair[1])
-        return [Near(key, (cosine - floor) / max(1 - floor, 1e-6)) for key, cosine in best if cosine > floor]
+        return self._read("number", [n for _, n in heapq.nsmallest(_SHORTLIST, zip(distances, signs, strict=True))])
 
-    def _cosines(self, vector: Sequence[float], numbers: list[int]) -> dict[str, float]:
-        query = "select key, body from vector where number in (select value from json_each(?))"
-        found = ((key, array("b", body)) for key, body in self._db.execute(query, (json.dumps(numbers),)))
-        length = math.hypot(*vector)
-        return {
-            key: sum(map(mul, vector, other)) / (length * math.hypot(*other) or 1)
-            for key, other in found
-            if len(other) == len(vector)
-        }
+    def sample(self) -> Iterator[tuple[str, bytes]]:
+        self._load()
+        everything = [*self._signs[False], *self._signs[True]]
+        return self._read("number", everything[:: len(everything) // _SAMPLE + 1])
+
+    def of(self, keys: list[str]) -> Iterator[tuple[str, bytes]]:
+        return self._read("key", keys)
+
+    def _read(self, column: Literal["number", "key"], values: Sequence[int | str]) -> Iterator[tuple[str, bytes]]:
+        query = f"select key, body from vector where {column} in (select value from json_each(?))"
+        return self._db.execute(query, (json.dumps(values),))
 
     def _load(self) -> None:
         if (edition := self._journal.counter("vector edition")) != self._edition:
@@ -110,6 +108,38 @@ class Vectors:
         rows = self._db.execute("select number, is_item, signs from vector where number > ?", (self._loaded,))
         for number, is_item, signs in rows:
             self._signs[is_item][number], self._loaded = int.from_bytes(signs), number
+
+
+class Likeness:
+    """How near the stored vectors lie to one query. The caller holds a transaction."""
+
+    def __init__(self, vectors: Vectors, query: Sequence[float]) -> None:
+        self._vectors, self._query, self._length = vectors, query, math.hypot(*query)
+        self._cosines: dict[str, float | None] = {}
+        usual = sorted(self._compare(vectors.sample()).values())
+        self.is_gauged = len(usual) >= _LEAST_SAMPLE
+        """Whether there are enough to tell the model's usual distance."""
+        self._usual = usual[len(usual) // 2] if self.is_gauged else 0
+
+    def nearest(self, limit: int, *, items: bool) -> list[Near]:
+        known = self.closeness(self._compare(self._vectors.shortlist(self._query, items=items)))
+        return [Near(key, known[key]) for key in heapq.nlargest(limit, known, key=known.__getitem__) if known[key] > 0]
+
+    def closeness(self, keys: Collection[str]) -> dict[str, float]:
+        """As in `Near`, for those that have a vector."""
+        if unread := [key for key in keys if key not in self._cosines]:
+            self._compare(self._vectors.of(unread))
+        cosines = ((key, self._cosines.setdefault(key, None)) for key in keys)
+        return {key: (one - self._usual) / max(1 - self._usual, 1e-6) for key, one in cosines if one is not None}
+
+    def _compare(self, stored: Iterable[tuple[str, bytes]]) -> dict[str, float]:
+        found = {
+            key: sum(map(mul, self._query, other)) / (self._length * math.hypot(*other) or 1)
+            for key, body in stored
+            if len(other := array("b", body)) == len(self._query)
+        }
+        self._cosines |= found
+        return found
 
 
 def _number(model: str) -> int:

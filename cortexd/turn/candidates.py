@@ -4,10 +4,24 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from cortexd.model.items import Item, Kind, Status
-from cortexd.turn.fit import Fit
 from cortexd.turn.policy import Need
 
 UNSEEN = (Status.RETRACTED, Status.DOUBTFUL, Status.MERGED)
+LOWEST_FLOOR, HIGHEST_FLOOR = 0.1, 0.9
+"""However a prompt sounds, a poor fit is not worth offering, and a sure one is."""
+
+
+class Fit(NamedTuple):
+    chance: float
+    """That it is what the prompt needs, if that needs anything."""
+    floor: float = LOWEST_FLOOR
+    """The chance that it takes to break silence, with this prompt and ties of this sort."""
+    words: float = 0
+    """About 1 for a telling word in common, as the next two."""
+    meaning: float = 0
+    """From the embeddings."""
+    situation: float = 0
+    """With what its words call to mind."""
 
 
 @dataclass(slots=True)
@@ -55,9 +69,8 @@ class Pool:
 
     def add(self, *candidates: Candidate) -> None:
         for candidate in candidates:
-            item = candidate.item
-            if item.status not in UNSEEN and item.sources[0] not in self._in_view.prompt and self.is_heard(item):
-                known = self.found.setdefault(item.id, candidate)
+            if self.admits(candidate.item):
+                known = self.found.setdefault(candidate.item.id, candidate)
                 known.fit = max(known.fit, candidate.fit)
 
     def best(self, floor: float) -> list[Candidate]:
@@ -67,5 +80,6 @@ class Pool:
     def top(self) -> Fit:
         return max((candidate.fit for candidate in self.found.values()), default=Fit(0))
 
-    def is_heard(self, item: Item) -> bool:
-        return self._in_view.group in ("", item.audience)
+    def admits(self, item: Item) -> bool:
+        is_heard = self._in_view.group in ("", item.audience)
+        return is_heard and item.status not in UNSEEN and item.sources[0] not in self._in_view.prompt

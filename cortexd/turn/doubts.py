@@ -8,10 +8,9 @@ from cortexd.model.signals import Act
 from cortexd.settings import Settings
 from cortexd.store.index import Filter
 from cortexd.text.values import values_in
-from cortexd.turn.candidates import Candidate, InView
+from cortexd.turn.candidates import Candidate, Fit, InView
 from cortexd.turn.changes import Changes
 from cortexd.turn.exchanges import Exchanges
-from cortexd.turn.fit import Fit
 from cortexd.turn.query import Query, parse
 from cortexd.turn.quotes import Quotes
 from cortexd.turn.ranking import candidate_rows

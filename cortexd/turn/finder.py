@@ -4,19 +4,19 @@ The index gives a bounded number of rows, and weighing those is cheap. Only the 
 """
 
 import heapq
-from collections.abc import Sequence
 
 from cortexd.model.events import EventType
 from cortexd.model.items import MESSAGE, SHOWN, Item, Kind, Status
 from cortexd.settings import Settings
 from cortexd.store.index import Filter, Index, item_row
 from cortexd.turn import fit
-from cortexd.turn.candidates import Candidate, InView, Pool
+from cortexd.turn.candidates import Candidate, Fit, InView, Pool
 from cortexd.turn.changes import Changes
 from cortexd.turn.evocation import Evocations
 from cortexd.turn.exchanges import Exchanges
-from cortexd.turn.fit import Fit, Subject, Weigher
+from cortexd.turn.fit import Subject, Ties, Weigher
 from cortexd.turn.graph import Graph
+from cortexd.turn.meaning import Meanings
 from cortexd.turn.policy import Need
 from cortexd.turn.query import Query
 from cortexd.turn.quotes import Quotes
@@ -32,7 +32,7 @@ _BESIDE_THE_BEST, _LEAST = 0.1, 0.04
 """The share of the best one's chance that another needs, and the chance that any does."""
 _IN_A_CROWD = 0.1
 """That share is so much higher in a very large memory, where more comes near by chance."""
-_SEEDS, _SITUATED, _ITEMS, _MESSAGES, _NEAREST, _LATEST = 6, 4, 8, 6, 4, 3
+_SEEDS, _SITUATED, _ITEMS, _MESSAGES, _LATEST = 6, 4, 8, 6, 3
 _STEPS, _LINKED = 2, 2
 """From so many candidates the graph is followed, each time to so many items."""
 _FOR_THE_PROOF, _WITHIN_REACH = 2, 0.3
@@ -42,7 +42,6 @@ _FOR_A_GROUP = 100
 _GLANCE = 0.4
 """The share of the best item's ties to the prompt that another needs to be weighed."""
 _MOST_QUOTES = 4
-_BY_MEANING = 8.0
 _ASKED_FOR = Fit(0.3)
 
 
@@ -56,6 +55,7 @@ class Finder:
         query: Query,
         need: Need,
         situations: Situations,
+        meanings: Meanings,
         settings: Settings,
         in_view: InView,
         weights: Weights,
@@ -65,20 +65,19 @@ class Finder:
         self._scale = scale = Scale(query, workspace.detector().lexicon)
         self._pool = Pool(in_view)
         self._evocations = Evocations(scale, index)
-        self._weigher = Weigher(weights, scale, situations, self._evocations, need, query.crowding, in_view.newest)
+        self._meanings, ties = meanings, Ties(scale, situations, self._evocations, meanings)
+        self._weigher = Weigher(weights, ties, need, query.crowding, in_view.newest)
         self._exchanges = Exchanges(workspace.journal, index, in_view.prompt)
         self._quotes = Quotes(workspace, scale, in_view)
         self._graph = Graph(workspace, settings.graph.similarity_threshold)
         self._changes = Changes(workspace, index, query, scale, self._exchanges, self._quotes, weights)
         self._most = settings.recall.max_items + 1
-        self._meant: dict[str, float] = {}
 
-    def find(self, vector: Sequence[float] | None) -> list[Candidate]:
+    def find(self) -> list[Candidate]:
         """Those that come near the best, best first."""
         pool, need = self._pool, self._need
-        meant_items, meant_messages = self._by_meaning(vector) if vector else ([], [])
-        leads = self._leads(meant_messages)
-        self._from_items(meant_items)
+        leads = self._leads()
+        self._from_items()
         self._from_messages(leads)
         if need.kind and not any(one.item.kind is need.kind for one in pool.best(_ASKED_FOR.chance)):
             pool.add(*(Candidate(item, _ASKED_FOR, "kind") for item in self._latest(need.kind)))
@@ -97,29 +96,20 @@ class Finder:
         outdate_twins(checked, self._workspace.detector().lexicon)
         return checked
 
-    def _by_meaning(self, vector: Sequence[float]) -> tuple[list[Item], list[int]]:
-        """The nearest items and messages."""
-        vectors, depth = self._workspace.vectors, _FOR_A_GROUP if self._in_view.group else _NEAREST
-        noted, said = (vectors.nearest(vector, depth, items=items) for items in (True, False))
-        self._meant = {near.key: _BY_MEANING * near.closeness**2 for near in (*noted, *said)}
-        items = filter(None, (self._workspace.derived.item(near.key) for near in noted))
-        rows = self._exchanges.rows([int(near.key.removeprefix(MESSAGE)) for near in said])
-        return list(filter(self._pool.is_heard, items))[:_NEAREST], [row.number for row in rows[:_NEAREST]]
-
-    def _leads(self, meant: list[int]) -> dict[int, Fit]:
+    def _leads(self) -> dict[int, Fit]:
         """The person's messages that could fit."""
         seeds = candidate_rows(self._index, "message_words", self._query, Filter(), _SEEDS)
-        repeats = Repeats()
+        meant, repeats = self._meanings.messages(self._exchanges), Repeats()
         seeds = [row.number for row in self._exchanges.rows([*seeds, *meant]) if repeats.admits(row.tokens)]
         found = self._exchanges.near(seeds, range(-1, 3))
         others = self._exchanges.rows(self._situations.messages.union(self._evocations.messages).difference(found))
         glances = {row.number: self._weigher.at_a_glance(row) for row in others}
         others = self._exchanges.rows(leading(glances, _SITUATED))
         found |= self._exchanges.near(row.number for row in others if repeats.admits(row.tokens))
-        subjects = (Subject(fit.MESSAGE, one.said, seq, None, self._meaning(seq)) for seq, one in found.items())
+        subjects = (Subject(fit.MESSAGE, one.said, seq) for seq, one in found.items())
         return {subject.seq: self._weigher.weigh(subject, found[subject.seq]) for subject in subjects}
 
-    def _from_items(self, meant: list[Item]) -> None:
+    def _from_items(self) -> None:
         numbers = candidate_rows(self._index, "item_words", self._query, Filter(), 2 * self._most)
         rows = self._index.read("item_words", {*numbers, *self._situations.items(), *self._evocations.items()})
         glances = {number: self._weigher.at_a_glance(row) for number, row in rows.items()}
@@ -132,10 +122,10 @@ class Finder:
         items = self._index.items(best)
         for number in best:
             if (item := items.get(number)) and (item.status not in SHOWN or repeats.admits(rows[number].tokens)):
-                subject = Subject(item.kind, rows[number], item.sources[-1], item, self._meant.get(item.id, 0))
-                self._add(subject, item, "")
-        for item in meant:
-            self._add(self._subject(item), item, "meaning")
+                self._add(Subject(item.kind, rows[number], item.sources[-1], item), item, "")
+        for item in self._meanings.items(self._pool):
+            if item.id not in self._pool.found:
+                self._add(self._subject(item), item, "")
 
     def _from_messages(self, leads: dict[int, Fit]) -> None:
         best = max([self._pool.top(), *leads.values()])
@@ -154,11 +144,7 @@ class Finder:
 
     def _subject(self, item: Item, linked: float = 0) -> Subject:
         sort = fit.QUOTE if _is_quote(item) else item.kind
-        meaning = self._meant.get(item.id) or self._meaning(item.sources[0])
-        return Subject(sort, item_row(self._tokenizer, 0, item), item.sources[-1], item, meaning, linked)
-
-    def _meaning(self, seq: int) -> float:
-        return self._meant.get(f"{MESSAGE}{seq}", 0)
+        return Subject(sort, item_row(self._tokenizer, 0, item), item.sources[-1], item, linked)
 
     def _add(self, subject: Subject, item: Item, found_by: str) -> None:
         subject = subject._replace(hints=len(self._tokenizer.tokens(item.hints))) if item.hints else subject

@@ -1,12 +1,14 @@
-"""How well a memory fits a prompt: by its words, those of its exchange, its situation, and how lasting it sounds."""
+"""How well a memory fits a prompt: by its words and meaning, its exchange, its situation, and how lasting it sounds."""
 
 import math
 from typing import NamedTuple
 
 from cortexd.model.items import BY_ITS_PLACE, REMEMBERED, Item, Kind, Status
 from cortexd.store.index import Row
+from cortexd.turn.candidates import HIGHEST_FLOOR, LOWEST_FLOOR, Fit
 from cortexd.turn.evocation import Evocations
 from cortexd.turn.exchanges import NOTHING, Exchange
+from cortexd.turn.meaning import Meanings
 from cortexd.turn.policy import Need
 from cortexd.turn.query import crowding
 from cortexd.turn.relevance import Scale, Shared, beyond
@@ -21,21 +23,8 @@ _USUAL_PROMPT = 8
 """In telling words. With a longer one, some word is shared by chance."""
 _RECENT = 1.5
 """In log odds, for the latest messages of a large memory. It is not fitted, since no labelled history is that long."""
-_LOWEST_FLOOR, _HIGHEST_FLOOR = 0.1, 0.9
-"""However a prompt sounds, a poor fit is not worth offering, and a sure one is."""
-
-
-class Fit(NamedTuple):
-    chance: float
-    """That it is what the prompt needs, if that needs anything."""
-    floor: float = _LOWEST_FLOOR
-    """The chance that it takes to break silence, with this prompt and ties of this sort."""
-    words: float = 0
-    """About 1 for a telling word in common, as the next two."""
-    meaning: float = 0
-    """From the embeddings."""
-    situation: float = 0
-    """With what its words call to mind."""
+_AS_A_WORD = 0.35
+"""The closeness of meaning that tells about as much as a word in common."""
 
 
 class Subject(NamedTuple):
@@ -46,30 +35,31 @@ class Subject(NamedTuple):
     row: Row
     seq: int
     item: Item | None = None
-    meaning: float = 0
     linked: float = 0
     """The chance of the candidate that the graph led here from."""
     hints: int = 0
     """How many of the row's first tokens are a model's hints."""
 
 
+class Ties(NamedTuple):
+    """The ways in which a memory can bear on the prompt."""
+
+    scale: Scale
+    situations: Situations
+    evocations: Evocations
+    meanings: Meanings
+
+
 class Weigher:
     """For one prompt."""
 
-    def __init__(
-        self,
-        weights: Weights,
-        scale: Scale,
-        situations: Situations,
-        evocations: Evocations,
-        need: Need,
-        crowded: float,
-        newest: int,
-    ) -> None:
-        self._weights, self._scale, self._situations, self._evocations = weights, scale, situations, evocations
+    def __init__(self, weights: Weights, ties: Ties, need: Need, crowded: float, newest: int) -> None:
+        self._scale, self._situations, self._evocations, self._meanings = ties
         self._need, self._crowded, self._newest = need, crowded, newest
-        self._per_odds = weights.added_by(Question.HELPS, {BEST: 1})
-        self._damping = _USUAL_PROMPT / max(scale.whole, _USUAL_PROMPT)
+        self._damping = _USUAL_PROMPT / max(ties.scale.whole, _USUAL_PROMPT)
+        # Vectors are filled in late, so one recall may meet memories with and without.
+        both = [weights, weights.with_embeddings()] if ties.meanings.are_known else [weights]
+        self._weights = [(one, need.leaning(one)) for one in both]
         self._messages: dict[int, Shared] = {}
 
     def at_a_glance(self, row: Row) -> float:
@@ -83,7 +73,7 @@ class Weigher:
         own, kinship = said if is_whole else self._scale.shared(row.tokens), self._kinship(row)
         words, known, tokens = math.fsum(own.values()), said | own, row.tokens[subject.hints :]
         ties = {
-            "words": words + subject.meaning,
+            "words": words,
             "rest of the message": beyond(said, own),
             "reply": beyond(reply, known),
             "turn before": beyond(before, known),
@@ -92,7 +82,8 @@ class Weigher:
             "rare situation": kinship.rare_words,
             "evoked": self._evocations.of(row, own),
         }
-        if is_whole and not any(ties.values()):
+        meant = self._meanings.of(item, item.sources[0] if item else subject.seq, exchange)
+        if is_whole and not meant and not any(ties.values()):
             return Fit(0)
         measures = {name: (self._damping * value) ** 0.5 for name, value in ties.items() if value}
         measures |= {
@@ -111,12 +102,17 @@ class Weigher:
             "linked": subject.linked,
             subject.sort: 1,
         }
+        measures |= {f"meaning of {name}": value for name, value in meant.items()}
+        close = max(meant.get("itself", 0), 0)
+        if close:
+            measures |= {"meaning, squared": close**2, "meaning with no word": close * (not own)}
         if self._crowded:
             measures |= {
                 "crowding": self._crowded,
                 "words in a crowd": self._crowded * measures.get("words", 0),
                 "evoked in a crowd": self._crowded * measures.get("evoked", 0),
                 "situation in a crowd": self._crowded * measures.get("rare situation", 0),
+                "meaning in a crowd": self._crowded * close,
             }
         if subject.hints:
             hinted = beyond(own, self._scale.shared(tokens))
@@ -128,14 +124,17 @@ class Weigher:
                 "no exchange": exchange.said is NOTHING and not (item.by_agent or item.made_by == REMEMBERED),
             }
         about = [(subject.seq, item.text if item else "")]
-        odds = self._weights.odds(Question.FITS, Evidence(measures, {"memory": tokens}), about)
+        weights, leaning = self._weights[bool(meant)]
+        odds = weights.odds(Question.FITS, Evidence(measures, {"memory": tokens}), about)
         odds += _RECENT * max(self._crowded - crowding(self._newest - subject.seq), 0)
         if item and item.kind is Kind.THREAD and item.status is Status.OPEN and item.made_by != BY_ITS_PLACE:
             # The labels never ask where work stands, so the weights undervalue what is plainly open work.
-            odds += self._weights.added_by(Question.FITS, {QUOTE: 1, Kind.THREAD: -1})
-        leaning = self._need.leaning + self._weights.added_by(Question.HELPS, measures)
-        floor = min(max(sigmoid(-leaning / self._per_odds), _LOWEST_FLOOR), _HIGHEST_FLOOR)
-        return Fit(sigmoid(odds), floor, words, subject.meaning, kinship.words + ties["evoked"])
+            odds += weights.added_by(Question.FITS, {QUOTE: 1, Kind.THREAD: -1})
+        leaning += weights.added_by(Question.HELPS, measures)
+        floor = sigmoid(-leaning / weights.added_by(Question.HELPS, {BEST: 1}))
+        floor = min(max(floor, LOWEST_FLOOR), HIGHEST_FLOOR)
+        meaning = (close / _AS_A_WORD) ** 2 * (close > _AS_A_WORD / 2)
+        return Fit(sigmoid(odds), floor, words, meaning, kinship.words + ties["evoked"])
 
     def _kinship(self, row: Row) -> Kinship:
         return self._situations.kinship(row.labels)

@@ -16,10 +16,14 @@ class Need(NamedTuple):
     is_sought: bool = True
     kind: Kind | None = None
     """What the prompt asks after."""
-    leaning: float = _SURELY
-    """How much it sounds as if it leaned on the past, in log odds. The less, the better a memory must fit it."""
+    manner: Evidence | None = None
+    """How it is put, unless it plainly asks about the past."""
     is_granted: bool = False
     """Whether a learned policy has called for memory, so that whatever is found will do."""
+
+    def leaning(self, weights: Weights) -> float:
+        """How much it sounds as if it leaned on the past, in log odds. The less, the better a memory must fit it."""
+        return weights.odds(Question.HELPS, self.manner) if self.manner else _SURELY
 
 
 def assess(sentences: list[Sentence]) -> Need:
@@ -42,7 +46,7 @@ def assess(sentences: list[Sentence]) -> Need:
     return Need("it is a question" if is_question and not asks_for_work else "it asks for work or tells something")
 
 
-def with_leaning(need: Need, sentences: list[Sentence], prose: str, detector: Detector, weights: Weights) -> Need:
+def with_manner(need: Need, sentences: list[Sentence], prose: str, detector: Detector) -> Need:
     if need.kind or not need.is_sought:
         return need
     # Only its manner counts. By its topic, every request for a recipe would sound like a general question.
@@ -52,4 +56,4 @@ def with_leaning(need: Need, sentences: list[Sentence], prose: str, detector: De
     ]
     acts = {f"{act} {signal.label}".strip(): 1.0 for sentence in sentences for act, signal in sentence.signals.items()}
     measures = {need.reason: 1, f"{min(len(tokens) // 4, 5) * 4} words or more": 1, **acts}
-    return need._replace(leaning=weights.odds(Question.HELPS, Evidence(measures, {"prompt": tokens})))
+    return need._replace(manner=Evidence(measures, {"prompt": tokens}))

@@ -18,6 +18,7 @@ from cortexd.turn import gate, policy
 from cortexd.turn.authority import OFFERED, Occasion, Verdict, judge
 from cortexd.turn.candidates import Candidate, InView
 from cortexd.turn.finder import Finder
+from cortexd.turn.meaning import Meanings
 from cortexd.turn.query import Echo, parse
 from cortexd.turn.revision import outdated_title, outranks_a_global
 from cortexd.turn.router import router_for
@@ -66,7 +67,7 @@ def recall(
     """The first of `stores` is the agent's own, and keeps the proof. `vector` is for that one."""
     own = stores[0]
     need = policy.assess(occasion.sentences)
-    need = policy.with_leaning(need, occasion.sentences, occasion.prose, own.detector(), weights)
+    need = policy.with_manner(need, occasion.sentences, occasion.prose, own.detector())
     judged = _search(stores, occasion, settings, need, vector, weights)
     with own.reading():
         given = own.proofs.given(occasion.session) if occasion.session and occasion.is_kept else {}
@@ -167,7 +168,8 @@ def _judge_all(
     query = parse(occasion.prose, index, store.detector(), overview, occasion.as_of, settings.zone, echo=echo)
     in_view = InView(stored, occasion.session, overview.snapshot_seq, occasion.group, overview.last_message_seq)
     situations, judged = Situations(store.detector().tokenizer.cues(occasion.prose), index, in_view.newest, stored), []
-    found = Finder(store, index, query, need, situations, settings, in_view, weights).find(vector)
+    meanings = Meanings(store, vector, in_view)
+    found = Finder(store, index, query, need, situations, meanings, settings, in_view, weights).find()
     outdated = {candidate.item.sources[0] for candidate in found if candidate.outdated_by}
     for candidate in found:
         about = _about(candidate.item, store, outdated)

@@ -7,7 +7,7 @@ from cortexd.model import times
 from cortexd.model.events import ASSISTANT, Event, EventType
 from cortexd.model.items import MESSAGE, SHOWN, Item, Status
 from cortexd.store.index import SPEAKER, Filter, speaker_token
-from cortexd.store.vectors import Near
+from cortexd.store.vectors import Likeness, Near
 from cortexd.turn.query import Query
 from cortexd.turn.ranking import rank_items, rank_messages, rank_notes
 from cortexd.workspace import Workspace
@@ -51,8 +51,9 @@ def search(workspace: Workspace, query: Query, where: Filter, limit: int, vector
     if (not where.kinds or NOTES in where.kinds) and where.speaker in ("", SPEAKER + ASSISTANT):
         hits |= _note_hits(workspace, query, where, limit, shown=hits.keys())
     best = max((hit.score for hit in hits.values()), default=1)
-    for items in (items for items, wanted in wants.items() if wanted and vector):
-        for near in workspace.vectors.nearest(vector or (), 3 * depth, items=items):
+    likeness = Likeness(workspace.vectors, vector) if vector else None
+    for items, is_wanted in wants.items():
+        for near in likeness.nearest(3 * depth, items=items) if likeness and is_wanted else ():
             known = hits.get(near.key) or _by_meaning(near, items, query, where, workspace)
             if known:
                 hits[near.key] = replace(known, score=known.score + _BY_MEANING * best * near.closeness)

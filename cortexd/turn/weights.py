@@ -1,6 +1,6 @@
 """Weighs what recall measures: one logistic model for each of its questions, over measures and wording.
 
-benchmarks/train_recall.py makes patterns/recall.json. A language that it has no words of is judged by the measures.
+benchmarks/train_recall.py makes the files. A language that they have no words of is judged by the measures.
 """
 
 import json
@@ -15,6 +15,7 @@ from cortexd.disk import shipped
 from cortexd.store.index import SPEAKER
 
 BIAS, BEST = "bias", "odds of the best memory"
+BY_WORDS, WITH_EMBEDDINGS = "recall.json", "recall_embeddings.json"
 _TOKENS_READ, _USUAL_TOKENS, _STEM_CHARS = 40, 16, 6
 
 Tables = dict[str, dict[str, float]]
@@ -38,7 +39,11 @@ class Evidence(NamedTuple):
 
 class Weights:
     def __init__(self, tables: dict[str, Tables] | None = None) -> None:
-        self._tables = tables or _shipped()
+        self._tables = tables or _shipped(BY_WORDS)
+
+    def with_embeddings(self) -> "Weights":
+        """For a memory that has a vector. Beside its meaning, its words count for less."""
+        return Weights(self._tables | _shipped(WITH_EMBEDDINGS))
 
     def odds(self, question: Question, evidence: Evidence, about: Sequence[tuple[int, str]] = ()) -> float:
         """Their logarithm. `about` has the position and text of what is judged; only training looks at that."""
@@ -64,5 +69,5 @@ def wording(tokens: Sequence[str]) -> tuple[set[str], float]:
 
 
 @cache
-def _shipped() -> dict[str, Tables]:
-    return dict(json.loads((shipped("patterns") / "recall.json").read_bytes())["weights"])
+def _shipped(name: str) -> dict[str, Tables]:
+    return dict(json.loads((shipped("patterns") / name).read_bytes())["weights"])
