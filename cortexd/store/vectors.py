@@ -19,7 +19,7 @@ from cortexd.store.index import searched_text
 from cortexd.store.journal import Journal
 from cortexd.text.digest import digest, short_digest
 
-_SHORTLIST = 150
+_SHORTLIST, _FAINT = 150, 0.4
 _SAMPLE, _LEAST_SAMPLE = 60, 5
 
 
@@ -84,10 +84,12 @@ class Vectors:
         return int(self._db.execute("select count(*) from vector").fetchone()[0])
 
     def shortlist(self, vector: Sequence[float], *, items: bool) -> Iterator[tuple[str, bytes]]:
-        """Those with the fewest signs that differ, each with its key."""
+        """Those with the fewest signs that differ, each with its key. A sign near zero is chance, and is left out."""
         self._load()
         wanted, signs = int.from_bytes(_sign_bytes(vector)), self._signs[items]
-        distances = map(int.bit_count, map(wanted.__xor__, signs.values()))
+        faint = sorted(map(abs, vector))[int(len(vector) * _FAINT)]
+        telling = int.from_bytes(_sign_bytes([abs(value) >= faint for value in vector]))
+        distances = map(int.bit_count, map(telling.__and__, map(wanted.__xor__, signs.values())))
         return self._read("number", [n for _, n in heapq.nsmallest(_SHORTLIST, zip(distances, signs, strict=True))])
 
     def sample(self) -> Iterator[tuple[str, bytes]]:

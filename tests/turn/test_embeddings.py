@@ -1,20 +1,23 @@
 import pytest
 from aiohttp import web
 
+from benchmarks import vectors
 from cortexd import Cortex
+from cortexd.settings import load_settings
 from tests.llm.server import error
 from tests.processes import cortexd_json, eventually
 from tests.talk import append
 
 MEANINGS = [("feline", "kitten"), ("plumber", "leak"), ("violin",), ("tulip",), ("comet",), ("fjord",), ("quartz",)]
 LINES = ["The kitten naps.", "Our plumber is Gareth Pugh.", *(f"A {words[0]} again." for words in MEANINGS[2:])]
+LEAK = "who do we call about the leak?"
 
 
 def embed(body):
     if any("poison" in text for text in body["input"]):
         return error(500, "Oops")
-    vectors = ([0.2, *(any(word in text for word in words) - 0.01 for words in MEANINGS)] for text in body["input"])
-    return web.json_response({"data": [{"index": n, "embedding": vector} for n, vector in enumerate(vectors)][::-1]})
+    found = ([0.2, *(any(word in text for word in words) - 0.01 for words in MEANINGS)] for text in body["input"])
+    return web.json_response({"data": [{"index": n, "embedding": vector} for n, vector in enumerate(found)][::-1]})
 
 
 @pytest.fixture
@@ -42,7 +45,7 @@ def daemon(model, daemons, monkeypatch, tmp_path):
 def test_meaning_is_fused_in_and_keywords_serve_when_the_model_is_down(daemon, model, cortex, workspace):
     assert [hit.text for hit in cortex.search("feline", kinds=["message"])] == [LINES[0]]
     assert cortex.search("feline", speaker="assistant") == []
-    assert "Gareth" in cortex.recall("who do we call about the leak?").text
+    assert "Gareth" in cortex.recall(LEAK).text
     assert "diary" not in str(model.requests)
     assert cortexd_json("status", "-w", workspace)["embeddings"]["vectors"] >= len(LINES)
     model.stop()
@@ -53,3 +56,55 @@ def test_what_is_forgotten_is_not_found_by_meaning(daemon, cortex):
     assert cortex.search("feline")
     cortex.forget(search="kitten")
     assert [hit.text for hit in cortex.search("feline")] == []
+
+
+def narrow(body):
+    """As many real models are: any two texts have a cosine of about 0.8."""
+    found = ([2, *(float(any(word in text for word in words)) for words in MEANINGS)] for text in body["input"])
+    return web.json_response({"data": [{"index": n, "embedding": vector} for n, vector in enumerate(found)]})
+
+
+@pytest.fixture
+def embedded(model, workspace, monkeypatch):
+    """Opens a memory that has a vector for each of the lines."""
+    monkeypatch.setenv("CORTEXD_EMBEDDINGS__MODEL", "narrow")
+    monkeypatch.setenv("CORTEXD_EMBEDDINGS__QUERY_TIMEOUT_MS", "60000")
+    model.answer = narrow
+    with Cortex(workspace) as cortex:
+
+        def fill(*lines, **shared):
+            cortex.ingest({"content": line, "session": line, **shared} for line in lines)
+            vectors.fill(workspace, load_settings())
+            return cortex
+
+        yield fill
+
+
+def recalled(cortex, prompt, **options):
+    return [item["text"] for item in cortex.recall(prompt, **options).items]
+
+
+def test_meaning_is_measured_from_the_models_usual_distance(embedded):
+    cortex = embedded(*LINES)
+    assert recalled(cortex, LEAK) == [LINES[1]]
+    assert recalled(cortex, "who do we call about the invoice?") == []
+
+
+def test_too_few_vectors_tell_no_usual_distance(embedded):
+    assert recalled(embedded("I have the kitten on a diet."), "who do we call about the invoice?") == []
+
+
+def test_what_has_no_vector_yet_is_recalled_by_its_words(embedded):
+    cortex = embedded(*LINES)
+    cortex.ingest([{"content": "Staging runs on port 8443."}])
+    assert recalled(cortex, "Which port does staging use?") == ["Staging runs on port 8443."]
+
+
+def test_a_prompt_that_is_stored_already_does_not_find_itself(embedded):
+    assert recalled(embedded(*LINES, LEAK), LEAK) == [LINES[1]]
+
+
+def test_a_group_is_given_nothing_private_by_meaning(embedded):
+    cortex = embedded(*LINES)
+    embedded("The plumber for the club is Ada Voss.", chat="group", session="club")
+    assert recalled(cortex, LEAK, group="club") == ["The plumber for the club is Ada Voss."]
