@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import vectors
 from processes import spread
 
 from cortexd import Cortex
@@ -36,6 +37,14 @@ def rows(workspace: Path, workload: Path) -> str:
     with Cortex(workspace) as cortex:
         recall, search = (latency(ask, asked) for ask in (cortex.recall, cortex.search))
     return f"| `recall` | {recall} |\n| `search` | {search} |"
+
+
+def embedded_rows(workspace: Path, workload: Path) -> str:
+    asked = prompts(workload)
+    with vectors.random_model() as settings, Cortex(workspace, config=settings) as cortex:
+        vectors.fill(workspace, settings)
+        recall, search = (latency(ask, asked) for ask in (cortex.recall, cortex.search))
+    return f"| `recall` with embeddings | {recall} |\n| `search` with embeddings | {search} |"
 
 
 def notebook_row(workspace: Path, workload: Path) -> str:

@@ -61,6 +61,7 @@ class Bench:
             time.sleep(10)  # for the day's backup
             yield hooks.rows(folder / "project", workload)
         yield asking.notebook_row(store, workload)
+        yield asking.embedded_rows(store, workload)
 
     def turn(self) -> Iterator[str]:
         yield from turn.speed_rows(self._workload(self._small))

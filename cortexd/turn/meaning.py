@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from cortexd.model.items import MESSAGE, Item
-from cortexd.store.vectors import Likeness
 from cortexd.turn.candidates import InView, Pool
 from cortexd.turn.exchanges import Exchange, Exchanges
 from cortexd.workspace import Workspace
@@ -17,7 +16,7 @@ class Meanings:
     """For one prompt. The caller holds a transaction."""
 
     def __init__(self, workspace: Workspace, vector: Sequence[float] | None, in_view: InView) -> None:
-        likeness = Likeness(workspace.vectors, vector) if vector else None
+        likeness = workspace.vectors.likeness(vector) if vector else None
         self._likeness = likeness if likeness and likeness.is_gauged else None
         self.are_known = self._likeness is not None
         self._derived, self._in_view = workspace.derived, in_view

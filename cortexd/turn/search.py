@@ -7,7 +7,6 @@ from cortexd.model import times
 from cortexd.model.events import ASSISTANT, Event, EventType
 from cortexd.model.items import MESSAGE, SHOWN, Item, Status
 from cortexd.store.index import SPEAKER, Filter, speaker_token
-from cortexd.store.vectors import Likeness, Near
 from cortexd.turn.query import Query
 from cortexd.turn.ranking import rank_items, rank_messages, rank_notes
 from cortexd.workspace import Workspace
@@ -51,12 +50,13 @@ def search(workspace: Workspace, query: Query, where: Filter, limit: int, vector
     if (not where.kinds or NOTES in where.kinds) and where.speaker in ("", SPEAKER + ASSISTANT):
         hits |= _note_hits(workspace, query, where, limit, shown=hits.keys())
     best = max((hit.score for hit in hits.values()), default=1)
-    likeness = Likeness(workspace.vectors, vector) if vector else None
+    likeness = workspace.vectors.likeness(vector) if vector else None
     for items, is_wanted in wants.items():
-        for near in likeness.nearest(3 * depth, items=items) if likeness and is_wanted else ():
-            known = hits.get(near.key) or _by_meaning(near, items, query, where, workspace)
-            if known:
-                hits[near.key] = replace(known, score=known.score + _BY_MEANING * best * near.closeness)
+        for key, closeness in likeness.nearest(3 * depth, items=items) if likeness and is_wanted else ():
+            if key not in hits and closeness < _CLOSE_ENOUGH:
+                continue
+            if known := hits.get(key) or _by_meaning(key, items, query, where, workspace):
+                hits[key] = replace(known, score=known.score + _BY_MEANING * best * closeness)
     found = (
         replace(h, score=round(h.score * (_IF_REPLACED if h.status == Status.SUPERSEDED else 1), 3))
         for h in hits.values()
@@ -80,16 +80,14 @@ def _note_hits(workspace: Workspace, query: Query, where: Filter, limit: int, sh
     return found
 
 
-def _by_meaning(near: Near, is_item: bool, query: Query, where: Filter, workspace: Workspace) -> Hit | None:
-    if near.closeness < _CLOSE_ENOUGH:
-        return None
+def _by_meaning(key: str, is_item: bool, query: Query, where: Filter, workspace: Workspace) -> Hit | None:
     if is_item:
-        item = workspace.derived.item(near.key)
+        item = workspace.derived.item(key)
         if item is None or item.status not in SHOWN or (where.kinds and item.kind not in where.kinds):
             return None
         hit, at, names = _item_hit(item, 0), item.created, [item.who]
     else:
-        seq = int(near.key.removeprefix(MESSAGE))
+        seq = int(key.removeprefix(MESSAGE))
         if (event := workspace.derived.event(seq)).type is not EventType.MESSAGE:
             return None
         hit, at, names = _message_hit(seq, event, 0, query, workspace), event.at, [event.role, event.sender]
