@@ -62,6 +62,8 @@ class Words(_Table):
     pointers: str = ""
     sequence: str = ""
     slips: str = ""
+    own_slips: str = ""
+    fractions: str = ""
     denials: str = ""
     musings: str = ""
     doubts: str = ""

@@ -36,7 +36,7 @@ def hear_person(turn: Turn) -> str:
     features = {index: found + ["lays_down"] * (index in laid_down) for index, found in features.items()}
     openers = threads.find_openers(turn, features)
     settled = choices.find(turn, features, openers)
-    for sentence in sentences:
+    for sentence in (one for one in sentences if one is not checked):
         if sentence.index in features or sentence.does(Act.TOPIC):
             if sentence.index not in laid_down:
                 threads.follow(turn, sentence, openers.get(sentence.index))

@@ -25,8 +25,8 @@ def in_force(cortex):
         (LICENCES, "120, not 100.", "We decided to order 120 licences."),
         (LICENCES, "No, make that 120.", "We decided to order 120 licences."),
         (STAGING, "9443*", "Staging runs on port 9443."),
-        ("We decided to launch on Tuesday at 3pm.", "Typo, 4.", "We decided to launch on Tuesday at 4pm."),
-        ("We decided to launch on Tuesday at 3pm.", "*Thursday", "We decided to launch on Thursday at 3pm."),
+        ("We decided to launch at 3pm.", "Typo, 4pm.", "We decided to launch at 4pm."),
+        ("We decided to launch on Tuesday.", "*Thursday", "We decided to launch on Thursday."),
         ("Always keep lines under 100 characters.", "oops 120", "Always keep lines under 120 characters."),
         ("The database host is db1.example.com.", "Sorry, db2.example.com", "The database host is db2.example.com."),
         ("Meine Miete beträgt 940 Euro.", "Quatsch, 1.010.", "Meine Miete beträgt 1.010 Euro."),
@@ -58,12 +58,53 @@ def test_the_statement_takes_the_new_value(cortex, said, reply, slip, meant):
         [LICENCES, "> Noted.", "Print it twice.", "> Done.", "Sorry, 30."],
         [f"{LICENCES} Ask 20 people.", "> Done.", "Sorry, 30."],
         [STAGING, "> Noted, and I restarted the workers.", "No, 4."],
+        [STAGING, "> Noted. I assume production uses the same port.", "No, 9443"],
+        [LICENCES, "> Noted.", "Sorry, +20"],
+        ["Always give Mia a tablet at 8.", "Sorry, I meant two"],
+        ["We decided to store the backups in S3.", "Sorry, I meant 2"],
+        ["We decided to use Python 3.11.", "Sorry, I meant 12"],
+        ["Never use port 80 for the app.", "443, not 80"],
+        ["Wir haben entschieden, uns um halb 8 zu treffen.", "Quatsch, 9"],
+        ["We decided to hold the party on Saturday, March 14.", "Sorry, I meant 15"],
+        ["We decided to buy 3 licences, so 60 euros in total.", "4, not 3"],
+        ["We decided to start the Black Friday sale early.", "Sorry, I meant Thursday"],
+        ["We decided to move the Makefile to tools/build.", "Sorry, I meant src/Makefile"],
     ],
 )
 def test_words_that_may_mean_something_else_change_nothing(cortex, talk):
     cortex.ingest(script(*talk, "> Okay."))
-    said = LICENCES if talk[0].startswith(LICENCES) else STAGING
-    assert said in in_force(cortex)
+    assert (LICENCES if talk[0].startswith(LICENCES) else talk[0]) in in_force(cortex)
+
+
+def test_a_mistake_that_is_owned_is_no_answer_to_the_reply(cortex):
+    cortex.ingest(script(LICENCES, "> Fine, I will draft the order for the vendor.", "Typo, 120."))
+    assert in_force(cortex) == ["We decided to order 120 licences."]
+
+
+def test_nobody_puts_right_what_another_says_of_themselves(cortex):
+    said, slip = script("My rent is 900 euros.", "950, not 900", sender="ann")
+    cortex.ingest([said, slip | {"sender": "bob"}])
+    assert in_force(cortex) == ["My rent is 900 euros."]
+
+
+@pytest.mark.parametrize(
+    ("said", "slip"),
+    [
+        ("Ich schicke den Vertrag bis Freitag den 6.", "Sorry, ich meinte Donnerstag"),
+        ("I'll send the report tomorrow, Tuesday.", "Sorry, I meant Wednesday"),
+    ],
+)
+def test_a_slip_that_cannot_be_placed_makes_no_item(cortex, said, slip):
+    cortex.ingest(script(said, "> Okay.", slip, "> Okay."))
+    assert ([one["what"] for one in cortex.commitments()], cortex.threads()) == ([said], [])
+
+
+def test_a_promise_that_was_edited_keeps_its_words_and_its_day(cortex):
+    said, slip = script("I'll send the report by Friday.", "*Thursday")
+    cortex.ingest([said])
+    cortex.edit("c1", edited := "I'll send the Q1 report by Friday.")
+    cortex.ingest([slip])
+    assert [(one["what"], one["due"]) for one in cortex.commitments()] == [(edited, "2026-03-06")]
 
 
 @pytest.mark.parametrize("other", [{"sender": "ben"}, {"session": "other"}, {"timestamp": at(hours=3)}])
