@@ -89,7 +89,7 @@ class Recorder(Weights):
 
     def odds(self, question: Question, evidence: Evidence, about: Sequence[tuple[int, str]] = ()) -> float:
         odds = self.inner.odds(question, evidence)
-        if question is not Question.HELPS or not self.seen:
+        if not self.seen or self.seen[-1][1] is not evidence:  # it is weighed with embeddings, and again without
             self.seen.append((question, evidence, about, odds))
         return odds
 

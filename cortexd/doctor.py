@@ -98,6 +98,9 @@ class Checkup:
             self._find("llm", "P2", f"the daemon's last call to the LLM failed: {llm['last_error']}", fix)
         elif llm["state"] == "over_budget":
             self._find("llm", "P2", llm["last_error"], "raise llm.daily_calls or llm.batch_size")
+        if (embeddings := status["embeddings"])["state"] == "down":
+            problem = f"keywords serve alone, since the embeddings model is down: {embeddings['last_error']}"
+            self._find("embeddings", "P2", problem, "check embeddings.model and its endpoint, and send SIGHUP")
 
     def _workspace(self) -> None:
         roster, now, is_kept = self._roster, self._as_of, self._settings.notebook.enabled

@@ -4,9 +4,11 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
+from pathlib import Path
 
 from filelock import FileLock
 
+from cortexd import disk
 from cortexd.memory.screening import checked
 from cortexd.model import times
 from cortexd.model.errors import CortexError, StoreError
@@ -57,7 +59,7 @@ class Files:
             obstacles = writer.write(files, imported=self._store.journal.has_imports())
             with self._store.reading():
                 kept.refresh(state, self._settings, lambda key: self._hosted(Host.OPENCLAW, key, state.as_of, warnings))
-            return state, obstacles, writer.stamps
+            return state, obstacles, writer.stamps | _mark_as_rendered(self._folder)
 
     def pinned(self, session: str, model: str = "") -> str | None:
         """The briefing that an OpenClaw session is being given, if it has one."""
@@ -167,3 +169,11 @@ class Files:
                 yield Writer(self._path, self._folder)
         except OSError as error:
             raise StoreError(f"cannot write the files in {self._path}: {error.strerror or error}") from error
+
+
+def _mark_as_rendered(folder: Path) -> dict[str, object]:
+    """By its stamp the daemon learns of another process's change that no file shows, such as a new fact."""
+    with suppress(OSError):
+        (mark := folder / "rendered").touch()
+        return {str(mark): disk.stamp(mark)}
+    return {}

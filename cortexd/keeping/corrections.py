@@ -167,7 +167,9 @@ class Corrections:
                 raise CortexError(f"a person set {item.id}, so only a person can dismiss it")
             data = {"action": action, "item": copy_of(item), **details(item)}
             journal_edit(self._workspace, memory, data, self._role)
-            return memory.notes.changed[item.id]
+            if (changed := memory.notes.changed[item.id]).text != item.text:
+                self._workspace.vectors.outdate(item.id)
+            return changed
 
     def _change(self, item: Item, name: str, value: Any) -> tuple[str, Any]:
         if name == "text":

@@ -48,7 +48,8 @@ async def embed(transport: Transport, model: str, texts: list[str]) -> list[list
         vectors = [list(map(float, entry["embedding"])) for entry in ordered]
     except (TypeError, ValueError, KeyError, AttributeError, OverflowError):
         vectors = []
-    if len(vectors) != len(texts) or not all(0 < math.hypot(*vector) < math.inf for vector in vectors):
+    is_complete = len(vectors) == len(texts) and len(set(map(len, vectors))) == 1
+    if not is_complete or not all(0 < math.hypot(*vector) < math.inf for vector in vectors):
         raise CallError(Blame.UNCLEAR, "the reply holds no usable vectors", "check that it is an embeddings model")
     return vectors
 
@@ -130,6 +131,9 @@ class Embedder:
 
     async def _step(self, path: Path) -> bool:
         """Returns whether there was anything to do."""
+        if await self._work(lambda: self._has_anothers(path)):
+            # A mistyped name must not cost what is stored.
+            await embed(self._transport, self._service.model, [""])
         size = 1 if self._breaker.failures else _BATCH
         wanted, marks, erasures = await self._work(lambda: self._wanted(path, size))
         vectors: list[list[float]] = []
@@ -149,6 +153,10 @@ class Embedder:
             await self._work(lambda: self._save(path, list(zip(wanted, vectors, strict=False)), marks, erasures))
         return bool(marks)
 
+    def _has_anothers(self, path: Path) -> bool:
+        with (workspace := self._roster.workspace(path, create=False)).reading():
+            return not workspace.vectors.is_of(self._service.model) and workspace.vectors.count() > 0
+
     def _wanted(self, path: Path, size: int) -> tuple[list[Wanted], dict[str, int], int]:
         workspace = self._roster.workspace(path, create=False)
         with workspace.reading():
@@ -162,5 +170,10 @@ class Embedder:
     ) -> None:
         workspace = self._roster.workspace(path, create=False)
         with workspace.bookkeeping():
-            if workspace.journal.counter("erasures") == erasures and workspace.vectors.is_of(self._service.model):
+            if workspace.journal.counter("erasures") != erasures or not workspace.vectors.is_of(self._service.model):
+                return
+            if vectors and not workspace.vectors.have_length(len(vectors[0][1])):
+                log.info("the embeddings model gives vectors of another length, so all are made again")
+                workspace.vectors.drop(None)
+            else:
                 workspace.vectors.save(vectors, marks)

@@ -6,9 +6,11 @@ no longer find it, or that find it under another id.
 
 from typing import Any
 
-from cortexd.memory import matching
+from cortexd.memory import facts, matching
 from cortexd.memory.turn import Turn
+from cortexd.model.events import USER
 from cortexd.model.items import CLAIMED, Item, Kind, Scope, Status
+from cortexd.model.signals import Act
 
 _COPIED = "id kind text created updated who made_by sources audience status confidence priority due thread"
 _COPIED += " superseded_by by_agent tags scope place"
@@ -73,7 +75,12 @@ def _edit(turn: Turn, item: Item) -> Item:
     """An emptied field is free to follow the conversation again."""
     changes = turn.event.data["changes"]
     pinned = [name for name in _PINNABLE if changes.get(name, name in item.pinned)]
+    subject, terms = set(turn.lexicon.terms(item.detail)), turn.lexicon.terms
+    is_cut_from_the_text = item.kind is Kind.FACT and "detail" not in pinned and subject <= set(terms(item.text))
     item = Item.from_json(item._asdict() | changes)
+    if "text" in changes and is_cut_from_the_text and subject.isdisjoint(terms(item.text)):
+        stating = next((s for s in turn.detector.analyse(item.text, USER).sentences if s.does(Act.FACT)), None)
+        item = item._replace(detail=facts.describe(turn.lexicon, item.text, stating)["detail"])
     if item.kind in (Kind.FACT, Kind.RULE) and not _only_relabels(turn.event.data):
         item = item._replace(updated=max(item.updated, turn.event.at))
     if "text" in changes or not changes:

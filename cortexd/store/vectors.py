@@ -66,6 +66,15 @@ class Vectors:
         self._db.executemany("replace into vector values (null, ?, ?, ?, ?, ?)", rows)
         self._db.executemany("replace into counter values (?, ?)", marks.items())
 
+    def have_length(self, length: int) -> bool:
+        """True if there are none."""
+        newest = self._db.execute("select length(body) from vector order by number desc limit 1").fetchone()
+        return newest in (None, (length,))
+
+    def outdate(self, key: str) -> None:
+        """For an item that has just been written, and so will be embedded again."""
+        self._db.execute("delete from vector where key = ?", (key,))
+
     def count(self) -> int:
         return int(self._db.execute("select count(*) from vector").fetchone()[0])
 

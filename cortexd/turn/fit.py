@@ -123,18 +123,25 @@ class Weigher:
                 "finished": item.status is Status.CLOSED,
                 "no exchange": exchange.said is NOTHING and not (item.by_agent or item.made_by == REMEMBERED),
             }
-        about = [(subject.seq, item.text if item else "")]
-        weights, leaning = self._weights[bool(meant)]
-        odds = weights.odds(Question.FITS, Evidence(measures, {"memory": tokens}), about)
+        evidence, meaning = Evidence(measures, {"memory": tokens}), (close / _AS_A_WORD) ** 2 * (close > _AS_A_WORD / 2)
+        chance, floor = self._judge(subject, evidence, *self._weights[bool(meant)])
+        if meant and chance < floor:
+            # To a model, "install lodash" is far from "always use pnpm". What words alone would offer is not lost.
+            by_words = self._judge(subject, evidence, *self._weights[False])
+            chance, floor = by_words if by_words[0] >= by_words[1] else (chance, floor)
+        return Fit(chance, floor, words, meaning, kinship.words + ties["evoked"])
+
+    def _judge(self, subject: Subject, evidence: Evidence, weights: Weights, leaning: float) -> tuple[float, float]:
+        """Its chance, and its floor."""
+        item = subject.item
+        odds = weights.odds(Question.FITS, evidence, [(subject.seq, item.text if item else "")])
         odds += _RECENT * max(self._crowded - crowding(self._newest - subject.seq), 0)
         if item and item.kind is Kind.THREAD and item.status is Status.OPEN and item.made_by != BY_ITS_PLACE:
             # The labels never ask where work stands, so the weights undervalue what is plainly open work.
             odds += weights.added_by(Question.FITS, {QUOTE: 1, Kind.THREAD: -1})
-        leaning += weights.added_by(Question.HELPS, measures)
+        leaning += weights.added_by(Question.HELPS, evidence.measures)
         floor = sigmoid(-leaning / weights.added_by(Question.HELPS, {BEST: 1}))
-        floor = min(max(floor, LOWEST_FLOOR), HIGHEST_FLOOR)
-        meaning = (close / _AS_A_WORD) ** 2 * (close > _AS_A_WORD / 2)
-        return Fit(sigmoid(odds), floor, words, meaning, kinship.words + ties["evoked"])
+        return sigmoid(odds), min(max(floor, LOWEST_FLOOR), HIGHEST_FLOOR)
 
     def _kinship(self, row: Row) -> Kinship:
         return self._situations.kinship(row.labels)

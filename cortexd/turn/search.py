@@ -52,7 +52,9 @@ def search(workspace: Workspace, query: Query, where: Filter, limit: int, vector
     best = max((hit.score for hit in hits.values()), default=1)
     likeness = workspace.vectors.likeness(vector) if vector else None
     for items, is_wanted in wants.items():
-        for key, closeness in likeness.nearest(3 * depth, items=items) if likeness and is_wanted else ():
+        for key, closeness in (
+            likeness.nearest(3 * depth, items=items) if likeness and likeness.is_gauged and is_wanted else ()
+        ):
             if key not in hits and closeness < _CLOSE_ENOUGH:
                 continue
             if known := hits.get(key) or _by_meaning(key, items, query, where, workspace):
@@ -90,6 +92,8 @@ def _by_meaning(key: str, is_item: bool, query: Query, where: Filter, workspace:
         seq = int(key.removeprefix(MESSAGE))
         if (event := workspace.derived.event(seq)).type is not EventType.MESSAGE:
             return None
+        if len(workspace.detector().lexicon.terms(event.text[:_HIT_CHARS])) < 2:
+            return None  # models put "noted" and "thanks" near any short query
         hit, at, names = _message_hit(seq, event, 0, query, workspace), event.at, [event.role, event.sender]
     speakers = [speaker_token(workspace.detector().tokenizer, name) for name in names]
     return hit if where.since <= at <= where.until and where.speaker in ("", *speakers) else None

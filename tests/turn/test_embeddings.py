@@ -58,9 +58,11 @@ def test_what_is_forgotten_is_not_found_by_meaning(daemon, cortex):
     assert [hit.text for hit in cortex.search("feline")] == []
 
 
-def narrow(body):
+def narrow(body, padding=()):
     """As many real models are: any two texts have a cosine of about 0.8."""
-    found = ([2, *(float(any(word in text for word in words)) for words in MEANINGS)] for text in body["input"])
+    found = (
+        [2, *padding, *(float(any(word in text for word in words)) for words in MEANINGS)] for text in body["input"]
+    )
     return web.json_response({"data": [{"index": n, "embedding": vector} for n, vector in enumerate(found)]})
 
 
@@ -108,3 +110,45 @@ def test_a_group_is_given_nothing_private_by_meaning(embedded):
     cortex = embedded(*LINES)
     embedded("The plumber for the club is Ada Voss.", chat="group", session="club")
     assert recalled(cortex, LEAK, group="club") == ["The plumber for the club is Ada Voss."]
+
+
+def test_what_words_alone_would_offer_is_not_lost(embedded):
+    rule = "Always use pnpm in this repo, never npm, says the violin."
+    cortex = embedded(rule, *(f"Plain line number {n}." for n in range(6)))
+    assert recalled(cortex, "install lodash") == [rule]
+
+
+def test_a_bare_nod_is_not_found_by_meaning(embedded):
+    cortex = embedded(*LINES, "Leak.")
+    assert [hit.text for hit in cortex.search("plumber", kinds=["message"])] == [LINES[1]]
+
+
+def test_an_edited_fact_loses_its_old_meaning(embedded):
+    cortex = embedded(*LINES[2:])
+    fact = cortex.remember("The plumber is Gareth Pugh.")["id"]
+    assert [hit.id for hit in embedded().search("leak")] == [fact]
+    cortex.edit(fact, "The kitten is called Mo.")
+    assert cortex.search("leak") == []
+    assert ([hit.id for hit in embedded().search("feline")], cortex.search("leak")) == ([fact], [])
+
+
+def test_all_is_embedded_again_when_the_vectors_change_their_length(embedded, model):
+    embedded(*LINES)
+    model.answer = lambda body: narrow(body, padding=[0.1])
+    assert recalled(embedded("Something else."), LEAK) == [LINES[1]]
+
+
+def test_a_mistyped_model_costs_no_vector(daemon, daemons, model, monkeypatch, workspace):
+    stored = cortexd_json("status", "-w", workspace)["embeddings"]["vectors"]
+    daemon.stop()
+    monkeypatch.setenv("CORTEXD_EMBEDDINGS__MODEL", "meanigns")
+    model.answer = lambda body: error(404, "model not found")
+    daemons.start("--watch", workspace / "none.jsonl")
+    eventually(lambda: cortexd_json("status", "-w", workspace)["embeddings"]["state"], "down")
+    assert cortexd_json("status", "-w", workspace)["embeddings"]["vectors"] >= stored
+    assert "embeddings" in [finding["check"] for finding in cortexd_json("doctor", "-w", workspace)["findings"]]
+
+
+def test_the_daemon_embeds_a_fact_that_another_process_remembers(daemon, cortex):
+    fact = cortex.remember("The plumber charges 80 an hour.")["id"]
+    eventually(lambda: fact in [hit.id for hit in cortex.search("leak")])
