@@ -9,7 +9,7 @@ from typing import Any
 from cortexd.memory.facts import FOR_THE_SESSION
 from cortexd.model.attempts import QUARANTINED
 from cortexd.model.events import USER
-from cortexd.model.items import Item, Kind, Scope, Status
+from cortexd.model.items import PUT_RIGHT, Item, Kind, Scope, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.store.derived import as_item
 from cortexd.text.phrases import shorten
@@ -62,7 +62,8 @@ class Quotes:
         lexicon, tokens = self._detector.lexicon, self._detector.tokenizer.tokens
         told = {term for item in items for term in lexicon.terms(item.text)}
         fallen = [item for item in items if item.status is not Status.OPEN or item.pinned]
-        places = {place[1] for item in fallen if (place := self._derived.anchor(item.id))}
+        said_in_full = [item for item in items if item.made_by == PUT_RIGHT]
+        places = {place[1] for item in (*fallen, *said_in_full) if (place := self._derived.anchor(item.id))}
         withdrawn = {term for item in fallen for term in lexicon.terms(item.text)}
         stating = [s for s in self.sentences(seq) if s.line >= 0 and len(set(s.terms) - told) > bool(items)]
         stating = [s for s in stating if s.index not in places and withdrawn.isdisjoint(s.terms)]

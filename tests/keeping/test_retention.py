@@ -59,7 +59,7 @@ def test_what_a_forgotten_decision_replaced_is_in_force_again(cortex, gone, in_f
     ("said", "later", "prompt", "at_once"),
     [
         ("The upload limit is 100 MB.", "Make that 120.", "what is the upload limit?", True),
-        ("The upload limit is 100 MB.", "Sorry, I meant 120.", "what is the upload limit?", True),
+        ("The upload limit is 100 MB.", "Sorry, I meant 120 for uploads.", "what is the upload limit?", True),
         ("We decided on Hetzner for hosting.", "We don't use Hetzner any more.", "which hosting do we use?", True),
         ("We decided on Hetzner for hosting.", "We don't use Hetzner any more.", "which hosting do we use?", False),
     ],

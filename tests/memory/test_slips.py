@@ -167,3 +167,9 @@ def test_it_holds_when_only_the_first_message_has_aged_out(cortex, workspace):
         keeping.rebuild()
         assert keeping.search("licences", kinds=["message"]) == []
         assert in_force(keeping) == ["We decided to order 120 licences."]
+
+
+def test_recall_gives_the_statement_and_not_the_slip_as_well(cortex):
+    cortex.ingest(script(LICENCES, "> Noted.", "Sorry, my mistake, I meant 120.", "> Okay."))
+    found = cortex.recall("Draft the order for the licences, I meant to do it today", as_of=at(days=1))
+    assert [item["text"] for item in found.items] == ["We decided to order 120 licences."]

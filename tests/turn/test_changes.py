@@ -62,10 +62,10 @@ def test_what_may_have_changed_comes_with_a_caution_and_after_the_later_words(co
 
 
 def test_a_bare_correction_says_what_it_corrects(cortex):
-    cortex.ingest(script("the hall seats 80 guests", "> Noted.", "sorry, I meant 120", "> Okay."))
+    cortex.ingest(script("the hall seats 80 guests in 2 rooms", "> Noted.", "sorry, I meant 120", "> Okay."))
     found = cortex.recall("plan the seating for our guests in the hall", as_of=SOON)
     assert [item["text"] for item in found.items] == ["sorry, I meant 120"]
-    assert 'corrects="the hall seats 80 guests"' in found.text
+    assert 'corrects="the hall seats 80 guests in 2 rooms"' in found.text
 
 
 def test_a_memory_and_its_change_are_found_thousands_of_messages_later(cortex):

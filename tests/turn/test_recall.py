@@ -268,7 +268,7 @@ def test_all_promises_are_offered_that_there_is_room_for(cortex):
 
 @pytest.mark.parametrize("change", [{"tags": ["infra"]}, {"priority": "high"}])
 def test_a_new_tag_or_priority_does_not_vouch_for_a_corrected_value(cortex, change):
-    cortex.ingest(script("The upload limit is 100 MB.", "> OK.", "Sorry, I meant 120.", "> OK."))
+    cortex.ingest(script("The upload limit is 100 MB.", "> OK.", "Make that 120.", "> OK."))
     cortex.edit("f1", **change)
     assert verdicts(cortex, "what is the upload limit?") == {"f1": "history_only"}
     cortex.reinstate("f1")
