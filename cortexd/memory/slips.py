@@ -37,9 +37,9 @@ def hear(turn: Turn) -> Sentence | None:
     if sentence is None or len(sentence.text) > _SHORT or sentence.text.endswith("?"):
         return None
     named, words = take_apart(sentence.text, lexicon)
-    rest = set(words) - lexicon.signs["slips"] - lexicon.pointers
     if not named:
         return None
+    rest = set(words) - lexicon.signs["slips"] - lexicon.pointers
     if "ends_asking" not in turn.dialogue.heard and (
         _of_the_last_words(turn, sentence, named, rest) or _of_an_older_fact(turn, sentence)
     ):

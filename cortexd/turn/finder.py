@@ -14,7 +14,7 @@ from cortexd.turn.candidates import Candidate, Fit, InView, Pool
 from cortexd.turn.changes import Changes
 from cortexd.turn.evocation import Evocations
 from cortexd.turn.exchanges import Exchanges
-from cortexd.turn.fit import Subject, Ties, Weigher
+from cortexd.turn.fit import Subject, Weigher
 from cortexd.turn.graph import Graph
 from cortexd.turn.meaning import Meanings
 from cortexd.turn.policy import Need
@@ -64,9 +64,10 @@ class Finder:
         self._need, self._situations, self._tokenizer = need, situations, workspace.detector().tokenizer
         self._scale = scale = Scale(query, workspace.detector().lexicon)
         self._pool = Pool(in_view)
-        self._evocations = Evocations(scale, index)
-        self._meanings, ties = meanings, Ties(scale, situations, self._evocations, meanings)
-        self._weigher = Weigher(weights, ties, need, query.crowding, in_view.newest)
+        self._evocations, self._meanings = Evocations(scale, index), meanings
+        self._weigher = Weigher(
+            weights, scale, situations, self._evocations, meanings, need, query.crowding, in_view.newest
+        )
         self._exchanges = Exchanges(workspace.journal, index, in_view.prompt)
         self._quotes = Quotes(workspace, scale, in_view)
         self._graph = Graph(workspace, settings.graph.similarity_threshold)

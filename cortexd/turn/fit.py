@@ -41,24 +41,25 @@ class Subject(NamedTuple):
     """How many of the row's first tokens are a model's hints."""
 
 
-class Ties(NamedTuple):
-    """The ways in which a memory can bear on the prompt."""
-
-    scale: Scale
-    situations: Situations
-    evocations: Evocations
-    meanings: Meanings
-
-
 class Weigher:
     """For one prompt."""
 
-    def __init__(self, weights: Weights, ties: Ties, need: Need, crowded: float, newest: int) -> None:
-        self._scale, self._situations, self._evocations, self._meanings = ties
+    def __init__(
+        self,
+        weights: Weights,
+        scale: Scale,
+        situations: Situations,
+        evocations: Evocations,
+        meanings: Meanings,
+        need: Need,
+        crowded: float,
+        newest: int,
+    ) -> None:
+        self._scale, self._situations, self._evocations, self._meanings = scale, situations, evocations, meanings
         self._need, self._crowded, self._newest = need, crowded, newest
-        self._damping = _USUAL_PROMPT / max(ties.scale.whole, _USUAL_PROMPT)
+        self._damping = _USUAL_PROMPT / max(scale.whole, _USUAL_PROMPT)
         # Vectors are filled in late, so one recall may meet memories with and without.
-        both = [weights, weights.with_embeddings()] if ties.meanings.are_known else [weights]
+        both = [weights, weights.with_embeddings()] if meanings.are_known else [weights]
         self._weights = [(one, need.leaning(one)) for one in both]
         self._messages: dict[int, Shared] = {}
 

@@ -18,9 +18,12 @@ class Meanings:
     def __init__(self, workspace: Workspace, vector: Sequence[float] | None, in_view: InView) -> None:
         likeness = workspace.vectors.likeness(vector) if vector else None
         self._likeness = likeness if likeness and likeness.is_gauged else None
-        self.are_known = self._likeness is not None
         self._derived, self._in_view = workspace.derived, in_view
         self._more = _FOR_A_GROUP if in_view.group else _SPARE
+
+    @property
+    def are_known(self) -> bool:
+        return self._likeness is not None
 
     def items(self, pool: Pool) -> list[Item]:
         found = map(self._derived.item, self._nearest(_ITEMS, items=True))
