@@ -38,7 +38,6 @@ from cortexd.settings import Settings, load_settings
 from cortexd.text.clean import clean_text
 from cortexd.text.timestamps import read_moment
 from cortexd.turn import tools
-from cortexd.turn.graph import Graph
 from cortexd.turn.guard import Verdict
 from cortexd.turn.recall import Recall
 from cortexd.turn.router import Route
@@ -155,9 +154,7 @@ class Cortex:
 
     def why(self, id: str) -> dict[str, Any]:
         """An item's or a message's sources, history and links; or a recall's proof."""
-        store = self._store_of(id)
-        graph = Graph(store, self._settings.graph.similarity_threshold)
-        return why.explain(store, id, graph, self._settings.zone, self._role)
+        return why.explain(self._store_of(id), id, self._settings, self._role)
 
     def feedback(self, id: str, verdict: str) -> dict[str, Any]:
         """Rate a recall, or the "last" one, as helpful, noise, harmful or missed. Learning that is due follows."""

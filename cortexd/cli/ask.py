@@ -95,6 +95,8 @@ def _print_item(found: dict[str, Any]) -> None:
     names = ("status", "detail", "detector", "confidence", "authority", "group", "scope", "thread")
     for name in filter(found.get, names):
         print(f"  {name}: {terminal(str(found[name]))}")
+    if found.get("doubted_by"):
+        print(f"  may have been changed by: {found['doubted_by']}")
     if found.get("hints"):
         print(f"  hints: {terminal(' '.join(found['hints']))}")
     sections = {

@@ -8,6 +8,7 @@ from cortexd.memory import headings
 from cortexd.model import times
 from cortexd.model.items import SHOWN, Item, Kind, Scope, Status
 from cortexd.settings import Settings
+from cortexd.turn.doubts import Doubts
 from cortexd.turn.graph import Graph
 from cortexd.views import lines
 from cortexd.views.documents import EXPORTS
@@ -31,7 +32,8 @@ def render_export(workspace: Workspace, settings: Settings) -> dict[str, str]:
         everything = {item.id: item for item in workspace.derived.everything() if item.status in SHOWN}
         items = [item for item in everything.values() if item.kind not in (Kind.THREAD, Kind.WAIT)]
         items.sort(key=lambda item: (item.created, item.sources[0]))
-        nodes = {item.id: _node(item, everything, workspace, settings) for item in items}
+        doubts = Doubts(workspace, settings)
+        nodes = {item.id: _node(item, everything, workspace, settings, doubts.about(item)) for item in items}
         graph, links = Graph(workspace, settings.graph.similarity_threshold), {}
         for item in items:
             for link, other in graph.nearby(item):
@@ -48,7 +50,7 @@ def render_export(workspace: Workspace, settings: Settings) -> dict[str, str]:
     metadata["types"] = Counter(node["type"] for node in nodes.values())
     document = {"generator": "cortexd", "nodes": list(nodes.values()), "links": edges, "metadata": metadata}
     in_force = [item for item in items if item.status is Status.OPEN]
-    plain = ("type", "content", "subject", "confidence", "date", "source")
+    plain = ("type", "content", "subject", "confidence", "date", "source", "doubted_by")
     entries = (
         {"generator": "cortexd"} | {name: nodes[item.id][name] for name in plain} | _more(item, settings)
         for item in in_force
@@ -67,7 +69,9 @@ def _more(item: Item, settings: Settings) -> dict[str, Any]:
     return {"who": item.who, "due": due, "project": item.place if item.scope is Scope.PROJECT else None}
 
 
-def _node(item: Item, everything: dict[str, Item], workspace: Workspace, settings: Settings) -> dict[str, Any]:
+def _node(
+    item: Item, everything: dict[str, Item], workspace: Workspace, settings: Settings, doubted_by: str | None
+) -> dict[str, Any]:
     lexicon, event = workspace.detector().lexicon, workspace.derived.event(item.sources[0])
     thread, newer = everything.get(item.thread), everything.get(item.superseded_by)
     keywords = list(
@@ -94,6 +98,7 @@ def _node(item: Item, everything: dict[str, Item], workspace: Workspace, setting
         "tags": list(item.tags),
         "valid_from": times.iso(item.created),
         "valid_to": times.iso(ended) if ended else None,
+        "doubted_by": doubted_by,
         "links": [],
     }
 
@@ -103,7 +108,8 @@ def _summary(in_force: list[Item], nodes: dict[str, dict[str, Any]], settings: S
     standing = {item.id for item in in_force}
     for item in reversed(in_force):
         related = ", ".join([other for other in nodes[item.id]["links"] if other in standing][:5])
-        line = lines.item_line(item, settings.zone, item.who, item.owner)
+        doubt = f"{later} may have changed it" if (later := nodes[item.id]["doubted_by"]) else ""
+        line = lines.item_line(item, settings.zone, item.who, item.owner, doubt)
         entries[nodes[item.id]["type"]].append(f"{line}\n  - See also: {markdown(related)}" if related else line)
     sections = [lines.section(heading, entries[name]) for name, heading in _HEADINGS.items()]
     return lines.document("Knowledge Summary", sections if in_force else ["Nothing is known yet."])

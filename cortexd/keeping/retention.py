@@ -13,7 +13,7 @@ from cortexd.model import times
 from cortexd.model.events import EventType
 from cortexd.model.items import Item, Kind
 from cortexd.settings import Settings
-from cortexd.turn.doubts import last_doubts
+from cortexd.turn.doubts import Doubts
 from cortexd.workspace import Workspace
 
 
@@ -34,7 +34,8 @@ def age_out(workspace: Workspace, settings: Settings, now: int) -> bool:
             and not journal.counter("aging")
         ):
             return False
-        doubts = last_doubts(workspace, old, settings)
+        # Recall will not be able to read these words.
+        doubts = Doubts(workspace, settings).raised_by(old)
         aging.age_out(workspace, old)
         for item_id, seq in doubts.items():
             _change(workspace, item_id, partial(Item._replace, doubted=seq))

@@ -1,7 +1,6 @@
 """Where an item came from, and what has happened to it."""
 
 import re
-from datetime import tzinfo
 from typing import Any
 
 from cortexd.keeping.corrections import find_item, message_position
@@ -10,7 +9,9 @@ from cortexd.model import times
 from cortexd.model.errors import MissingError
 from cortexd.model.events import ASSISTANT, USER, Event, EventType
 from cortexd.model.items import MESSAGE, Item, Status
+from cortexd.settings import Settings
 from cortexd.text.phrases import head_and_tail
+from cortexd.turn.doubts import Doubts
 from cortexd.turn.graph import Graph
 from cortexd.views.documents import item_json
 from cortexd.workspace import Workspace
@@ -19,7 +20,7 @@ _EDITORS = {USER: "command", ASSISTANT: "the agent"}
 _RECALL_ID = re.compile(r"q([0-9]{1,15})")
 
 
-def explain(workspace: Workspace, name: str, graph: Graph, zone: tzinfo, role: str) -> dict[str, Any]:
+def explain(workspace: Workspace, name: str, settings: Settings, role: str) -> dict[str, Any]:
     """Only a person is shown what is in quarantine, and only by asking for that very message."""
     workspace.update_index()
     with workspace.reading():
@@ -42,13 +43,14 @@ def explain(workspace: Workspace, name: str, graph: Graph, zone: tzinfo, role: s
         sources = [_source(seq, workspace.derived.event(seq)) for seq in item.sources]
         links = [
             {"id": other.id, "type": link.type, "strength": link.strength, "text": other.text}
-            for link, other in graph.neighbours(item)
+            for link, other in Graph(workspace, settings.graph.similarity_threshold).neighbours(item)
         ]
         history = [
             {"date": times.iso(at), "what": what} for at, what in sorted(_history(workspace, item), key=lambda e: e[0])
         ]
-    origin = {"detector": item.made_by, "hints": item.hints.split()}
-    return item_json(item, zone) | origin | {"sources": sources, "history": history, "links": links}
+        doubted_by = Doubts(workspace, settings).about(item)
+    origin = {"detector": item.made_by, "hints": item.hints.split(), "doubted_by": doubted_by}
+    return item_json(item, settings.zone) | origin | {"sources": sources, "history": history, "links": links}
 
 
 def _source(seq: int, event: Event) -> dict[str, Any]:

@@ -1,15 +1,15 @@
-"""Finds the items that messages have changed, before retention erases those and recall can no longer read them."""
+"""Finds the items that later messages have changed, where there is no prompt: for an export, `why`, and retention."""
 
 from collections import defaultdict
 
 from cortexd.model.events import USER, Event, EventType
-from cortexd.model.items import LASTING, Item, Kind, Status
+from cortexd.model.items import LASTING, MESSAGE, Item, Kind, Status
 from cortexd.model.signals import Act
 from cortexd.settings import Settings
-from cortexd.store.index import Filter
+from cortexd.store.index import SPEAKER, Filter
 from cortexd.text.values import values_in
 from cortexd.turn.candidates import Candidate, Fit, InView
-from cortexd.turn.changes import Changes
+from cortexd.turn.changes import Change, Changes
 from cortexd.turn.exchanges import Exchanges
 from cortexd.turn.query import Query, parse
 from cortexd.turn.quotes import Quotes
@@ -23,29 +23,51 @@ _KINDS = (*LASTING, Kind.COMMITMENT)
 _CHARS_READ, _BRIEF, _ITEMS = 400, 40, 3
 
 
-def last_doubts(workspace: Workspace, events: list[tuple[int, Event]], settings: Settings) -> dict[str, int]:
-    """By an item's id, the last of `events` that may have changed it. The caller holds a transaction."""
-    index, detector, overview = workspace.index, workspace.detector(), workspace.derived.overview()
+class Doubts:
+    """The caller holds a transaction."""
 
-    def query(text: str) -> Query:
-        return parse(text[:_CHARS_READ], index, detector, overview, overview.last_event_at, settings.zone)
+    def __init__(self, workspace: Workspace, settings: Settings) -> None:
+        self._workspace, self._zone, self._overview = workspace, settings.zone, workspace.derived.overview()
 
-    suspects: dict[Item, list[int]] = defaultdict(list)
-    for seq, event in events:
-        if event.type is EventType.MESSAGE and event.role == USER and _may_change(workspace, event):
-            for item in _could_be_meant(workspace, seq, query(event.text), event.at):
-                suspects[item].append(seq)
-    found, going = {}, dict(events)
-    for item, seqs in suspects.items():
-        # As if the prompt were the item's own words.
-        scale = Scale(asked := query(item.text), detector.lexicon)
-        quotes = Quotes(workspace, scale, InView([], "", 0, "", overview.last_message_seq))
-        exchanges = Exchanges(workspace.journal, index, ())
+    def about(self, item: Item) -> str | None:
+        """The id of a later message that has probably changed it, or that may have and has aged out."""
+        if item.kind not in LASTING or item.status is not Status.OPEN:
+            return None
+        asked, since = self._query(item.text), max(item.sources[-1], item.affirmed)
+        where = Filter(speaker=SPEAKER + USER, since=item.updated)
+        leads = [
+            seq for seq in candidate_rows(self._workspace.index, "message_words", asked, where, _ITEMS) if seq > since
+        ]
+        likely = (change.seq for change in self._later_words(item, leads) if change.is_likely)
+        return f"{MESSAGE}{seq}" if (seq := next(likely, item.doubted)) > since else None
+
+    def raised_by(self, events: list[tuple[int, Event]]) -> dict[str, int]:
+        """By an item's id, the last of `events` that may have changed it."""
+        workspace, going = self._workspace, dict(events)
+        suspects: dict[Item, list[int]] = defaultdict(list)
+        for seq, event in events:
+            if event.type is EventType.MESSAGE and event.role == USER and _may_change(workspace, event):
+                for item in _could_be_meant(workspace, seq, self._query(event.text), event.at):
+                    suspects[item].append(seq)
+        found = {}
+        for item, seqs in suspects.items():
+            if later := [change.seq for change in self._later_words(item, seqs) if change.seq in going]:
+                found[item.id] = max(later)
+        return found
+
+    def _later_words(self, item: Item, seqs: list[int]) -> list[Change]:
+        """As if the prompt were the item's own words, and had found those messages."""
+        workspace, asked = self._workspace, self._query(item.text)
+        scale = Scale(asked, workspace.detector().lexicon)
+        quotes = Quotes(workspace, scale, InView([], "", 0, "", self._overview.last_message_seq))
+        exchanges = Exchanges(workspace.journal, workspace.index, ())
         leads = {row.number: scale.relevance(row.tokens) / (scale.whole or 1) for row in exchanges.rows(seqs)}
-        changes = Changes(workspace, index, asked, scale, exchanges, quotes, Weights())
-        if later := [one.seq for one in changes.later_words(Candidate(item, Fit(1), ""), leads) if one.seq in going]:
-            found[item.id] = max(later)
-    return found
+        changes = Changes(workspace, workspace.index, asked, scale, exchanges, quotes, Weights())
+        return changes.later_words(Candidate(item, Fit(1), ""), leads)
+
+    def _query(self, text: str) -> Query:
+        index, detector, overview = self._workspace.index, self._workspace.detector(), self._overview
+        return parse(text[:_CHARS_READ], index, detector, overview, overview.last_event_at, self._zone)
 
 
 def _could_be_meant(workspace: Workspace, seq: int, query: Query, at: int) -> set[Item]:

@@ -38,7 +38,7 @@ def test_the_graph_links_both_ways(known, workspace):
         {(e["source"], e["target"]): e["type"] for e in found["links"]},
     )
     assert {frozenset(node) for node in nodes.values()} == {
-        frozenset(f"{ENTRY} id keywords tags valid_from valid_to links".split())
+        frozenset(f"{ENTRY} id keywords tags valid_from valid_to links doubted_by".split())
     }
     assert (
         {(b, a) for a, b in links} == links.keys() == {(n["id"], other) for n in nodes.values() for other in n["links"]}
@@ -143,3 +143,19 @@ def test_an_entry_with_no_type_is_no_persons_word(cortex, workspace, tmp_path):
         ("open", "person"),
         ("open", "agent"),
     ]
+
+
+def test_an_export_and_why_name_the_words_that_have_probably_changed_an_item(cortex, workspace):
+    cortex.ingest(script("Our plumber is Gareth Pugh.", "> Noted.", "My dentist is Dr. Okafor.", "> Noted."))
+    cortex.ingest(script("We switched plumbers, Ada Lind comes instead of Gareth.", start=9000, session="b"))
+
+    def doubts():
+        entries = map(json.loads, cortex.export()[0].read_text().splitlines())
+        return {entry["content"]: entry["doubted_by"] for entry in entries if entry["doubted_by"]}
+
+    assert doubts() == {"Our plumber is Gareth Pugh.": "m5"}
+    assert [node["id"] for node in graph(workspace)["nodes"] if node["doubted_by"]] == ["f1"]
+    assert (workspace / "memory" / "knowledge-summary.md").read_text().count("m5 may have changed it") == 1
+    assert "may have been changed by: m5" in cortexd("why", "f1", "-w", workspace).stdout
+    cortex.edit("f1", "Our plumber is Gareth Pugh again.")
+    assert doubts() == {}
