@@ -31,6 +31,7 @@ simulation: .venv/.run
 	$(BIN)/python benchmarks/policy.py
 
 weights: .venv/.train
+	$(BIN)/python benchmarks/train_facts.py
 	$(BIN)/python benchmarks/train.py
 	$(BIN)/python benchmarks/train_guard.py
 	$(BIN)/python benchmarks/train_recall.py

@@ -151,7 +151,7 @@ def explain(
 
     detector = Detector(load_settings(config).patterns)
     sentences = detector.analyse(redact(compose(text)), ASSISTANT if assistant else USER, thorough=True).sentences
-    found = [(sentence.text, sentence.trace) for sentence in sentences]
+    found = [(one.text, one.trace if assistant else detector.stating.trace(one, sentences)) for one in sentences]
     if as_json:
         print_json([{"text": said, "signals": [_public(signal) for signal in signals]} for said, signals in found])
         return

@@ -10,6 +10,7 @@ from cortexd.detect.expression import Match, cue_span, is_plain, with_cue_marked
 from cortexd.detect.injection import Scanner
 from cortexd.detect.packs import Pack, PatternSpec, load_packs
 from cortexd.detect.situations import Reader
+from cortexd.detect.stating import Stating
 from cortexd.model.errors import SettingsError
 from cortexd.model.events import ASSISTANT, USER
 from cortexd.model.signals import Act, Analysis, Sentence, Signal
@@ -37,6 +38,7 @@ class Detector:
         except KeyError as error:
             raise SettingsError(f"a pack names an unknown stemmer: {error}") from None
         self.tokenizer, self.scanner = Reader(self.lexicon, packs), Scanner(settings)
+        self.stating = Stating(self.lexicon, [pack.code for pack in packs if pack.trusted])
         patterns, vetoes = self._compile(packs, settings)
         self._vetoes = {pattern.id: _vetoes_for(pattern, vetoes) for pattern in patterns}
         self._prefilters = {

@@ -1,5 +1,6 @@
 """Facts: what a person says of their world that will still hold next month."""
 
+from dataclasses import replace
 from typing import Any
 
 from cortexd.memory import clauses, evidence, headings, matching
@@ -22,16 +23,22 @@ _NEXT_CLAUSE = 10_000
 """Sets the anchor of a sentence's second fact apart from those of all sentences."""
 
 
-def hear(turn: Turn, sentence: Sentence) -> None:
-    if not is_stated(sentence):
-        return
+def hear(turn: Turn, sentence: Sentence, *, is_spoken_for: bool) -> None:
+    """If it `is_spoken_for` as a decision or a rule, only a pattern can make it a fact as well."""
     # While code is being steered, most descriptions are of the work in hand.
     if evidence.is_hands_on(turn) and (len(sentence.text) > _LONG_SENTENCE or sentence.does(Act.REQUEST, Act.FAULT)):
         return
-    if _shares_its_clause(sentence, Act.FAULT) and not values_in(sentence.text):
-        return
-    for number, clause in enumerate(clauses.facts_in(sentence, turn.detector)):
-        _record(turn, sentence, clause, sentence.index + number * _NEXT_CLAUSE)
+    if not is_stated(sentence):
+        if not is_spoken_for and is_worded_as_one(turn, sentence):
+            signals = sentence.signals | {Act.FACT: turn.detector.stating.signal(sentence)}
+            _record(turn, sentence, replace(sentence, signals=signals), sentence.index)
+    elif not _shares_its_clause(sentence, Act.FAULT) or values_in(sentence.text):
+        for number, clause in enumerate(clauses.facts_in(sentence, turn.detector)):
+            _record(turn, sentence, clause, sentence.index + number * _NEXT_CLAUSE)
+
+
+def is_worded_as_one(turn: Turn, sentence: Sentence) -> bool:
+    return turn.detector.stating.is_a_fact(sentence, turn.sentences, strictly=evidence.is_hands_on(turn))
 
 
 def _record(turn: Turn, sentence: Sentence, clause: Sentence, position: int) -> None:

@@ -14,7 +14,7 @@ from cortexd.memory.quotation import settles
 from cortexd.memory.turn import Turn, higher, impact
 from cortexd.model.events import USER
 from cortexd.model.findings import Finding, Sort
-from cortexd.model.items import IMPORTED, LASTING, SHOWN, Item, Kind, Overview, Scope, Status
+from cortexd.model.items import BY_ITS_WORDING, IMPORTED, LASTING, SHOWN, Item, Kind, Overview, Scope, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.model.times import end_of
 from cortexd.text.phrases import shorten
@@ -148,13 +148,16 @@ class Adoption:
         if any(stating < 0 or cue < stating + len(self._finding.quote) for cue in cues):
             return
         turn, finding, old = self._turn, self._finding, self._outdated(Kind.FACT)
+        fields = facts.describe(turn.lexicon, finding.text, sentence, finding.detail)
         if (fact := self._known(Kind.FACT, but=old)) is None:
-            fields = facts.describe(turn.lexicon, finding.text, sentence, finding.detail)
             fields |= {"scope": Scope.PROJECT, "place": turn.event.cwd} if turn.event.cwd else {}
             fact = self._create(Kind.FACT, sentence, finding.text, **fields)
             self._yield_to_newer(fact)
             if turn.current(fact).status is Status.OPEN:
                 facts.replace_older(turn, fact, announced=turn.does(Act.CHANGE, Act.REVERSE))
+        elif fact.made_by == BY_ITS_WORDING and fact.sources[0] == turn.seq and not fact.edited:
+            # That is a whole sentence with a guessed subject, and may hold a second fact, or a request.
+            fact = turn.notes.put(fact._replace(text=finding.text, terms=self._terms, made_by=MODEL, **fields))
         self._hint(fact)
         self._replace(old, fact)
 

@@ -48,7 +48,7 @@ def hear_person(turn: Turn) -> str:
         # What sounds like a rule may also give a known fact its new value.
         is_taken = sentence.index in laid_down or (choice and choice.confidence >= OUTRIGHT)
         if not is_taken or sentence.does(Act.CHANGE):
-            facts.hear(turn, sentence)
+            facts.hear(turn, sentence, is_spoken_for=bool(is_taken or choice))
         waits.hear(turn, sentence)
         commitments.hear(turn, sentence)
         if sentence.index not in laid_down:

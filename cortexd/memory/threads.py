@@ -104,7 +104,8 @@ def find_openers(turn: Turn, features: dict[int, list[str]]) -> dict[int, float]
     }
     likely = [index for index, confidence in scored.items() if confidence >= LIKELY]
     topic = next((sentence.index for sentence in turn.sentences if sentence.does(Act.TOPIC)), None)
-    first = max(likely, key=scored.__getitem__, default=None) if topic is None else topic
+    asking = [index for index in likely if likely[1:] and not _gives_background(turn, turn.sentences[index])]
+    first = max(asking or likely, key=scored.__getitem__, default=None) if topic is None else topic
     return {i: scored[i] for i in likely if i == first or (turn.sentences[i].does(Act.SHIFT) and i > (first or 0))}
 
 
@@ -131,9 +132,15 @@ def _could_open(turn: Turn, sentence: Sentence) -> bool:
     return not announces or sentence.does(Act.FAULT) or sentence.sort_of(Act.SHIFT) == "strong"
 
 
+def _gives_background(turn: Turn, sentence: Sentence) -> bool:
+    """ "We use nginx" would make a poor title for the "where do the 502s come from?" after it."""
+    return not sentence.does(*_CALLS_FOR_WORK) and facts.is_worded_as_one(turn, sentence)
+
+
 def _only_informs(turn: Turn) -> bool:
     """ "The lag is 40,000" reads like a fact too. Only the reply shows that it was a call for help."""
-    if not all(facts.is_stated(said) for said in turn.sentences if said.terms) or turn.does(*_CALLS_FOR_WORK):
+    stating = (facts.is_stated(said) or facts.is_worded_as_one(turn, said) for said in turn.sentences if said.terms)
+    if turn.does(*_CALLS_FOR_WORK) or not all(stating):
         return False
     replied = turn.reply.sentences if turn.reply else []
     added = {term for said in replied for term in said.terms}.difference(*(said.terms for said in turn.sentences))

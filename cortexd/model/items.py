@@ -10,6 +10,8 @@ REMEMBERED, IMPORTED, FROM_A_NOTE, BY_ITS_PLACE = "remember", "import", "note", 
 """What made an item, if no pattern did: that command, another tool's file, a note, or its place in the dialogue."""
 PUT_RIGHT = "slip"
 """Or words such as "sorry, 120", from the item that they put right."""
+BY_ITS_WORDING = "wording"
+"""Or its likeness to how facts are stated."""
 TEXT_CHARS = 240
 """The longest text of an item."""
 CLAIMED = "claimed"

@@ -521,3 +521,18 @@ def test_forgetting_spares_a_finding_that_is_worded_alike_but_not_what_it_took_o
 def test_only_what_is_itself_proposed_is_no_fact(talk, said, quote, count):
     talk.hear(said, facts=[entry(quote, what=quote)])
     assert len(talk.cortex.facts()) == count
+
+
+def test_the_model_rewords_a_fact_that_only_its_wording_gave_away(talk):
+    talk.say("Our flour gets delivered by Hartley Mill, and the eggs by Brook Farm.")
+    [guess] = talk.cortex.facts()
+    assert talk.cortex.why(guess["id"])["detector"] == "wording"
+    assert talk.call()
+    flour = entry("flour gets delivered by Hartley Mill", what="Hartley Mill delivers the flour", subject="flour")
+    talk.answer(facts=[flour, entry("the eggs by Brook Farm", what="Eggs are from Brook Farm", subject="eggs")])
+    facts = talk.cortex.facts()
+    assert [(fact["what"], fact["subject"]) for fact in facts] == [
+        ("Hartley Mill delivers the flour", "flour"),
+        ("Eggs are from Brook Farm", "eggs"),
+    ]
+    assert facts[0]["id"] == guess["id"]
