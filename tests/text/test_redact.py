@@ -31,6 +31,12 @@ SECRETS = {
         ("Das Passwort für den Router lautet Som3r!2026", "Som3r"),
         ("password for the staging db: hunter22", "hunter22"),
     ],
+    "pin": [
+        ("My bank card has the PIN 4821.", "4821"),
+        ("my pin for the SIM is 007391", "7391"),
+        ("Die Geheimzahl der Girokarte lautet 5512", "5512"),
+        ("Karten-PIN: 9034", "9034"),
+    ],
     "labelled-key": [("API_KEY=abcd1234efgh", "abcd1234"), ("client_secret: 'zz9-plural-z-alpha'", "plural")],
 }
 
@@ -66,6 +72,7 @@ def test_a_secret_is_removed(name, text, secret):
 @pytest.mark.parametrize(
     "text",
     [
+        "Set the pin to 2024.1.0, pin 1234 in the lock file, and pull PIN 13 low.",
         "The password reset mail is late and the password is wrong.",
         "See https://example.org:8443/docs and write to mara@example.org",
         "max_tokens: 4096, and the token is expired",
