@@ -68,6 +68,7 @@ class Words(_Table):
     musings: str = ""
     doubts: str = ""
     additions: str = ""
+    others: str = ""
     opposites: str = ""
     rivals: str = ""
     generic: str = ""

@@ -6,7 +6,7 @@ from typing import Any
 
 from cortexd.memory import headings
 from cortexd.model import times
-from cortexd.model.items import SHOWN, Item, Kind, Scope, Status
+from cortexd.model.items import BY_ITS_WORDING, SHOWN, Item, Kind, Scope, Status
 from cortexd.settings import Settings
 from cortexd.turn.doubts import Doubts
 from cortexd.turn.graph import Graph
@@ -54,7 +54,8 @@ def render_export(workspace: Workspace, settings: Settings) -> dict[str, str]:
     entries = (
         {"generator": "cortexd"} | {name: nodes[item.id][name] for name in plain} | _more(item, settings)
         for item in in_force
-        if item.scope is not Scope.SESSION
+        # An import knows nothing of later words, and would bring such a guess back into force.
+        if item.scope is not Scope.SESSION and not (item.made_by == BY_ITS_WORDING and nodes[item.id]["doubted_by"])
     )
     texts = (
         "".join(map(json_line, entries)),

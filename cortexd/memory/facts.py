@@ -5,7 +5,7 @@ from typing import Any
 
 from cortexd.memory import clauses, evidence, headings, matching
 from cortexd.memory.turn import Turn
-from cortexd.model.items import Item, Kind, Scope, Status
+from cortexd.model.items import BY_ITS_WORDING, Item, Kind, Scope, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.text.lexicon import Lexicon
 from cortexd.text.parts import left_untouched
@@ -28,6 +28,8 @@ def hear(turn: Turn, sentence: Sentence, *, is_spoken_for: bool) -> None:
     # While code is being steered, most descriptions are of the work in hand.
     if evidence.is_hands_on(turn) and (len(sentence.text) > _LONG_SENTENCE or sentence.does(Act.REQUEST, Act.FAULT)):
         return
+    if _is_disowned(turn, sentence):
+        return
     if not is_stated(sentence):
         if not is_spoken_for and is_worded_as_one(turn, sentence):
             signals = sentence.signals | {Act.FACT: turn.detector.stating.signal(sentence)}
@@ -38,7 +40,14 @@ def hear(turn: Turn, sentence: Sentence, *, is_spoken_for: bool) -> None:
 
 
 def is_worded_as_one(turn: Turn, sentence: Sentence) -> bool:
-    return turn.detector.stating.is_a_fact(sentence, turn.sentences, strictly=evidence.is_hands_on(turn))
+    stating, strictly = turn.detector.stating, evidence.is_hands_on(turn)
+    return not _is_disowned(turn, sentence) and stating.is_a_fact(sentence, turn.sentences, strictly=strictly)
+
+
+def _is_disowned(turn: Turn, sentence: Sentence) -> bool:
+    """It follows "translate this:", or stands in a message that is not to be kept."""
+    disowning = (one for one in turn.sentences if one.does(Act.DISOWN)) if turn.does(Act.DISOWN) else ()
+    return any(one.index <= sentence.index or one.sort_of(Act.DISOWN) == "unkept" for one in disowning)
 
 
 def _record(turn: Turn, sentence: Sentence, clause: Sentence, position: int) -> None:
@@ -92,11 +101,19 @@ def replace_older(turn: Turn, fact: Item, *, announced: bool) -> None:
         if old.id != fact.id and max(old.sources[0], old.edited) < turn.seq and not turn.is_older_than(old)
         if conflict(turn.lexicon, old, fact, announced=announced)
         and not left_untouched(turn.lexicon, old.text, fact.text)
+        and (announced or _is_plain_enough(turn.lexicon, old, fact))
     ]
     # "The API" can be short for "the admin API", but not where there is another.
     for old in [old for old in older if not _qualifiers(turn.lexicon, old, fact)] or older:
         if old.by_agent or not fact.by_agent:
             turn.update(old, status=Status.SUPERSEDED, superseded_by=fact.id)
+
+
+def _is_plain_enough(lexicon: Lexicon, old: Item, new: Item) -> bool:
+    """A guessed subject is too weak a tie: "we pay 120 for the garage" is no new rent."""
+    if new.edited or BY_ITS_WORDING not in (old.made_by, new.made_by):
+        return True
+    return (old.who, old.place) == (new.who, new.place) and variation(lexicon, old.text, new.text).revises
 
 
 def is_of_another_thing(lexicon: Lexicon, old: Item, new: Item, *, announced: bool) -> bool:
@@ -133,7 +150,7 @@ def conflict(lexicon: Lexicon, old: Item, new: Item, *, announced: bool = False)
         return False
     if (varied := variation(lexicon, old.text, new.text)).is_addition or varied.names_another:
         return False
-    if varied.places > 1 and not announced:
+    if (varied.places > 1 or varied.sets_apart) and not announced:
         return False
     # A pill in the morning does not rule out one in the evening.
     if varied.revises and (varied.has_other_value or announced):

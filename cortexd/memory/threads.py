@@ -104,8 +104,8 @@ def find_openers(turn: Turn, features: dict[int, list[str]]) -> dict[int, float]
     }
     likely = [index for index, confidence in scored.items() if confidence >= LIKELY]
     topic = next((sentence.index for sentence in turn.sentences if sentence.does(Act.TOPIC)), None)
-    asking = [index for index in likely if likely[1:] and not _gives_background(turn, turn.sentences[index])]
-    first = max(asking or likely, key=scored.__getitem__, default=None) if topic is None else topic
+    ranked = [turn.sentences[index] for index in sorted(likely, key=lambda index: -scored[index])]
+    first = _opener_of(turn, ranked).index if topic is None and ranked else topic
     return {i: scored[i] for i in likely if i == first or (turn.sentences[i].does(Act.SHIFT) and i > (first or 0))}
 
 
@@ -132,9 +132,13 @@ def _could_open(turn: Turn, sentence: Sentence) -> bool:
     return not announces or sentence.does(Act.FAULT) or sentence.sort_of(Act.SHIFT) == "strong"
 
 
-def _gives_background(turn: Turn, sentence: Sentence) -> bool:
-    """ "We use nginx" would make a poor title for the "where do the 502s come from?" after it."""
-    return not sentence.does(*_CALLS_FOR_WORK) and facts.is_worded_as_one(turn, sentence)
+def _opener_of(turn: Turn, ranked: list[Sentence]) -> Sentence:
+    """The likeliest. But "we use nginx" is only the background of a request that names its work in full."""
+    best = ranked[0]
+    asking = (one for one in ranked if one.does(*_CALLS_FOR_WORK) and not one.does(Act.ANAPHORA))
+    request = next((one for one in asking if len(one.terms) >= _A_FEW_TERMS), best)
+    is_background = request is not best and not best.does(*_CALLS_FOR_WORK) and facts.is_worded_as_one(turn, best)
+    return request if is_background else best
 
 
 def _only_informs(turn: Turn) -> bool:
@@ -145,7 +149,7 @@ def _only_informs(turn: Turn) -> bool:
     replied = turn.reply.sentences if turn.reply else []
     added = {term for said in replied for term in said.terms}.difference(*(said.terms for said in turn.sentences))
     is_a_nod = len(added) <= _A_FEW_TERMS or (len(replied) < 3 and replied[0].does(Act.NOTED))
-    return is_a_nod and not any(said.does(Act.NARRATE) for said in replied)
+    return is_a_nod and not any(said.does(Act.NARRATE, Act.PROPOSE) for said in replied)
 
 
 def follow(turn: Turn, sentence: Sentence, opens: float | None) -> None:

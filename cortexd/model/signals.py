@@ -46,6 +46,7 @@ class Act(StrEnum):
     FACT = "fact"
     CHANGE = "change"
     STANDS = "stands"
+    DISOWN = "disown"
     FILED = "filed"
     RECOLLECT = "recollect"
     DISPUTE = "dispute"

@@ -5,7 +5,7 @@ Terms leave all that out, so by those alone "we meet on Tuesdays" repeats "we me
 
 import re
 from functools import lru_cache
-from itertools import takewhile, zip_longest
+from itertools import filterfalse, takewhile, zip_longest
 from typing import NamedTuple
 
 from cortexd.text.lexicon import Lexicon
@@ -13,6 +13,7 @@ from cortexd.text.lexicon import Lexicon
 _TERM = "="
 _LONGEST_NAME, _LONGEST_LINK = 2, 3
 """In words."""
+_LETTERED = re.compile(r"(?:\w+ ){0,2}?(\w+) ([A-HJ-Z]) \w")
 _LEAD = re.compile(r"^\w+, ")
 
 
@@ -24,6 +25,8 @@ class Variation(NamedTuple):
     """Another weekday, or another amount of the same thing."""
     names_another: bool
     """Its subject has another number, as "node 2" has beside "node 1"."""
+    sets_apart: bool
+    """It begins with "the other dog", or with "server B" after "server A"."""
     has_opposite: bool
     is_swapped: bool
     """Two things have changed places, as in "tabs, not spaces" and "spaces, not tabs"."""
@@ -83,6 +86,7 @@ def variation(lexicon: Lexicon, earlier: str, later: str) -> Variation:
         has_new_value=not new.values <= old.values,
         has_other_value=bool(replaced),
         names_another=old.label != new.label and bool(old.label and new.label),
+        sets_apart=_sets_apart(earlier, later, old, new, lexicon),
         has_opposite=any(group & gone and group & come for group in lexicon.opposites),
         is_swapped=_is_swapped(old.places, new.places, lexicon),
         forbids=not lexicon.denials.isdisjoint(map(lexicon.root, takewhile(_is_no_term, new.places))),
@@ -97,6 +101,16 @@ def variation(lexicon: Lexicon, earlier: str, later: str) -> Variation:
 
 def amounts_in(lexicon: Lexicon, text: str) -> set[str]:
     return {number for number, counted in _read(lexicon, text).measures if counted}
+
+
+def _sets_apart(earlier: str, later: str, old: _Reading, new: _Reading, lexicon: Lexicon) -> bool:
+    one, other = _LETTERED.match(earlier), _LETTERED.match(later)
+    if one and other and one[1].lower() == other[1].lower():
+        return one[2] != other[2]
+    opening = set(takewhile(_is_no_term, new.places))
+    thing = next(filterfalse(_is_no_term, new.places), "")
+    is_the_other = not lexicon.others.isdisjoint(opening) and lexicon.others.isdisjoint(old.words)
+    return is_the_other and len(opening) <= _LONGEST_LINK and thing in old.places
 
 
 def _is_swapped(old: list[str], new: list[str], lexicon: Lexicon) -> bool:

@@ -6,7 +6,7 @@ from enum import StrEnum
 from cortexd.agents.places import project_agent
 from cortexd.detect.detector import Detector
 from cortexd.model.events import USER
-from cortexd.model.items import Item, Kind, Scope, Status
+from cortexd.model.items import BY_ITS_WORDING, Item, Kind, Scope, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.model.times import DAY
 from cortexd.store.index import SPEAKER, Filter
@@ -87,6 +87,8 @@ def judge(candidate: Candidate, occasion: Occasion, workspace: Workspace) -> tup
         return owed, f"no person has mentioned it for {days} days"
     if item.by_agent:
         return Verdict.WEAK_CONTEXT, "only the agent vouches for it"
+    if item.made_by == BY_ITS_WORDING and not item.edited and len(item.sources) == 1:
+        return Verdict.WEAK_CONTEXT, "it was said once, and only sounds like a fact"
     if item.audience != occasion.group and not item.edited and workspace.derived.event(item.sources[0]).owner is False:
         return Verdict.WEAK_CONTEXT, "a guest said it"
     if candidate.found_by == "graph" and candidate.fit.words + candidate.fit.meaning < 1:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cortexd.agents.places import project_agent
-from cortexd.model.items import LASTING, Item, Kind, Scope, Status
+from cortexd.model.items import LASTING, SHOWN, Item, Kind, Scope, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.store.index import Index, text_row
 from cortexd.turn import comparison
@@ -158,13 +158,18 @@ class Changes:
         item, old, event = memory.item, memory.statement, self._quotes.event(seq)
         if seq < item.affirmed or event.at < item.updated or event.audience != item.audience or event.is_quarantined:
             return {}
-        if not (later := self._later(seq)).sentences or not self._reaches(seq, item):
+        if not (later := self._later(seq)).sentences or not self._reaches(seq, item) or self._is_dismissed(seq):
             return {}
         measures = comparison.likeness(old, new, self._rivals.worth, self._lexicon)
         measures |= parallels(memory.outline, later.outlines, self._scale.forms)
         measures |= comparison.speech(item, old, later)
         measures |= comparison.by_values(memory.particulars, later.particulars) | later.signs
         return measures | comparison.by_sign(measures)
+
+    def _is_dismissed(self, seq: int) -> bool:
+        """Whether a person has called false all that the message laid down."""
+        noted = {one.status for one in self._quotes.made_at(seq) if one.kind in LASTING}
+        return Status.DISMISSED in noted and noted.isdisjoint(SHOWN)
 
     def _reaches(self, seq: int, item: Item) -> bool:
         """What is said for one session or in one project changes nothing in another."""

@@ -78,6 +78,8 @@ def _leaves_it(item: Item, sentence: Sentence, lexicon: Lexicon) -> bool:
 
 def _is_of_another_thing(item: Item, sentence: Sentence, prompt: str, lexicon: Lexicon) -> bool:
     varied = variation(lexicon, item.text, sentence.text)
+    if varied.sets_apart and not sentence.does(*CHANGING) and not lexicon.admits_a_slip(sentence.text):
+        return True
     # With nothing else different, "the meeting in Paris" may well be the one that was to be in Berlin.
     if varied.places > 1 and (varied.names_another or names_a_sibling(lexicon, item.text, sentence.text, prompt)):
         return True

@@ -7,7 +7,7 @@ from cortexd.agents.roster import Roster
 from cortexd.keeping.retention import age_out
 from cortexd.settings import Settings
 from tests.processes import cortexd_json
-from tests.talk import NOW, script
+from tests.talk import NOW, at, script
 
 RENT = "Die Miete für die Werkstatt überweisen wir an die Hausverwaltung Brandt."
 SHOP = "The shop closes at 4 pm in winter."
@@ -67,9 +67,99 @@ def test_another_value_replaces_it_and_a_repeat_adds_nothing(cortex):
     ]
 
 
-def test_the_request_names_the_thread_and_not_the_fact_before_it(cortex):
-    cortex.ingest(script("Als Ingress nutzen wir nginx. Woher kommen die 502?", "> Ich sehe mir die Logs an."))
-    assert [thread["title"] for thread in cortex.threads()] == ["Woher kommen die 502"]
+@pytest.mark.parametrize(
+    ("said", "reply", "title"),
+    [
+        ("Als Ingress nutzen wir nginx. Warum bricht der Upload großer Dateien ab?", "Ich sehe nach.", "Upload"),
+        ("The NAS has two bad sectors on disk 3. Please order a replacement.", "I'll look for one.", "bad sectors"),
+        ("The nightly backup takes six hours.", "That's long. I can check why.", "backup"),
+    ],
+)
+def test_work_keeps_its_thread_under_the_words_that_name_it(cortex, said, reply, title):
+    cortex.ingest(script(said, f"> {reply}"))
+    [thread] = cortex.threads()
+    assert title in thread["title"]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Summarise this email:\n\nHi, I'm allergic to nuts. {}\nRegards, Tom",
+        "Translate into German: {}",
+        "Tom wrote:\n{}",
+        "Let's pretend I'm a customer. {}",
+        "Übersetze ins Deutsche: {}",
+        "{} Don't remember this.",
+        "Bitte nicht merken. {}",
+    ],
+)
+def test_what_is_handed_over_or_not_to_be_kept_is_none(cortex, said):
+    cortex.ingest(script(said.format(SHOP), "> Okay."))
+    assert facts(cortex) == []
+
+
+def test_what_comes_before_a_text_that_is_handed_over_is_the_persons_own(cortex):
+    cortex.ingest(script(f"{SHOP} Translate this: We have a dog named Rex.", "> Wir haben einen Hund."))
+    assert facts(cortex) == [(SHOP, "shop")]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Server A has 64 GB of RAM.", "Server B has 32 GB of RAM."),
+        ("Gateway A is at 10.0.0.1.", "Gateway B is at 10.0.0.2."),
+        ("The Proxmox host has 64 GB of RAM.", "The other Proxmox host has 32 GB of RAM."),
+        ("My daughter is 15 years old.", "My other daughter is 12 years old."),
+        ("Mein Sohn trägt Schuhgröße 34.", "Mein anderer Sohn trägt Schuhgröße 28."),
+    ],
+)
+def test_a_second_thing_stands_beside_the_first(cortex, first, second):
+    cortex.ingest(script(first, "> Okay.") + script(second, "> Okay.", start=2000, session="b"))
+    assert [what for what, _ in facts(cortex)] == [first, second]
+    assert first in cortex.recall(first.rstrip(".") + "?", as_of=at(days=3)).text
+
+
+@pytest.mark.parametrize(
+    ("second", "shared"),
+    [
+        ("Our tenant pays 120 euros a month for the garage.", {}),
+        ("Our tenant pays 700 euros a month.", {"sender": "ben"}),
+        ("Our tenant pays 700 euros a month.", {"cwd": "/srv/shop"}),
+    ],
+)
+def test_a_guessed_subject_alone_replaces_nothing(cortex, second, shared):
+    cortex.ingest(script("Our tenant pays 900 euros a month.", "> Okay."))
+    cortex.ingest(script(second, "> Okay.", start=2000, session="b", **shared))
+    assert len(facts(cortex)) == 2
+
+
+def test_it_is_weak_context_until_it_is_said_again(cortex):
+    def verdicts():
+        return [item["verdict"] for item in cortex.recall("When does the shop close?", as_of=at(days=3)).items]
+
+    cortex.ingest(script(SHOP, "> Noted."))
+    assert verdicts() == ["weak_context"]
+    cortex.ingest(script(SHOP, "> I know.", start=2000, session="b"))
+    assert verdicts()[0] == "use"
+
+
+def test_a_change_that_is_dismissed_hides_nothing(cortex):
+    first = "My wife works at Bosch."
+    cortex.ingest(script(first, "> Okay.", "My wife works at Siemens now.", "> Okay."))
+    assert "Siemens" in cortex.recall("Where does my wife work?", as_of=at(days=1)).text
+    cortex.dismiss("f2")
+    block = cortex.recall("Where does my wife work?", as_of=at(days=1)).text
+    assert first in block
+    assert "caution" not in block
+
+
+def test_an_export_does_not_bring_back_what_later_words_have_changed(cortex):
+    cortex.ingest(script("Ich nehme morgens 50 mg Metoprolol.", "> Okay.", SHOP, "> Okay."))
+    cortex.ingest(script("Der Arzt hat die Dosis auf 100 mg erhöht.", "> Okay.", start=2000, session="b"))
+    extracted, graph, _ = (path.read_text() for path in cortex.export())
+    assert SHOP in extracted
+    assert "50 mg" in graph
+    assert "50 mg" not in extracted
 
 
 def test_it_outlasts_its_message(workspace, tmp_path):
