@@ -515,6 +515,8 @@ def test_forgetting_spares_a_finding_that_is_worded_alike_but_not_what_it_took_o
     [
         ("biscuit cant do beef either", "biscuit cant do beef", 1),
         ("previews end up on larch; push so that I can look", "previews end up on larch", 1),
+        ("We can spend 21,000 in total.", "We can spend 21,000", 1),
+        ("Wer von draußen rein will, nimmt WireGuard.", "von draußen rein will, nimmt WireGuard", 1),
         ("we could put previews on larch", "previews on larch", 0),
     ],
 )

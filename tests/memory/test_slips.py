@@ -173,3 +173,21 @@ def test_recall_gives_the_statement_and_not_the_slip_as_well(cortex):
     cortex.ingest(script(LICENCES, "> Noted.", "Sorry, my mistake, I meant 120.", "> Okay."))
     found = cortex.recall("Draft the order for the licences, I meant to do it today", as_of=at(days=1))
     assert [item["text"] for item in found.items] == ["We decided to order 120 licences."]
+
+
+NURSERY = ("weve got a place at little acorns nursery. write a thank you", "> Here it is.")
+
+
+def test_a_slip_that_cannot_be_placed_is_not_filed_under_the_thread_in_focus(cortex):
+    cortex.ingest(
+        script(*NURSERY, "her jabs are on the 9th at 10", "> In the calendar.", "no wait 11.30", "> Changed.")
+    )
+    assert [one["what"] for one in cortex.decisions()] == ["her jabs are on the 9th at 10: no wait 11.30"]
+    cortex.forget(search="jabs")
+    assert "jabs" not in cortex.brief(as_of=at(hours=1))
+
+
+def test_a_thing_and_a_weekday_need_no_title_before_them(cortex):
+    said = "Let's do swimming on Fridays instead"
+    cortex.ingest(script(*NURSERY, said, "> Fine."))
+    assert [one["what"] for one in cortex.decisions()] == [said]
