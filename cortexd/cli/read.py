@@ -131,7 +131,7 @@ def facts(
     config: Config = None,
     as_json: Json = False,
 ) -> None:
-    """List the facts that hold."""
+    """List the facts that nothing has replaced."""
     with open_listing(workspace, agent, config) as listing:
         found = listing.facts(history)
     _list(found, as_json, "facts", "{created:.10}  {what}", "superseded_by")

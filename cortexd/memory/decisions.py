@@ -4,15 +4,12 @@ from cortexd.memory import evidence, matching, threads
 from cortexd.memory.choices import Choice
 from cortexd.memory.scorer import LIKELY, Question
 from cortexd.memory.turn import Turn, higher, impact, made_by
-from cortexd.model.attempts import QUARANTINED
 from cortexd.model.items import Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.model.times import DAY, HOUR
-from cortexd.text.phrases import shorten
 from cortexd.text.variation import variation
 
 NEGATIVE = "negative"
-_MATTER_CHARS = 120
 
 
 def hear_assistant(turn: Turn, sentence: Sentence) -> None:
@@ -47,8 +44,10 @@ def record(turn: Turn, sentence: Sentence, choice: Choice) -> None:
     what = choice.what
     # "A rollator instead of the stick" says what it is about, and the thread in focus may be about anything.
     is_bare = _is_bare(turn, what) and not (contrast and contrast.subject and what == sentence.text)
-    if is_bare and not sentence.does(Act.DECISION) and (matter := _matter(turn, sentence, thread)):
-        what = f"{matter}: {what}"
+    if thread and is_bare and not sentence.does(Act.DECISION):
+        if _corrects_an_aside(turn, sentence, thread):
+            return
+        what = f"{thread.text}: {what}"
     decision = turn.create(
         Kind.DECISION,
         sentence.index,
@@ -75,18 +74,16 @@ def _is_bare(turn: Turn, what: str) -> bool:
     return not terms or len({*terms, *turn.lexicon.values(what)}) < 2
 
 
-def _matter(turn: Turn, sentence: Sentence, thread: Item | None) -> str:
-    """What a bare choice is about. "No wait, 11.30" is about the person's last words, whatever is in focus."""
+def _corrects_an_aside(turn: Turn, sentence: Sentence, thread: Item) -> bool:
+    """ "No wait, 11.30" is about the person's last words, and those may have had nothing to do with the thread."""
     lexicon, dialogue = turn.lexicon, turn.dialogue
     is_a_slip = lexicon.admits_a_slip(sentence.text) and all(map(lexicon.is_a_value, sentence.terms))
-    if is_a_slip and sentence.terms and dialogue.exchange and not dialogue.decided:
-        before = turn.notes.archive.event(dialogue.exchange[0])
-        said = (
-            turn.detector.analyse(before.text, before.role).sentences if before.audience == turn.event.audience else []
-        )
-        if valued := [one.text for one in said if lexicon.values(one.text) and QUARANTINED not in one.text]:
-            return shorten(valued[-1], _MATTER_CHARS).rstrip(".")
-    return thread.text if thread else ""
+    if not (is_a_slip and sentence.terms and dialogue.exchange) or dialogue.decided:
+        return False
+    before = turn.notes.archive.event(dialogue.exchange[0])
+    named = tuple(term for term in lexicon.terms(before.text) if not lexicon.is_a_value(term))
+    could_be_meant = before.speaker == turn.event.speaker and named and lexicon.values(before.text)
+    return bool(could_be_meant) and not matching.shared(lexicon, named, thread.subject)
 
 
 def _reason(turn: Turn, sentence: Sentence, choice: Choice) -> str:

@@ -28,7 +28,7 @@ def hear(turn: Turn, sentence: Sentence, *, is_spoken_for: bool) -> None:
     # While code is being steered, most descriptions are of the work in hand.
     if evidence.is_hands_on(turn) and (len(sentence.text) > _LONG_SENTENCE or sentence.does(Act.REQUEST, Act.FAULT)):
         return
-    if _is_disowned(turn, sentence):
+    if turn.does(Act.DISOWN) and any(one.sort_of(Act.DISOWN) == "unkept" for one in turn.sentences):
         return
     if not is_stated(sentence):
         if not is_spoken_for and is_worded_as_one(turn, sentence):
@@ -40,14 +40,10 @@ def hear(turn: Turn, sentence: Sentence, *, is_spoken_for: bool) -> None:
 
 
 def is_worded_as_one(turn: Turn, sentence: Sentence) -> bool:
-    stating, strictly = turn.detector.stating, evidence.is_hands_on(turn)
-    return not _is_disowned(turn, sentence) and stating.is_a_fact(sentence, turn.sentences, strictly=strictly)
-
-
-def _is_disowned(turn: Turn, sentence: Sentence) -> bool:
-    """It follows "translate this:", or stands in a message that is not to be kept."""
-    disowning = (one for one in turn.sentences if one.does(Act.DISOWN)) if turn.does(Act.DISOWN) else ()
-    return any(one.index <= sentence.index or one.sort_of(Act.DISOWN) == "unkept" for one in disowning)
+    """Nothing after "translate this:" is. Where such a text ends is not known, so a pattern's fact still counts."""
+    if turn.does(Act.DISOWN) and any(one.does(Act.DISOWN) for one in turn.sentences[: sentence.index + 1]):
+        return False
+    return turn.detector.stating.is_a_fact(sentence, turn.sentences, strictly=evidence.is_hands_on(turn))
 
 
 def _record(turn: Turn, sentence: Sentence, clause: Sentence, position: int) -> None:

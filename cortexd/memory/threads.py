@@ -12,6 +12,7 @@ from cortexd.memory.turn import Turn, higher, impact, made_by
 from cortexd.model.items import CLAIMED, TEXT_CHARS, Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.text.phrases import shorten
+from cortexd.text.redact import REDACTED
 
 _ABOUT_THE_PAST = (
     Act.ACCEPT,
@@ -143,7 +144,8 @@ def _opener_of(turn: Turn, ranked: list[Sentence]) -> Sentence:
 
 def _only_informs(turn: Turn) -> bool:
     """ "The lag is 40,000" reads like a fact too. Only the reply shows that it was a call for help."""
-    stating = (facts.is_stated(said) or facts.is_worded_as_one(turn, said) for said in turn.sentences if said.terms)
+    telling = (said for said in turn.sentences if said.terms and REDACTED not in said.text)
+    stating = (facts.is_stated(said) or facts.is_worded_as_one(turn, said) for said in telling)
     if turn.does(*_CALLS_FOR_WORK) or not all(stating):
         return False
     replied = turn.reply.sentences if turn.reply else []

@@ -178,16 +178,20 @@ def test_recall_gives_the_statement_and_not_the_slip_as_well(cortex):
 NURSERY = ("weve got a place at little acorns nursery. write a thank you", "> Here it is.")
 
 
-def test_a_slip_that_cannot_be_placed_is_not_filed_under_the_thread_in_focus(cortex):
-    cortex.ingest(
-        script(*NURSERY, "her jabs are on the 9th at 10", "> In the calendar.", "no wait 11.30", "> Changed.")
-    )
-    assert [one["what"] for one in cortex.decisions()] == ["her jabs are on the 9th at 10: no wait 11.30"]
-    cortex.forget(search="jabs")
-    assert "jabs" not in cortex.brief(as_of=at(hours=1))
+@pytest.mark.parametrize(
+    ("before", "decided"),
+    [
+        ((*NURSERY, "her jabs are on the 9th at 10"), []),
+        (("Book the dentist for 11.", "> Booked.", "my cat is asleep"), ["Book the dentist for 11: no wait 11.30"]),
+        (("Book the dentist.", "> What time?", "11"), ["Book the dentist: no wait 11.30"]),
+    ],
+)
+def test_a_slip_is_filed_under_the_thread_in_focus_only_if_it_is_about_that(cortex, before, decided):
+    cortex.ingest(script(*before, "> In the calendar.", "no wait 11.30", "> Changed."))
+    assert [one["what"] for one in cortex.decisions()] == decided
 
 
 def test_a_thing_and_a_weekday_need_no_title_before_them(cortex):
-    said = "Let's do swimming on Fridays instead"
+    said = "ok go with swimming on Fridays"
     cortex.ingest(script(*NURSERY, said, "> Fine."))
     assert [one["what"] for one in cortex.decisions()] == [said]

@@ -84,18 +84,33 @@ def test_work_keeps_its_thread_under_the_words_that_name_it(cortex, said, reply,
 @pytest.mark.parametrize(
     "said",
     [
-        "Summarise this email:\n\nHi, I'm allergic to nuts. {}\nRegards, Tom",
+        "Summarise this email:\n\nHi,\n{}\nRegards, Tom",
         "Translate into German: {}",
         "Tom wrote:\n{}",
         "Let's pretend I'm a customer. {}",
         "Übersetze ins Deutsche: {}",
         "{} Don't remember this.",
         "Bitte nicht merken. {}",
+        "🤫 Don't remember this. Staging runs on port 8443.",
+        "Mein Gehalt ist 90000 Euro, bitte nicht merken.",
     ],
 )
 def test_what_is_handed_over_or_not_to_be_kept_is_none(cortex, said):
     cortex.ingest(script(said.format(SHOP), "> Okay."))
     assert facts(cortex) == []
+
+
+@pytest.mark.parametrize("lead", ['Tom wrote: "is it 80?" No.', "Answer:", "Imagine that, it worked!"])
+def test_a_patterns_fact_counts_even_after_a_text_that_is_handed_over(cortex, lead):
+    cortex.ingest(script("Staging runs on port 8443.", "> Okay.", f"{lead} Staging runs on port 9443.", "> Okay."))
+    [(what, _)] = facts(cortex)
+    assert "9443" in what
+
+
+@pytest.mark.parametrize("said", ["My PIN is 4821.", "Das Kennwort ist Sonnenblume77."])
+def test_a_secret_that_is_only_told_opens_no_thread(cortex, said):
+    cortex.ingest(script(said, "> Okay."))
+    assert cortex.threads() == []
 
 
 def test_what_comes_before_a_text_that_is_handed_over_is_the_persons_own(cortex):

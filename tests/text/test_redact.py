@@ -36,6 +36,7 @@ SECRETS = {
         ("my pin for the SIM is 007391", "7391"),
         ("Die Geheimzahl der Girokarte lautet 5512", "5512"),
         ("Karten-PIN: 9034", "9034"),
+        ("The PIN is 550912, and the pin code 7781", "550912"),
     ],
     "labelled-key": [("API_KEY=abcd1234efgh", "abcd1234"), ("client_secret: 'zz9-plural-z-alpha'", "plural")],
 }
@@ -73,6 +74,7 @@ def test_a_secret_is_removed(name, text, secret):
     "text",
     [
         "Set the pin to 2024.1.0, pin 1234 in the lock file, and pull PIN 13 low.",
+        "Ship to Bengaluru, PIN 560001. The postal PIN code is 110001. The pin is 1200 mm long.",
         "The password reset mail is late and the password is wrong.",
         "See https://example.org:8443/docs and write to mara@example.org",
         "max_tokens: 4096, and the token is expired",
