@@ -145,7 +145,7 @@ FIELDS = {
     " family learned shadow",
     "feedback": "id feedback family counted",
     "remember": ITEM,
-    "why": f"{ITEM} detector hints sources type date session file history what links strength",
+    "why": f"{ITEM} detector hints doubted_by sources type date session file history what links strength",
     "forget": "items id kind text passages out_of_reach",
     "export": "files",
     "guard": "safe confidence action patterns legitimate_context",

@@ -57,7 +57,8 @@ def test_forgetting_asks_first(page, workspace):
     page.get_by_label("Forget d1").click()
     expect(page.get_by_role("dialog")).to_contain_text("Postgres")
     page.keyboard.press("Escape")
-    expect(page.get_by_role("dialog")).to_have_count(0)
+    # By its tag: it loses its role a moment before it leaves the page, and its label would match below.
+    expect(page.locator("dialog")).to_have_count(0)
     assert DECIDED in stored(workspace)
     page.get_by_label("Forget d1").click()
     confirm(page, "Forget for good")
