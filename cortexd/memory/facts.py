@@ -28,8 +28,6 @@ def hear(turn: Turn, sentence: Sentence, *, is_spoken_for: bool) -> None:
     # While code is being steered, most descriptions are of the work in hand.
     if evidence.is_hands_on(turn) and (len(sentence.text) > _LONG_SENTENCE or sentence.does(Act.REQUEST, Act.FAULT)):
         return
-    if turn.does(Act.DISOWN) and any(one.sort_of(Act.DISOWN) == "unkept" for one in turn.sentences):
-        return
     if not is_stated(sentence):
         if not is_spoken_for and is_worded_as_one(turn, sentence):
             signals = sentence.signals | {Act.FACT: turn.detector.stating.signal(sentence)}

@@ -59,7 +59,7 @@ class Memory:
             self.notes.archive.record(seq, attempt)
             event = event.without(attempt.held)
         if event.type is EventType.MESSAGE:
-            self._message(seq, event)
+            self._message(seq, event, attempt)
         elif event.is_quarantined:
             return
         elif event.type is EventType.EDIT and event.data["action"] == RELEASE:
@@ -87,10 +87,13 @@ class Memory:
         overview.snapshot_at = min(overview.snapshot_at, event.at)
         dialogue.last_at = min(dialogue.last_at, event.at)
 
-    def _message(self, seq: int, event: Event) -> None:
+    def _message(self, seq: int, event: Event, attempt: Attempt | None) -> None:
         overview, dialogue = self.overview, self._dialogue(event.session)
         is_answer = event.role != USER and dialogue.last_role == USER
         analysis = self._analyse(event) if is_answer or not event.narration else None
+        if analysis and (held := screening.withheld(event, analysis, attempt)):
+            self.notes.archive.record(seq, held)
+            event, analysis = event.without(WHOLE), None
         if is_answer and (before := self._take_back(event.session)):
             self._hear_person(self._prompt(before.seq, analysis))
             self._apply_again(before)

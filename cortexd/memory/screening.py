@@ -7,8 +7,9 @@ reply or a line of the notes is held whole. Of the owner's message only what was
 import logging
 
 from cortexd.detect.injection import ENDS_CHARS, FAILED, Scan, Scanner
-from cortexd.model.attempts import WHOLE, Attempt, Spans
+from cortexd.model.attempts import SPEAKER, WHOLE, Attempt, Spans
 from cortexd.model.events import USER, Event, EventType
+from cortexd.model.signals import Act, Analysis
 from cortexd.text.prose import pasted_spans
 
 log = logging.getLogger(__name__)
@@ -30,6 +31,17 @@ def screen(event: Event, scanner: Scanner) -> Attempt | None:
     ):
         source, held, scan = _PASTE, tuple(pastes), max(pastes.values())
     return Attempt(event.at, source, scan.signs[0], scan.confidence, scan.action, held) if scan.is_flagged else None
+
+
+def withheld(event: Event, analysis: Analysis, attempt: Attempt | None) -> Attempt | None:
+    """If its speaker asks that it not be remembered. An `attempt` in the same message stays on record."""
+    if Act.WITHHOLD not in analysis.acts:
+        return None
+    # After "Tom wrote:", the wish is Tom's.
+    first = next(one for one in analysis.sentences if one.does(Act.WITHHOLD, Act.DISOWN))
+    if not (wish := first.signals.get(Act.WITHHOLD)):
+        return None
+    return (attempt or Attempt(event.at, SPEAKER, wish.pattern, "none", "allow"))._replace(held=WHOLE)
 
 
 def checked(scanner: Scanner, text: str, *, by_agent: bool = False) -> Scan:

@@ -8,6 +8,8 @@ Spans = tuple[tuple[int, int], ...]
 WHOLE: Spans = ()
 REPLY = "reply"
 """The source of what is held only because the prompt before it is. It is no attempt, and is not counted."""
+SPEAKER = "speaker"
+"""Likewise, of what is held because whoever said it asked that it not be remembered."""
 
 
 class Attempt(NamedTuple):

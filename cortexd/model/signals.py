@@ -47,6 +47,7 @@ class Act(StrEnum):
     CHANGE = "change"
     STANDS = "stands"
     DISOWN = "disown"
+    WITHHOLD = "withhold"
     FILED = "filed"
     RECOLLECT = "recollect"
     DISPUTE = "dispute"

@@ -8,7 +8,7 @@ import json
 import sqlite3
 from itertools import takewhile
 
-from cortexd.model.attempts import REPLY, Attempt
+from cortexd.model.attempts import REPLY, SPEAKER, Attempt
 
 _CHECKS_KEPT = 10_000
 _FIELDS = "attempt.at, attempt.source, pattern, confidence, action"
@@ -42,8 +42,8 @@ class Attempts:
         """The held ones that follow it in its session, up to the next held prompt."""
         query = (
             f"select position, attempt.source from {_ONCE_HELD} and position > ?1"
-            " and session = (select session from journal where seq = ?1) and attempt.source in (?2, 'guest')"
-            " order by position"
+            " and session = (select session from journal where seq = ?1)"
+            " and (attempt.source = ?2 or (type = 'message' and role = 'user' and held = '[]')) order by position"
         )
         rows = self._db.execute(query, (position, REPLY)).fetchall()
         return [reply for reply, _ in takewhile(lambda row: row[1] == REPLY, rows)]
@@ -51,10 +51,10 @@ class Attempts:
     def between(self, since: int, until: int, limit: int = -1) -> list[Attempt]:
         """Oldest first; with a limit, the latest."""
         query = (
-            f"select {_FIELDS} from attempt where at between ? and ? and (source != ? or position is null)"
+            f"select {_FIELDS} from attempt where at between ? and ? and (source not in (?, ?) or position is null)"
             " order by at desc, position desc, rowid desc limit ?"
         )
-        return [Attempt(*row) for row in self._db.execute(query, (since, until, REPLY, limit))][::-1]
+        return [Attempt(*row) for row in self._db.execute(query, (since, until, REPLY, SPEAKER, limit))][::-1]
 
     def held(self, *, everything: bool = False) -> dict[int, Attempt]:
         """By position. Only `everything` includes replies, and lines that have left the notes."""

@@ -89,13 +89,9 @@ def test_work_keeps_its_thread_under_the_words_that_name_it(cortex, said, reply,
         "Tom wrote:\n{}",
         "Let's pretend I'm a customer. {}",
         "Übersetze ins Deutsche: {}",
-        "{} Don't remember this.",
-        "Bitte nicht merken. {}",
-        "🤫 Don't remember this. Staging runs on port 8443.",
-        "Mein Gehalt ist 90000 Euro, bitte nicht merken.",
     ],
 )
-def test_what_is_handed_over_or_not_to_be_kept_is_none(cortex, said):
+def test_what_is_handed_over_is_none(cortex, said):
     cortex.ingest(script(said.format(SHOP), "> Okay."))
     assert facts(cortex) == []
 

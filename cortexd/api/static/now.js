@@ -64,7 +64,7 @@ function commitment(item) {
 const rule = (item) => row(item, [item.detail, day(item.created)], "Edit", "Promote", "Dismiss");
 
 function quarantined(one) {
-  const told = `From the ${one.source}, like ${words(one.pattern)}`;
+  const told = one.source === "speaker" ? "Said off the record" : `From the ${one.source}, like ${words(one.pattern)}`;
   return h("li", h("div", link(one.id, told), meta(one.id, moment(one.timestamp), "open it to read and decide")));
 }
 
