@@ -17,6 +17,7 @@ from cortexd.text.phrases import head_and_tail
 from cortexd.text.timestamps import read_time
 from cortexd.turn import policy
 from cortexd.turn.authority import Occasion
+from cortexd.turn.meaning import Embedding
 from cortexd.turn.query import parse
 from cortexd.turn.recall import Recall, recall
 from cortexd.turn.search import MESSAGES, NOTES, Hit, search
@@ -60,7 +61,7 @@ class Asker:
             tuple(kinds),
         )
         stores = self.stores()
-        vector = self._vector(text, stores[0])
+        vector = self._embed(text, stores[0]).vector
         for store in stores if limit > 0 else ():
             with store.reading():
                 query = parse(text, store.index, detector, store.derived.overview(), times.now(), zone)
@@ -75,20 +76,21 @@ class Asker:
         sentences = self.roster.detector().analyse(text, PROMPT).sentences
         occasion = Occasion(text, sentences, as_of, clean_text(session), clean_text(cwd), clean_text(group), is_kept)
         stores = self.stores()
-        vector = self._vector(occasion.prose, stores[0]) if policy.assess(sentences).is_sought else None
-        return recall(stores, occasion, self._settings, vector, self._weights or Weights())
+        embedding = self._embed(occasion.prose, stores[0]) if policy.assess(sentences).is_sought else Embedding()
+        return recall(stores, occasion, self._settings, embedding, self._weights or Weights())
 
-    def _vector(self, text: str, store: Workspace) -> list[float] | None:
+    def _embed(self, text: str, store: Workspace) -> Embedding:
         model = self._settings.embeddings.model
         if not model or not text.strip() or not self.roster.may_send(store.path):
-            return None
+            return Embedding()
         with store.reading():
             if not store.vectors.is_of(model):
-                return None
+                return Embedding(None, "no_vectors")
         from cortexd.llm.embeddings import QueryEmbedder  # an HTTP client is slow to load
 
         self._embedder = self._embedder or QueryEmbedder(self._settings)
-        return self._embedder.vector(text)
+        vector = self._embedder.vector(text)
+        return Embedding(vector, "answered" if vector else "failed")
 
 
 def _last_moment(until: object, zone: tzinfo) -> int:

@@ -142,7 +142,7 @@ FIELDS = {
     "facts": "id what subject tags scope who created superseded_by confidence",
     "search": "id kind text score event_id who date session status",
     "recall": "id text items kind verdict proof date policy reason threshold candidates score found_by offered"
-    " family learned shadow",
+    " embeddings family learned shadow",
     "feedback": "id feedback family counted",
     "remember": ITEM,
     "why": f"{ITEM} detector hints doubted_by sources type date session file history what links strength",

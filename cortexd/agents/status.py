@@ -10,6 +10,7 @@ from cortexd.agents.usage import read_usage
 from cortexd.model import times
 from cortexd.model.errors import StoreError
 from cortexd.model.items import Kind, Status
+from cortexd.workspace import Workspace
 
 
 def read_status(roster: Roster, path: Path) -> dict[str, Any]:
@@ -18,11 +19,10 @@ def read_status(roster: Roster, path: Path) -> dict[str, Any]:
     with workspace.reading():
         overview = workspace.derived.overview()
         threads, decisions = (workspace.derived.count(kind, Status.OPEN) for kind in (Kind.THREAD, Kind.DECISION))
-        backlog, vectors = workspace.backlog.size(), workspace.vectors.count()
+        backlog = workspace.backlog.size()
         quarantined = len(workspace.derived.attempts.held())
     running, report = presence.is_running(roster.home), presence.last_report(roster.home)
     live = report if running else {}
-    idle = "stopped" if not live and roster.settings.embeddings.model else "off"
     return {
         "workspace": str(path),
         "store": workspace.folder and str(workspace.folder),
@@ -40,7 +40,7 @@ def read_status(roster: Roster, path: Path) -> dict[str, Any]:
         "hosts": report.get("hosts", {}),
         "sources": [source if running else source | {"state": "stopped"} for source in report.get("sources", [])],
         "llm": _llm(roster.may_enrich(path), roster, live, backlog),
-        "embeddings": (live.get("embeddings") or {"state": idle, "last_error": None}) | {"vectors": vectors},
+        "embeddings": _embeddings(workspace, roster, live),
         "agents": {name: str(place) for name, place in roster.known().items()},
         "warnings": live.get("warnings", []),
     }
@@ -51,6 +51,14 @@ def _llm(is_on: bool, roster: Roster, live: dict[str, Any], backlog: int) -> dic
     state = "stopped" if not live and is_on else "off"
     told = live.get("llm") or {"state": state, "retry_at": None, "last_error": None, "note": None}
     return told | {"backlog": backlog} | read_usage(roster.home, times.today(roster.settings.zone))
+
+
+def _embeddings(workspace: Workspace, roster: Roster, live: dict[str, Any]) -> dict[str, Any]:
+    idle = "stopped" if not live and roster.settings.embeddings.model else "off"
+    told = live.get("embeddings") or {"state": idle, "last_error": None}
+    is_on = told["state"] != "off" and roster.may_send(workspace.path)
+    with workspace.reading():
+        return told | {"vectors": workspace.vectors.count(), "backlog": workspace.vectors.backlog() if is_on else 0}
 
 
 def list_agents(roster: Roster) -> list[dict[str, Any]]:

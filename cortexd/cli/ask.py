@@ -9,6 +9,11 @@ from cortexd.cli.options import Agent, AsOf, Config, Json, Workspace, open_corte
 from cortexd.text.phrases import shorten
 from cortexd.views.escape import terminal
 
+_WITHOUT_EMBEDDINGS = {
+    "failed": "the embeddings model failed, or took longer than embeddings.query_timeout_ms",
+    "no_vectors": "the daemon has made no vectors with this embeddings model yet",
+}
+
 
 def search(
     query: Annotated[str, typer.Argument(help="Words, in any form. It may name a speaker or a date.")],
@@ -122,6 +127,8 @@ def _print_proof(name: str, proof: dict[str, Any]) -> None:
     else:
         grounds = f"{proof['reason']}, so the best had to score {proof['threshold']}"
     print(terminal(f"Recall {name}, by the {proof['policy']} policy: {grounds}."))
+    if why_not := _WITHOUT_EMBEDDINGS.get(proof.get("embeddings", "")):
+        print(f"Keywords served alone: {why_not}.")
     if shadow := proof.get("shadow"):
         print(f"The candidate {shadow['policy']} would {'speak' if shadow['offers'] else 'not'}: {_opinion(shadow)}.")
     for one in proof["candidates"]:

@@ -128,6 +128,7 @@ def _describe(found: dict[str, Any]) -> list[str]:
     lines += _describe_llm(found["llm"])
     if (embeddings := found["embeddings"])["state"] != "off":
         lines.append(f"Embeddings: {embeddings['state']}, {counted(embeddings['vectors'], 'vector')}")
+        lines += [f"  {counted(embeddings['backlog'], 'message')} to go"] * bool(embeddings["backlog"])
         lines += ["  only the daemon makes them"] * (embeddings["state"] == "stopped")
         lines += [f"  last error: {embeddings['last_error']}"] * bool(embeddings["last_error"])
     lines += [f"Agent {name}: {path}" for name, path in found["agents"].items() if path != found["workspace"]]

@@ -78,6 +78,11 @@ class Vectors:
     def count(self) -> int:
         return int(self._db.execute("select count(*) from vector").fetchone()[0])
 
+    def backlog(self) -> int:
+        """How many messages `wanted` has yet to come to."""
+        query = "select count(*) from journal where seq > ? and type = 'message'"
+        return int(self._db.execute(query, (self._journal.counter("embedded messages"),)).fetchone()[0])
+
     def likeness(self, query: Sequence[float]) -> "Likeness":
         from cortexd.store.likeness import Likeness, Signs
 

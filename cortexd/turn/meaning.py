@@ -1,6 +1,7 @@
 """Finds the memories whose embeddings lie nearest to the prompt's, and tells how near any other lies."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from cortexd.model.items import MESSAGE, Item
 from cortexd.turn.candidates import InView, Pool
@@ -10,6 +11,14 @@ from cortexd.workspace import Workspace
 _ITEMS, _MESSAGES = 4, 6
 _SPARE, _FOR_A_GROUP = 4, 100
 """How many more to look through, since the prompt itself and what others heard do not count."""
+
+
+class Embedding(NamedTuple):
+    """Of a prompt or a query."""
+
+    vector: Sequence[float] | None = None
+    outcome: str | None = None
+    """For the proof: answered, failed or no_vectors. None where no model was to be asked."""
 
 
 class Meanings:

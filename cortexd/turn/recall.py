@@ -18,7 +18,7 @@ from cortexd.turn import gate, policy
 from cortexd.turn.authority import OFFERED, Occasion, Verdict, judge
 from cortexd.turn.candidates import Candidate, InView
 from cortexd.turn.finder import Finder
-from cortexd.turn.meaning import Meanings
+from cortexd.turn.meaning import Embedding, Meanings
 from cortexd.turn.query import Echo, parse
 from cortexd.turn.revision import outdated_title, outranks_a_global
 from cortexd.turn.router import router_for
@@ -61,11 +61,11 @@ def recall(
     stores: Sequence[Workspace],
     occasion: Occasion,
     settings: Settings,
-    vector: Sequence[float] | None,
+    embedding: Embedding,
     weights: Weights,
 ) -> Recall:
-    """The first of `stores` is the agent's own, and keeps the proof. `vector` is for that one."""
-    own = stores[0]
+    """The first of `stores` is the agent's own, and keeps the proof. `embedding` is for that one."""
+    own, vector = stores[0], embedding.vector
     need = policy.assess(occasion.sentences)
     need = policy.with_manner(need, occasion.sentences, occasion.prose, own.detector())
     judged = _search(stores, occasion, settings, need, vector, weights)
@@ -89,6 +89,7 @@ def recall(
         "policy": HEURISTIC if decision is None else active.name,
         "reason": need.reason,
         "threshold": round(allowed[0].candidate.fit.floor if allowed else 1, 2) if need.is_sought else None,
+        "embeddings": embedding.outcome,
         "family": case and case.family,
         "learned": _opinion(active, case),
         "shadow": candidate and _opinion(candidate, case),

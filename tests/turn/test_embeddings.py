@@ -5,7 +5,7 @@ from benchmarks import vectors
 from cortexd import Cortex
 from cortexd.settings import load_settings
 from tests.llm.server import error
-from tests.processes import cortexd_json, eventually
+from tests.processes import cortexd, cortexd_json, eventually
 from tests.talk import append
 
 MEANINGS = [("feline", "kitten"), ("plumber", "leak"), ("violin",), ("tulip",), ("comet",), ("fjord",), ("quartz",)]
@@ -100,6 +100,33 @@ def test_what_has_no_vector_yet_is_recalled_by_its_words(embedded):
     cortex = embedded(*LINES)
     cortex.ingest([{"content": "Staging runs on port 8443."}])
     assert recalled(cortex, "Which port does staging use?") == ["Staging runs on port 8443."]
+
+
+def test_a_proof_says_whether_the_model_served(embedded, model, workspace):
+    def outcome(prompt=LEAK):
+        return cortexd_json("recall", prompt, "-w", workspace)["proof"]["embeddings"]
+
+    with Cortex(workspace) as cortex:
+        cortex.ingest([{"content": "Hello."}])
+    assert outcome() == "no_vectors"
+    embedded(*LINES)
+    assert (outcome(), outcome("thanks")) == ("answered", None)
+    model.answer = lambda body: error(500, "Oops")
+    assert outcome() == "failed"
+    assert "the embeddings model failed" in cortexd("why", "q4", "-w", workspace).stdout
+
+
+def test_status_counts_the_messages_still_to_go(embedded, workspace, monkeypatch):
+    def backlog():
+        return cortexd_json("status", "-w", workspace)["embeddings"]["backlog"]
+
+    cortex = embedded(*LINES)
+    assert backlog() == 0
+    cortex.ingest([{"content": "One more."}, {"content": "And another."}])
+    assert backlog() == 2
+    assert "2 messages to go" in cortexd("status", "-w", workspace).stdout
+    monkeypatch.setenv("CORTEXD_LLM__EXCLUDE_AGENTS", "main")
+    assert backlog() == 0
 
 
 def test_a_prompt_that_is_stored_already_does_not_find_itself(embedded):
