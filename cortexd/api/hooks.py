@@ -77,6 +77,6 @@ def _recall(asker: Asker, call: Hook, session: str) -> str:
         group = audience_of(own.derived, session)
     # OpenClaw does not keep what a plugin adds to a prompt, so the next turn may need it again.
     recalled = asker.recall(call.prompt, session, call.cwd, group, times.now(), is_kept=call.host is not Host.OPENCLAW)
-    return "\n".join(
-        filter(None, [recalled.text, *Discipline(asker.roster, own).notes_for(call.prompt, session, group)])
-    )
+    # Not `own`: where there is no store yet, each look closes the stand-in before it.
+    notes = Discipline(asker.roster, asker.own()).notes_for(call.prompt, session, group)
+    return "\n".join(filter(None, [recalled.text, *notes]))

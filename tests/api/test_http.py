@@ -28,6 +28,13 @@ def daemon(daemons):
         started.stop()
 
 
+def test_a_first_prompt_is_answered_with_the_review_on(daemons, monkeypatch, tmp_path):
+    monkeypatch.setenv("CORTEXD_AFTER_ACTION__ENABLED", "true")
+    daemons.start()
+    call = {"host": "codex", "event": "prompt", "session": "a", "prompt": "add a table", "cwd": str(tmp_path / "new")}
+    assert Client()("/v1/hook", call) == {"briefing": "", "recall": ""}
+
+
 def test_it_listens_on_loopback_and_keeps_its_token_private(api, daemon, daemons, home, workspace):
     assert api.address.startswith("127.0.0.1:")
     assert {stat.S_IMODE((home / name).stat().st_mode) for name in ("daemon.json", "token")} == {0o600}
