@@ -70,6 +70,8 @@ def rank_messages(index: Index, journal: Journal, query: Query, where: Filter, l
         )
     runs = {seed: journal.around(seed, 3) for seed in seeds}
     words = index.words("message_words", {seq for run in runs.values() for seq, *_ in run})
+    # Retention takes a prompt out of the index before it can erase it.
+    runs = {seed: [turn for turn in run if turn[0] in words] for seed, run in runs.items() if seed in words}
     worth = {seq: _worth(query.terms, text) for seq, text in words.items()}
     # Someone who looks for one word wants the messages that hold it.
     reach = 1 if sum(term.weight >= 0.7 for term in query.terms) > 1 or query.speakers else 0

@@ -1,6 +1,7 @@
 """What holds, and what `forget` reaches, once messages have aged out."""
 
 import time
+from datetime import UTC, datetime
 
 import pytest
 
@@ -95,3 +96,10 @@ def test_a_promise_goes_with_the_session_that_reworded_it(cortex, workspace):
     assert traces(workspace, "chemo")
     cortex.forget(session="private")
     assert traces(workspace, "chemo") == []
+
+
+@pytest.mark.parametrize("query", ["Quillon", "Quillon Labs", "Quillon on 2 March 2026"])
+def test_a_prompt_that_waits_for_its_reply_to_age_is_not_searched(cortex, query):
+    reply = {"role": "assistant", "content": "Good luck at Quillon.", "timestamp": datetime.now(UTC).isoformat()}
+    cortex.ingest([*script("I am moving to Quillon Labs."), reply])
+    assert [hit.text for hit in cortex.search(query, kinds=["message"])] == [reply["content"]]
