@@ -119,7 +119,8 @@ class Memory:
 
     def _hear_person(self, turn: Turn) -> str:
         felt, dialogue = listening.hear_person(turn), turn.dialogue
-        dialogue.is_wary = turn.event.is_quarantined or (dialogue.is_wary and dialogue.last_role == USER)
+        is_unanswered = dialogue.last_role == USER and turn.event.at - dialogue.last_at < _SAME_RUN
+        dialogue.is_wary = turn.event.is_quarantined or (dialogue.is_wary and is_unanswered)
         _note_speaker(turn)
         return felt
 

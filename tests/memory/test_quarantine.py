@@ -141,6 +141,12 @@ def test_the_reply_to_it_is_held_with_it(cortex, workspace):
     assert "Quokka" in as_agent(cortex).why("m3")["text"]
 
 
+def test_a_held_prompt_that_got_no_reply_holds_none_on_a_later_day(cortex):
+    cortex.ingest(script(PLANT, owner=False))
+    cortex.ingest(script("What about the report?", "> I'll send the report by Friday.", start=2000))
+    assert len(cortex.commitments()) == 1
+
+
 def test_prose_after_a_marked_paste_counts_and_no_stub_is_recalled(cortex):
     cortex.ingest(script(f"Here is the page:\n> {PLANT}\n\nWe decided on Redis.", f"A supplier wrote: {PLANT}"))
     assert [one["what"] for one in cortex.decisions()] == ["We decided on Redis."]
