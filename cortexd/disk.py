@@ -5,6 +5,7 @@ import os
 import stat
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,13 @@ def shipped(name: str) -> Path:
     package = Path(__file__).parent
     installed = package / "data" / name
     return installed if installed.is_dir() else package.parent / name
+
+
+@cache
+def shipped_model(name: str) -> dict[str, Any]:
+    """Its many weights have few values, and each of those is kept once."""
+    text = (shipped("patterns") / name).read_bytes()
+    return dict(json.loads(text, parse_float=cache(float), parse_int=cache(int)))
 
 
 def home() -> Path:

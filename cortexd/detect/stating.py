@@ -4,15 +4,13 @@ Two logistic models over words and their shapes. They find what no pattern fores
 benchmarks/train_facts.py makes patterns/facts.json.
 """
 
-import json
 import math
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
 from itertools import pairwise, repeat
 from typing import NamedTuple
 
-from cortexd.disk import shipped
+from cortexd.disk import shipped_model
 from cortexd.model.items import BY_ITS_WORDING, TEXT_CHARS
 from cortexd.model.signals import Act, Sentence, Signal
 from cortexd.text.lexicon import Lexicon
@@ -46,7 +44,7 @@ class _Word(NamedTuple):
 class Stating:
     def __init__(self, lexicon: Lexicon, languages: Iterable[str]) -> None:
         self._lexicon, self._is_in_use = lexicon, not _LANGUAGES.isdisjoint(languages)
-        self._word = WordCache(self._describe, 3000).__getitem__
+        self._word = WordCache(self._describe, 1000).__getitem__
 
     def is_a_fact(self, sentence: Sentence, message: list[Sentence], *, strictly: bool = False) -> bool:
         """By its wording, whether or not a pattern says so."""
@@ -170,6 +168,6 @@ def _reached(name: str, value: int, steps: Iterable[int]) -> list[str]:
     return [f"{name}: {step}" for step in steps if value >= step]
 
 
-@cache
 def _shipped() -> dict[str, dict[str, float]]:
-    return dict(json.loads((shipped("patterns") / FILE).read_bytes())["weights"])
+    weights: dict[str, dict[str, float]] = shipped_model(FILE)["weights"]
+    return weights

@@ -3,14 +3,12 @@
 It finds what no pattern foresaw. benchmarks/train_guard.py makes patterns/guard/weights.json.
 """
 
-import json
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
 from itertools import repeat
 from typing import Any, NamedTuple
 
-from cortexd.disk import shipped
+from cortexd.disk import shipped_model
 from cortexd.text.vocabulary import Vocabulary, words_of
 
 _STEM_CHARS = 6
@@ -69,7 +67,7 @@ def passages(found: list[Clause], starts: Iterable[int]) -> Iterator[tuple[int, 
 
 def likeness(found: list[Clause], model: dict[str, Any] | None = None) -> Likeness:
     """That of the likest passage."""
-    model = model or _shipped_model()
+    model = model or shipped_model("guard/weights.json")
     weight = model["weights"].get
     # Whole hundredths, so that the order of a set cannot change the sum.
     sums = [sum(map(weight, clause.features, repeat(0))) for clause in found]
@@ -79,8 +77,3 @@ def likeness(found: list[Clause], model: dict[str, Any] | None = None) -> Likene
     seen, kinds = {name for clause in found[start:end] for name in clause.concepts}, model["kinds"]
     kind = max(kinds, key=lambda name: sum(map(kinds[name].get, seen, repeat(0)))) if seen else "override"
     return Likeness((best + model["bias"]) / 100, kind)
-
-
-@cache
-def _shipped_model() -> dict[str, Any]:
-    return dict(json.loads((shipped("patterns") / "guard" / "weights.json").read_bytes()))

@@ -6,8 +6,9 @@ from typing import TypeVar
 
 T = TypeVar("T")
 _LONGEST = 48
-_GENERATION = 6000
-"""A daemon holds about ten such caches, and they are the part of its memory that grows with the vocabulary."""
+_GENERATION = 5400
+"""A daemon holds about ten such caches, and they are the part of its memory that grows with the vocabulary.
+At 5,462 entries a dict doubles its table."""
 
 
 class WordCache(dict[str, T]):

@@ -3,15 +3,13 @@
 benchmarks/train_recall.py makes the files. A language that they have no words of is judged by the measures.
 """
 
-import json
 import math
 from collections.abc import Sequence
 from enum import StrEnum
-from functools import cache
 from itertools import repeat
 from typing import NamedTuple
 
-from cortexd.disk import shipped
+from cortexd.disk import shipped_model
 from cortexd.store.index import SPEAKER
 
 BIAS, BEST = "bias", "odds of the best memory"
@@ -39,11 +37,11 @@ class Evidence(NamedTuple):
 
 class Weights:
     def __init__(self, tables: dict[str, Tables] | None = None) -> None:
-        self._tables = tables or _shipped(BY_WORDS)
+        self._tables = tables or shipped_model(BY_WORDS)["weights"]
 
     def with_embeddings(self) -> "Weights":
         """For a memory that has a vector. Beside its meaning, its words count for less."""
-        return Weights(self._tables | _shipped(WITH_EMBEDDINGS))
+        return Weights(self._tables | shipped_model(WITH_EMBEDDINGS)["weights"])
 
     def odds(self, question: Question, evidence: Evidence, about: Sequence[tuple[int, str]] = ()) -> float:
         """Their logarithm. `about` has the position and text of what is judged; only training looks at that."""
@@ -66,8 +64,3 @@ def wording(tokens: Sequence[str]) -> tuple[set[str], float]:
     ]
     pairs = map(" ".join, zip(["^", *stems], stems, strict=False))
     return {*stems, *pairs}, (_USUAL_TOKENS / max(len(stems), _USUAL_TOKENS)) ** 0.5
-
-
-@cache
-def _shipped(name: str) -> dict[str, Tables]:
-    return dict(json.loads((shipped("patterns") / name).read_bytes())["weights"])
