@@ -21,7 +21,8 @@ from processes import CORTEXD, daemon, messages_read, nats_server, spread, wait_
 from cortexd import disk
 
 SUBJECT = "cortex.events.main"
-SAMPLES = 40
+SAMPLES = 200
+"""Enough that one or two stalls do not make the 95th percentile."""
 ROUNDS = 3
 RECALLS = 400
 AGENTS, TRANSCRIPTS = 100, 2000
