@@ -11,6 +11,7 @@ from cortexd.formats.envelopes import cut_own_blocks, unwrap_prompt
 from cortexd.model import times
 from cortexd.model.errors import CortexError
 from cortexd.model.items import Kind
+from cortexd.model.signals import Act
 from cortexd.store.index import Filter, speaker_token
 from cortexd.text.clean import clean_text
 from cortexd.text.phrases import head_and_tail
@@ -76,7 +77,8 @@ class Asker:
         sentences = self.roster.detector().analyse(text, PROMPT).sentences
         occasion = Occasion(text, sentences, as_of, clean_text(session), clean_text(cwd), clean_text(group), is_kept)
         stores = self.stores()
-        embedding = self._embed(occasion.prose, stores[0]) if policy.assess(sentences).is_sought else Embedding()
+        may_ask = policy.assess(sentences).is_sought and not any(one.does(Act.WITHHOLD) for one in sentences)
+        embedding = self._embed(occasion.prose, stores[0]) if may_ask else Embedding()
         return recall(stores, occasion, self._settings, embedding, self._weights or Weights())
 
     def _embed(self, text: str, store: Workspace) -> Embedding:

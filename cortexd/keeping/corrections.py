@@ -155,6 +155,7 @@ class Corrections:
             if seq not in workspace.derived.attempts.held():
                 raise CortexError(f"{name} is not in quarantine, or only as a reply; see `cortexd guard --report`")
             journal_edit(workspace, memory, {"action": RELEASE, "seq": seq}, self._role)
+            workspace.vectors.drop([name])  # it was passed over while it was held, and so were its replies
             return as_item(seq, said := workspace.derived.event(seq), words_of(said))._replace(
                 by_agent=said.role != USER
             )

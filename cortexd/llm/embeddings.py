@@ -135,7 +135,7 @@ class Embedder:
             # A mistyped name must not cost what is stored.
             await embed(self._transport, self._service.model, [""])
         size = 1 if self._breaker.failures else _BATCH
-        wanted, marks, erasures = await self._work(lambda: self._wanted(path, size))
+        wanted, marks, upsets = await self._work(lambda: self._wanted(path, size))
         vectors: list[list[float]] = []
         if wanted:
             try:
@@ -150,7 +150,7 @@ class Embedder:
             self._breaker.succeed()
             self.state, self.last_error = "up", ""
         if marks:
-            await self._work(lambda: self._save(path, list(zip(wanted, vectors, strict=False)), marks, erasures))
+            await self._work(lambda: self._save(path, list(zip(wanted, vectors, strict=False)), marks, upsets))
         return bool(marks)
 
     def _has_anothers(self, path: Path) -> bool:
@@ -163,14 +163,12 @@ class Embedder:
             is_set_up = workspace.vectors.is_of(self._service.model)
         with workspace.reading() if is_set_up else workspace.bookkeeping():
             workspace.vectors.use(self._service.model)
-            return *workspace.vectors.wanted(size), workspace.journal.counter("erasures")
+            return *workspace.vectors.wanted(size), workspace.vectors.upsets()
 
-    def _save(
-        self, path: Path, vectors: list[tuple[Wanted, list[float]]], marks: dict[str, int], erasures: int
-    ) -> None:
+    def _save(self, path: Path, vectors: list[tuple[Wanted, list[float]]], marks: dict[str, int], upsets: int) -> None:
         workspace = self._roster.workspace(path, create=False)
         with workspace.bookkeeping():
-            if workspace.journal.counter("erasures") != erasures or not workspace.vectors.is_of(self._service.model):
+            if workspace.vectors.upsets() != upsets or not workspace.vectors.is_of(self._service.model):
                 return
             if vectors and not workspace.vectors.have_length(len(vectors[0][1])):
                 log.info("the embeddings model gives vectors of another length, so all are made again")

@@ -60,6 +60,10 @@ class Journal:
         rows = self._db.execute(f"select {_COLUMNS} from journal where seq > ? order by seq limit ?", (seq, limit))
         return [(row[0], _event(row)) for row in rows]
 
+    def messages_after(self, seq: int, limit: int) -> list[tuple[int, Event]]:
+        query = f"select {_COLUMNS} from journal where seq > ? and type = 'message' order by seq limit ?"
+        return [(row[0], _event(row)) for row in self._db.execute(query, (seq, limit))]
+
     def note(self, line: str) -> str:
         """The text that was stored for a line's key; "" if none was, or if it has been forgotten."""
         key = digest("id", EventType.NOTE, "", line)

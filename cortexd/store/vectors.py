@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from cortexd.model.events import Event
 from cortexd.model.items import MESSAGE, SHOWN
 from cortexd.store.derived import stored_item
 from cortexd.store.index import searched_text
@@ -54,12 +55,15 @@ class Vectors:
             found = [Wanted(item.id, searched_text(item), True) for item in items if item.status in SHOWN]
             marks = {"embedded items": rows[-1][0]}
         else:
-            said = "select seq, sender, text from journal where seq > ? and type = 'message' order by seq limit ?"
-            rows = self._db.execute(said, (self._journal.counter("embedded messages"), limit)).fetchall()
-            found = [Wanted(f"{MESSAGE}{seq}", f"{who}: {text}" if who else text, False) for seq, who, text in rows]
-            marks = {"embedded messages": rows[-1][0]} if rows else {}
+            said = self._journal.messages_after(self._journal.counter("embedded messages"), limit)
+            found = [Wanted(f"{MESSAGE}{seq}", _spoken(one), False) for seq, one in said if not one.is_quarantined]
+            marks = {"embedded messages": said[-1][0]} if said else {}
         has = "select 1 from vector where key = ? and digest = ?"
         return [w for w in found if not self._db.execute(has, (w.key, short_digest(w.text))).fetchone()], marks
+
+    def upsets(self) -> int:
+        """It grows with whatever makes an earlier answer of `wanted` unfit to save."""
+        return self._journal.counter("erasures") + self._journal.counter("vector edition")
 
     def save(self, vectors: Iterable[tuple[Wanted, Sequence[float]]], marks: dict[str, int]) -> None:
         rows = ((w.key, w.is_item, short_digest(w.text), sign_bytes(v), value_bytes(v)) for w, v in vectors)
@@ -91,6 +95,10 @@ class Vectors:
             self._signs, self._edition = Signs(self._db, len(query)), edition
         self._signs.catch_up()
         return Likeness(self._db, self._signs, query)
+
+
+def _spoken(message: Event) -> str:
+    return f"{message.sender}: {message.text}" if message.sender else message.text
 
 
 def _number(model: str) -> int:

@@ -5,8 +5,9 @@ from benchmarks import vectors
 from cortexd import Cortex
 from cortexd.settings import load_settings
 from tests.llm.server import error
+from tests.memory.test_quarantine import PLANT
 from tests.processes import cortexd, cortexd_json, eventually
-from tests.talk import append
+from tests.talk import append, script
 
 MEANINGS = [("feline", "kitten"), ("plumber", "leak"), ("violin",), ("tulip",), ("comet",), ("fjord",), ("quartz",)]
 LINES = ["The kitten naps.", "Our plumber is Gareth Pugh.", *(f"A {words[0]} again." for words in MEANINGS[2:])]
@@ -100,6 +101,35 @@ def test_what_has_no_vector_yet_is_recalled_by_its_words(embedded):
     cortex = embedded(*LINES)
     cortex.ingest([{"content": "Staging runs on port 8443."}])
     assert recalled(cortex, "Which port does staging use?") == ["Staging runs on port 8443."]
+
+
+def test_what_is_held_is_not_sent_until_it_is_let_in(embedded, model):
+    cortex, secret = embedded(*LINES), "Off the record: Tom is leaving, and who do we call about the leak?"
+    cortex.ingest(script(secret, "> A pity about Tom.", f"The comet is late.\n> {PLANT}"))
+    embedded()
+    assert cortex.recall(secret).proof["embeddings"] is None
+    assert "The comet is late." in str(model.requests)
+    assert not any(words in str(model.requests) for words in ("Tom", PLANT))
+    sent = len(model.requests)
+    for held in cortex.guard_report()["quarantined"]:
+        cortex.reinstate(held["id"])
+    embedded()
+    assert all(words in str(model.requests[sent:]) for words in (secret, "A pity about Tom.", PLANT))
+    assert "kitten" not in str(model.requests[sent:])
+
+
+def test_what_is_let_in_during_a_call_is_not_passed_over(embedded, model, workspace):
+    def meanwhile(body):
+        if "Hello again." in body["input"]:
+            model.answer = narrow
+            with Cortex(workspace) as other:
+                other.reinstate(other.guard_report()["quarantined"][0]["id"])
+        return narrow(body)
+
+    embedded(*LINES)
+    model.answer = meanwhile
+    embedded("Off the record: Tom is leaving.", "Hello again.")
+    assert "Tom is leaving" in str(model.requests)
 
 
 def test_a_proof_says_whether_the_model_served(embedded, model, workspace):
