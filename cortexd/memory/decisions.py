@@ -63,7 +63,7 @@ def record(turn: Turn, sentence: Sentence, choice: Choice) -> None:
         thread=thread.id if thread else "",
     )
     if turn.by_person and (old := _replaced(turn, sentence, decision, known)):
-        turn.update(old, status=Status.SUPERSEDED, superseded_by=decision.id)
+        turn.supersede(old, decision)
         if undone := turn.notes.get(old.thread):
             threads.advance(turn, undone, threads.Cause.RELAPSE)
 

@@ -161,4 +161,15 @@ def _settle_the_replaced(turn: Turn, item: Item, *, is_replaced: bool) -> None:
             _settle_the_replaced(turn, old, is_replaced=is_replaced)
         elif old.status in (Status.OPEN, Status.SUPERSEDED):
             status = Status.SUPERSEDED if is_replaced else Status.OPEN
+            old = old if is_replaced else _as_before(turn, old, item)
             turn.notes.put(old._replace(status=status, superseded_by=item.id * is_replaced))
+
+
+def _as_before(turn: Turn, old: Item, dismissed: Item) -> Item:
+    """The message that replaced it would otherwise pass for one that renewed it."""
+    *sources, last = old.sources
+    if not sources or last != dismissed.sources[0] or old.updated != dismissed.created:
+        return old
+    events = map(turn.notes.archive.event, filter(None, (*sources, old.affirmed)))
+    renewed = max((event.at for event in events if event.role == USER), default=old.created)
+    return old._replace(sources=tuple(sources), updated=renewed)

@@ -51,7 +51,7 @@ def _record(turn: Turn, sentence: Sentence, clause: Sentence, position: int) -> 
     scope = Scope.SESSION if is_passing else Scope.PROJECT if turn.event.cwd else Scope.AGENT
     place = {Scope.SESSION: turn.event.session, Scope.PROJECT: turn.event.cwd}.get(scope, "")
     fields = describe(lexicon, text, clause) | {"scope": scope, "place": place}
-    here = (fact for fact in _akin(turn, lexicon.terms(text)) if fact.place in ("", place))
+    here = (fact for fact in _akin(turn, lexicon.terms(text)) if fact.holds_in(place))
     here = (fact for fact in here if not matching.is_of_another_person(lexicon, fact, text, turn.event.speaker))
     if same := next((fact for fact in here if _repeats(lexicon, text, fact)), None):
         turn.update(same, by_agent=False, confidence=max(same.confidence, 0.9))
@@ -93,21 +93,26 @@ def replace_older(turn: Turn, fact: Item, *, announced: bool) -> None:
         old
         for old in _akin(turn, fact.terms)
         if old.id != fact.id and max(old.sources[0], old.edited) < turn.seq and not turn.is_older_than(old)
-        if conflict(turn.lexicon, old, fact, announced=announced)
-        and not left_untouched(turn.lexicon, old.text, fact.text)
-        and (announced or _is_plain_enough(turn.lexicon, old, fact))
+        if replaces(turn.lexicon, old, fact, announced=announced)
     ]
     # "The API" can be short for "the admin API", but not where there is another.
     for old in [old for old in older if not _qualifiers(turn.lexicon, old, fact)] or older:
         if old.by_agent or not fact.by_agent:
-            turn.update(old, status=Status.SUPERSEDED, superseded_by=fact.id)
+            turn.supersede(old, fact)
+
+
+def replaces(lexicon: Lexicon, old: Item, new: Item, *, announced: bool) -> bool:
+    if not conflict(lexicon, old, new, announced=announced) or left_untouched(lexicon, old.text, new.text):
+        return False
+    return announced or _is_plain_enough(lexicon, old, new)
 
 
 def _is_plain_enough(lexicon: Lexicon, old: Item, new: Item) -> bool:
     """A guessed subject is too weak a tie: "we pay 120 for the garage" is no new rent."""
     if new.edited or BY_ITS_WORDING not in (old.made_by, new.made_by):
         return True
-    return (old.who, old.place) == (new.who, new.place) and variation(lexicon, old.text, new.text).revises
+    is_alike = old.who == new.who and bool(old.place) == bool(new.place)
+    return is_alike and variation(lexicon, old.text, new.text).revises
 
 
 def is_of_another_thing(lexicon: Lexicon, old: Item, new: Item, *, announced: bool) -> bool:
@@ -135,7 +140,7 @@ def _names(lexicon: Lexicon, fact: Item) -> list[str]:
 
 def conflict(lexicon: Lexicon, old: Item, new: Item, *, announced: bool = False) -> bool:
     """Whether two facts give the same thing different values. `announced` if a change was spoken of."""
-    if (old.scope is Scope.SESSION) != (new.scope is Scope.SESSION) or (old.place and new.place not in ("", old.place)):
+    if (old.scope is Scope.SESSION) != (new.scope is Scope.SESSION) or (new.place and not old.holds_in(new.place)):
         return False
     shares = _share_named(lexicon, old, new), _share_named(lexicon, new, old)
     if min(shares) < 0.5 or max(shares) < 0.8 or _repeats(lexicon, new.text, old):

@@ -8,19 +8,29 @@ person has said since outranks it. It has the authority of the message that it q
 from collections.abc import Callable
 from datetime import date
 
-from cortexd.memory import facts, matching, threads
+from cortexd.memory import facts, matching, replacing, threads
 from cortexd.memory.decisions import NEGATIVE
 from cortexd.memory.quotation import settles
 from cortexd.memory.turn import Turn, higher, impact
 from cortexd.model.events import USER
 from cortexd.model.findings import Finding, Sort
-from cortexd.model.items import BY_ITS_WORDING, IMPORTED, LASTING, SHOWN, Item, Kind, Overview, Scope, Status
+from cortexd.model.items import (
+    BY_ITS_WORDING,
+    BY_THE_MODEL,
+    IMPORTED,
+    LASTING,
+    SHOWN,
+    Item,
+    Kind,
+    Overview,
+    Scope,
+    Status,
+)
 from cortexd.model.signals import Act, Sentence
 from cortexd.model.times import end_of
 from cortexd.text.phrases import shorten
 from cortexd.text.variation import variation
 
-MODEL = "llm"
 _CONFIDENCE = 0.6
 _ALIKE = 0.6
 
@@ -55,7 +65,9 @@ class Adoption:
         elif finding.target or not turn.by_person or not self._terms or _is_no_work(sentence):
             return
         else:
-            thread = self._create(Kind.THREAD, sentence, subject=self._terms, detail=finding.detail, marks=(MODEL,))
+            thread = self._create(
+                Kind.THREAD, sentence, subject=self._terms, detail=finding.detail, marks=(BY_THE_MODEL,)
+            )
             # It may be found again by name, but does not take the conversation's focus from another thread.
             recent = turn.dialogue.recent
             turn.dialogue.recent = [*recent[:1], thread.id, *recent[1:]][: threads.RECENT_THREADS]
@@ -68,7 +80,7 @@ class Adoption:
             return
         # A title is replaced once, so that it does not change with every call; and never one that a person named.
         is_cut_from_talk = (
-            MODEL not in thread.marks
+            BY_THE_MODEL not in thread.marks
             and thread.made_by != IMPORTED
             and not thread.edited
             and len(thread.text.split()) > 3
@@ -76,7 +88,12 @@ class Adoption:
         is_a_title = len(self._terms) > 1 and matching.shared(turn.lexicon, self._terms, thread.terms) > 0
         if is_cut_from_talk and is_a_title and finding.text not in turn.event.text:
             terms = tuple(dict.fromkeys((*self._terms, *thread.terms)))
-            changes = {"text": finding.text, "subject": self._terms, "terms": terms, "marks": (*thread.marks, MODEL)}
+            changes = {
+                "text": finding.text,
+                "subject": self._terms,
+                "terms": terms,
+                "marks": (*thread.marks, BY_THE_MODEL),
+            }
         if finding.detail and thread.sources[-1] <= self._seen_upto and not turn.is_older_than(thread):
             changes["detail"] = finding.detail
         if changes:
@@ -157,7 +174,7 @@ class Adoption:
                 facts.replace_older(turn, fact, announced=turn.does(Act.CHANGE, Act.REVERSE))
         elif fact.made_by == BY_ITS_WORDING and fact.sources[0] == turn.seq and not fact.edited:
             # That is a whole sentence with a guessed subject, and may hold a second fact, or a request.
-            fact = turn.notes.put(fact._replace(text=finding.text, terms=self._terms, made_by=MODEL, **fields))
+            fact = turn.notes.put(fact._replace(text=finding.text, terms=self._terms, made_by=BY_THE_MODEL, **fields))
         self._hint(fact)
         self._replace(old, fact)
 
@@ -171,8 +188,8 @@ class Adoption:
         # The new one may have been replaced in its turn while the model was reading.
         is_sound = turn.current(new).status in (Status.OPEN, Status.SUPERSEDED)
         if old and is_sound and self._may_change(old) and (self._is_about(old) or self._revises(old)):
-            for item in (old, *filter(self._may_change, self._twins(old))):
-                turn.update(item, status=Status.SUPERSEDED, superseded_by=new.id)
+            for item in (old, *filter(self._may_change, replacing.twins(turn, old))):
+                turn.supersede(item, new)
 
     def _revises(self, old: Item) -> bool:
         """Whether the finding says something new of the item's matter. A bare "take the 400" does not name that."""
@@ -180,20 +197,6 @@ class Adoption:
         common = matching.shared(lexicon, self._terms, old.terms)
         tie = matching.tie(lexicon, f"{finding.text} {finding.hints}", old)
         return (common >= 1 or tie >= matching.ONE_MATTER) and common < len(self._terms)
-
-    def _twins(self, item: Item) -> list[Item]:
-        """The patterns and the model may each have filed the same words, under different kinds."""
-        lexicon, seq = self._turn.lexicon, item.sources[0]
-        own = set(lexicon.terms(item.text))
-        others = (one for kind in LASTING if kind is not item.kind for one in self._turn.notes.resting_on(kind, seq))
-
-        def is_a_twin(one: Item) -> bool:
-            terms = set(lexicon.terms(one.text))
-            # The patterns keep a whole sentence, and the model only what it states.
-            is_the_sentence = item.made_by == MODEL and one.made_by != MODEL and not one.hints
-            return len(own & terms) > _ALIKE * max(len(own), 0 if is_the_sentence else len(terms))
-
-        return [one for one in others if one.sources[0] == seq and is_a_twin(one)]
 
     def _hint(self, item: Item) -> None:
         if self._finding.hints and not (item := self._turn.current(item)).hints:
@@ -224,7 +227,7 @@ class Adoption:
     def _create(self, kind: Kind, sentence: Sentence, text: str = "", **fields: object) -> Item:
         turn, finding = self._turn, self._finding
         fields.setdefault("priority", impact(sentence))
-        item = turn.create(kind, self._position, text or finding.text, MODEL, confidence=_CONFIDENCE, **fields)
+        item = turn.create(kind, self._position, text or finding.text, BY_THE_MODEL, confidence=_CONFIDENCE, **fields)
         return turn.notes.put(item._replace(who=finding.who)) if finding.who and turn.by_person else item
 
     def _target(self, kind: Kind) -> Item | None:

@@ -10,6 +10,7 @@ from cortexd.memory import (
     loose_ends,
     mood,
     offers,
+    replacing,
     rules,
     threads,
     waits,
@@ -53,6 +54,7 @@ def hear_person(turn: Turn) -> str:
         commitments.hear(turn, sentence)
         if sentence.index not in laid_down:
             threads.hear_verdict(turn, sentence)
+    replacing.follow_through(turn)
     loose_ends.hear(turn, has_moved_on=dialogue.focus != focus)
     felt = mood.feel(turn)
     if thread := turn.focus:

@@ -102,7 +102,7 @@ def _record(turn: Turn, sentence: Sentence, text: str, confidence: float) -> boo
         marks=marks,
     )
     if old and rule.status is Status.OPEN and not left_untouched(turn.lexicon, old.text, text):
-        turn.update(old, status=Status.SUPERSEDED, superseded_by=rule.id)
+        turn.supersede(old, rule)
     return rule.status is Status.OPEN
 
 

@@ -166,9 +166,9 @@ def replace(
     kept = {name: getattr(item, name) for name in ("subject", "tags", "scope", "place", "hints")}
     kept |= {} if item.kind is Kind.DECISION else {"detail": item.detail, "context": item.context}
     new = turn.create(item.kind, position, text, made_by, confidence=0.8, **kept | fields)
-    turn.update(item, status=Status.SUPERSEDED, superseded_by=new.id)
+    turn.supersede(item, new)
 
 
 def may_change(turn: Turn, item: Item) -> bool:
-    is_here = item.place in ("", turn.event.cwd, turn.event.session)
+    is_here = item.place == turn.event.session or item.holds_in(turn.event.cwd)
     return item.status is Status.OPEN and is_here and not turn.is_older_than(item)

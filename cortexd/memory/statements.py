@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import date
 
 from cortexd.formats.notes import topic_of
-from cortexd.memory import facts, headings, joining, matching
+from cortexd.memory import facts, headings, joining, matching, replacing
 from cortexd.memory.decisions import NEGATIVE
 from cortexd.memory.turn import Turn, impact
 from cortexd.model.events import EventType
@@ -37,6 +37,7 @@ def remember(turn: Turn) -> None:
     if turn.event.data.get("scope") == Scope.GLOBAL:
         turn.notes.archive.name(kind, turn.seq, 0, wish=f"g{turn.seq}")
     _create(turn, kind, data["by"], **fields)
+    replacing.follow_through(turn)
 
 
 def read_note(turn: Turn, heading: Analysis) -> None:

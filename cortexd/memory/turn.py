@@ -37,6 +37,8 @@ class Turn:
     """Saves looking for the same sentence's thread twice."""
     described: dict[int, list[str]] = field(default_factory=dict)
     """For each sentence, the features that stay the same when the message is heard again."""
+    made: list[Item] = field(default_factory=list)
+    replaced: list[Item] = field(default_factory=list)
     lexicon: Lexicon = field(init=False)
 
     def __post_init__(self) -> None:
@@ -80,6 +82,7 @@ class Turn:
         if thread := self.notes.get(item.thread):
             links = (*thread.links[-_LINKS_KEPT:], item.id)
             self.update(thread, links=links, priority=higher(thread.priority, item.priority))
+        self.made.append(item)
         return self.notes.put(item)
 
     def current(self, item: Item) -> Item:
@@ -94,6 +97,12 @@ class Turn:
             sources = (first, *rest[-_SOURCES_KEPT - 1 :])
         updated = self.event.at if self.event.is_present else max(item.updated, self.event.at)
         return self.notes.put(item._replace(updated=updated, sources=sources, **fields))
+
+    def supersede(self, old: Item, new: Item) -> None:
+        """Unless a guest would overrule the owner."""
+        said = (self.notes.archive.event(item.sources[0]) for item in (new, old))
+        if old.by_agent or not next(said).is_a_guests or next(said).is_a_guests:
+            self.replaced.append(self.update(old, status=Status.SUPERSEDED, superseded_by=new.id))
 
     def is_older_than(self, item: Item) -> bool:
         """Whether this is old history arriving late. A session's own order outranks its clock."""

@@ -97,6 +97,11 @@ class Event:
         )
 
     @property
+    def is_a_guests(self) -> bool:
+        """Whether another person said it where the owner's own memory is kept. A group has a memory of its own."""
+        return self.owner is False and not self.audience
+
+    @property
     def audience(self) -> str:
         """Who heard it: a group's name, or "" for the agent's owner alone."""
         return (self.room or self.session) if self.chat == "group" else ""

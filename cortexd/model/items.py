@@ -12,6 +12,7 @@ PUT_RIGHT = "slip"
 """Or words such as "sorry, 120", from the item that they put right."""
 BY_ITS_WORDING = "wording"
 """Or its likeness to how facts are stated."""
+BY_THE_MODEL = "llm"
 TEXT_CHARS = 240
 """The longest text of an item."""
 CLAIMED = "claimed"
@@ -134,6 +135,13 @@ class Item(NamedTuple):
     def owner(self) -> str:
         """Whom or what a fact is of, where its text does not say: a note's heading, or an import's subject."""
         return self.detail.partition(": ")[0] if self.kind is Kind.FACT and self.context else ""
+
+    def holds_in(self, place: str) -> bool:
+        """A session, or a folder. An agent moves about in its project, so the folders above and below count too."""
+        if self.scope is not Scope.PROJECT or not place:
+            return self.place in ("", place)
+        own, other = (folder.replace("\\", "/").rstrip("/") + "/" for folder in (self.place, place))
+        return own.startswith(other) or other.startswith(own)
 
     def to_json(self) -> dict[str, Any]:
         """Defaults are left out, and so are part of the stored format."""

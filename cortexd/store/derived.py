@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from cortexd.model.attempts import Attempt
-from cortexd.model.events import Event
-from cortexd.model.items import MESSAGE, PRIORITIES, Item, Kind, Overview, Status
+from cortexd.model.events import USER, Event
+from cortexd.model.items import LASTING, MESSAGE, PRIORITIES, Item, Kind, Overview, Status
 from cortexd.model.precedence import giving_way
 from cortexd.store.attempts import Attempts
 from cortexd.store.journal import Journal
@@ -102,8 +102,9 @@ class Derived:
         self, item: Item, statuses: tuple[Status, Status] = (Status.SUPERSEDED, Status.MERGED)
     ) -> list[Item]:
         """The items that it has superseded, or that were merged into it."""
-        where = "kind = ? and status in (?, ?) and body ->> 'superseded_by' = ? order by created"
-        return self._items(where, item.kind, *statuses, item.id)
+        kinds = LASTING if item.kind in LASTING else (item.kind,) * len(LASTING)
+        where = "kind in (?, ?, ?) and status in (?, ?) and body ->> 'superseded_by' = ? order by created"
+        return self._items(where, *kinds, *statuses, item.id)
 
     def count(self, kind: Kind, status: Status, since: int = 0) -> int:
         query = f"select count(*) from {self._table} where kind = ? and status = ? and updated >= ?"
@@ -115,6 +116,10 @@ class Derived:
 
     def event(self, seq: int) -> Event:
         return self.journal.after(seq - 1, 1)[0][1]
+
+    def last_said(self, item: Item) -> int:
+        """The last of its sources that is a person's, or else the first. The agent's echo vouches for nothing."""
+        return next((seq for seq in item.sources[:0:-1] if self.event(seq).role == USER), item.sources[0])
 
     def record(self, seq: int, attempt: Attempt) -> None:
         """The checkpoint follows the live quarantine, and leaves it alone."""
