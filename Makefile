@@ -25,6 +25,7 @@ quality: .venv/.run
 	$(BIN)/python benchmarks/quality.py d --llm
 	$(BIN)/python benchmarks/recall.py f g k
 	$(BIN)/python benchmarks/recall.py f g k --llm
+	$(BIN)/python benchmarks/overrides.py
 	$(BIN)/python benchmarks/stated.py
 	$(BIN)/python benchmarks/turn.py
 
@@ -36,6 +37,7 @@ weights: .venv/.train
 	$(BIN)/python benchmarks/train.py
 	$(BIN)/python benchmarks/train_guard.py
 	$(BIN)/python benchmarks/train_recall.py
+	$(BIN)/python benchmarks/train_overrides.py
 
 llama: .venv/.llama
 	$(BIN)/python benchmarks/llama.py

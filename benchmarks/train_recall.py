@@ -9,9 +9,8 @@ import argparse
 import json
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from itertools import chain, cycle, repeat
 from operator import itemgetter
@@ -22,32 +21,25 @@ import changes
 import numpy
 import recorded
 import vectors
+from fitting import FOLDS, PATTERNS, Fitter, Recorder, Sample, save
 from scenarios import fits
-from sklearn.feature_extraction import DictVectorizer
-from sklearn.linear_model import LogisticRegression
 
 from cortexd import Cortex
 from cortexd.agents.roster import Roster
 from cortexd.asking import Asker
 from cortexd.model import times
 from cortexd.settings import Settings
-from cortexd.turn.weights import BEST, BIAS, BY_WORDS, WITH_EMBEDDINGS, Evidence, Question, Tables, Weights, wording
+from cortexd.turn.weights import BEST, BIAS, BY_WORDS, WITH_EMBEDDINGS, Evidence, Question, Tables, Weights
 
 HERE = Path(__file__).resolve().parent
-PATTERNS = HERE.parent / "patterns"
-SETS, FOLDS = "abcdehijlm", 4
+SETS = "abcdehijlm"
 BY_HAND = {"words": 2, "reply": 1, "turn before": 0.5, "rare situation": 2, "evoked": 1.5}
 START = {
     Question.FITS: {"": {BIAS: -3.5, "meaning of itself": 5, **BY_HAND}},
     Question.HELPS: {"": {BIAS: 30, BEST: 1}},
     Question.OUTDATES: {"": {BIAS: -1}},
+    Question.OVERRIDES: {"": {BIAS: -9}},
 }
-WORDING = {Question.FITS: 0.15, Question.HELPS: 0.5, Question.OUTDATES: 0.3}
-"""What a word counts for beside a measure. The less, the more its weight is held back."""
-FREEDOM = {Question.FITS: 1, Question.HELPS: 1, Question.OUTDATES: 2}
-"""The more, the less all weights are held back."""
-WORDS_KEPT, RAREST = 2500, 3
-"""A word must stand in so many histories."""
 IN_A_CROWD, IN_VAIN = 0.7, 0.3
 """The weights of a prompt that is asked in a crowd, and of one for which the needed memory was not found."""
 A_CASE, ASIDE, UNSURE = 0.5, 0.3, 0.03
@@ -69,35 +61,6 @@ class History(NamedTuple):
     def is_of_cases(self) -> bool:
         """All its prompts need something, so it cannot teach when to speak."""
         return self.path.parent == changes.FOLDER
-
-
-class Sample(NamedTuple):
-    history: int
-    evidence: Evidence
-    answer: bool
-    weight: float
-    is_plain: bool = False
-    """Whether its prompt needs nothing."""
-
-
-@dataclass
-class Recorder(Weights):
-    """Weighs as `inner` does, but calls for memory on every prompt."""
-
-    inner: Weights
-    seen: list[tuple[Question, Evidence, Sequence[tuple[int, str]], float]] = field(default_factory=list)
-
-    def odds(self, question: Question, evidence: Evidence, about: Sequence[tuple[int, str]] = ()) -> float:
-        odds = self.inner.odds(question, evidence)
-        if not self.seen or self.seen[-1][1] is not evidence:  # it is weighed with embeddings, and again without
-            self.seen.append((question, evidence, about, odds))
-        return odds
-
-    def with_embeddings(self) -> Weights:
-        return self
-
-    def added_by(self, question: Question, measures: dict[str, float]) -> float:
-        return self.inner.added_by(question, measures)
 
 
 def samples_of(
@@ -187,45 +150,6 @@ def record(
     return found
 
 
-class Fitter:
-    """For one question."""
-
-    def __init__(self, question: Question, samples: list[Sample]) -> None:
-        self._scale, self._freedom, columns = WORDING[question], FREEDOM[question], DictVectorizer()
-        matrix = columns.fit_transform(self._row(sample.evidence) for sample in samples)
-        matrix.indices, matrix.indptr = matrix.indices.astype("int32"), matrix.indptr.astype("int32")
-        self._matrix, self._names = matrix, columns.feature_names_
-        self._histories = numpy.array([sample.history for sample in samples])
-        self._answers = numpy.array([sample.answer for sample in samples])
-        self._weights = numpy.array([sample.weight for sample in samples])
-
-    def fit(self, without_fold: int = -1) -> Tables:
-        rows = self._histories % FOLDS != without_fold
-        matrix, histories = self._matrix[rows], self._histories[rows]
-        spread = sum(matrix[histories == history].getnnz(axis=0) > 0 for history in set(histories))
-        is_measure = numpy.array([name.startswith("|") for name in self._names])
-        kept = numpy.flatnonzero(spread >= RAREST)
-        for _ in range(2):  # the second time with the words that mattered most
-            model = LogisticRegression(C=self._freedom, solver="liblinear", intercept_scaling=10, random_state=0)
-            model.fit(matrix[:, kept], self._answers[rows], self._weights[rows])
-            fitted = list(zip(kept, model.coef_[0], strict=True))
-            order = numpy.argsort(-abs(model.coef_[0]) - 99 * is_measure[kept], kind="stable")
-            kept = numpy.sort(kept[order[: WORDS_KEPT + is_measure.sum()]])
-        tables: Tables = {"": {BIAS: round(model.intercept_[0], 2)}}
-        for column, weight in fitted:
-            table, _, name = self._names[column].partition("|")
-            if weight := round(weight * (self._scale if table else 1), 2):
-                tables.setdefault(table, {})[name] = weight
-        return tables
-
-    def _row(self, evidence: Evidence) -> dict[str, float]:
-        found = {f"|{name}": float(value) for name, value in evidence.measures.items() if value}
-        for name, tokens in evidence.wordings.items():
-            features, share = wording(tokens)
-            found |= {f"{name}|{feature}": share * self._scale for feature in features}
-        return found
-
-
 def calibrate(measures: dict[str, float], samples: list[Sample]) -> None:
     """Moves to 0 the odds that few of the prompts which need nothing reach, by weights that had not seen them."""
     fitter = Fitter(Question.HELPS, samples)
@@ -248,7 +172,7 @@ def main() -> None:
     arguments = parser.parse_args()
     served = {"endpoint": arguments.endpoint, "query_timeout_ms": 60_000}
     settings = [Settings(timezone="UTC", embeddings={"model": name, **served}) for name in arguments.embeddings or [""]]
-    start, questions, target = START, list(Question), BY_WORDS
+    start, questions, target = START, [Question.FITS, Question.HELPS, Question.OUTDATES], BY_WORDS
     if arguments.embeddings:
         # Embeddings do not tell a change from more on the same matter, so that question keeps its weights.
         start = START | {
@@ -271,9 +195,7 @@ def main() -> None:
         second = record(histories, settings, models)
     weights = {question: Fitter(question, second[question]).fit() for question in questions}
     calibrate(weights[Question.HELPS][""], second[Question.HELPS])
-    about = "Written by benchmarks/train_recall.py from model-labelled prompts. In log odds."
-    document = json.dumps({"about": about, "weights": weights}, indent=0, ensure_ascii=False)
-    (PATTERNS / target).write_text(document + "\n", "utf-8")
+    save(target, Path(__file__).name, weights)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ Events are read without what is in quarantine. Only `as_stored` gives that too.
 
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from cortexd.model.events import GAP, Batch, Cursor, Event, EventType
@@ -171,6 +171,11 @@ class Journal:
         """The time of the oldest message among those stored after a position; 0 if there are none."""
         query = "select min(at) from journal not indexed where seq > ? and type = 'message'"
         return int(self._db.execute(query, (seq,)).fetchone()[0] or 0)
+
+    def said_since(self, seqs: Collection[int], moment: int, but: str) -> list[int]:
+        """Those of `seqs` that bear a later time, and are not in the given session."""
+        query = "select seq from journal where seq in (select value from json_each(?)) and at > ? and session != ?"
+        return [seq for (seq,) in self._db.execute(query, (_encode(list(seqs)), moment, but))] if seqs else []
 
     def just_said(self, text: str) -> list[int]:
         """The positions of the latest few events that have this text."""

@@ -11,6 +11,7 @@ from cortexd.model.signals import Act, Sentence
 from cortexd.model.times import DAY
 from cortexd.store.index import SPEAKER, Filter
 from cortexd.text.values import values_in
+from cortexd.turn import contrast
 from cortexd.turn.candidates import Candidate
 from cortexd.turn.overriding import overrides
 from cortexd.turn.revision import sentences_naming
@@ -72,6 +73,8 @@ def judge(candidate: Candidate, occasion: Occasion, workspace: Workspace) -> tup
         return Verdict.HISTORY_ONLY, "it is done"
     if item.kind is not Kind.THREAD and any(overrides(s, item, workspace.detector()) for s in occasion.sentences):
         return Verdict.OVERRIDDEN, "the prompt says otherwise"
+    if candidate.opposed >= contrast.LIKELY:
+        return Verdict.OVERRIDDEN, "the prompt probably says otherwise"
     if candidate.doubted_by:
         return Verdict.WEAK_CONTEXT, f"{candidate.doubted_by} may have changed it"
     if candidate.is_quote:
@@ -89,7 +92,8 @@ def judge(candidate: Candidate, occasion: Occasion, workspace: Workspace) -> tup
         return Verdict.WEAK_CONTEXT, "only the agent vouches for it"
     if item.made_by == BY_ITS_WORDING and not item.edited and len(item.sources) == 1:
         return Verdict.WEAK_CONTEXT, "it was said once, and only sounds like a fact"
-    if item.audience != occasion.group and not item.edited and workspace.derived.event(item.sources[0]).owner is False:
+    is_among_their_own = bool(occasion.group) and item.audience == occasion.group
+    if not is_among_their_own and not item.edited and workspace.derived.event(item.sources[0]).owner is False:
         return Verdict.WEAK_CONTEXT, "a guest said it"
     if candidate.found_by == "graph" and candidate.fit.words + candidate.fit.meaning < 1:
         return Verdict.WEAK_CONTEXT, "it is only linked to what fits"

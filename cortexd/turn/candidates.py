@@ -38,6 +38,8 @@ class Candidate:
     """What may have."""
     is_checked: bool = False
     """Whether the last two have been looked for."""
+    opposed: float = 0
+    """The chance that the prompt itself changes it."""
 
     @property
     def score(self) -> float:

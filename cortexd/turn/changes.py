@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cortexd.agents.places import project_agent
 from cortexd.model.items import LASTING, SHOWN, Item, Kind, Scope, Status
-from cortexd.model.signals import Act, Sentence
+from cortexd.model.signals import Sentence
 from cortexd.store.index import Index, text_row
 from cortexd.turn import comparison
 from cortexd.turn.candidates import Candidate
@@ -19,8 +19,9 @@ from cortexd.turn.parallels import Outline, frame, outline, parallels
 from cortexd.turn.query import Query
 from cortexd.turn.quotes import Quotes
 from cortexd.turn.relevance import Scale
-from cortexd.turn.revision import sentences_naming, turned_down
+from cortexd.turn.revision import sentences_naming
 from cortexd.turn.rivals import Rivals
+from cortexd.turn.since import Since
 from cortexd.turn.snapshot import sigmoid
 from cortexd.turn.standing import CHANGING, Effect, effect_of, takes_it_back
 from cortexd.turn.weights import Evidence, Question, Weights
@@ -76,8 +77,9 @@ class Changes:
             item = item._replace(sources=item.sources[:1], updated=item.created)
         source = self._exchanges.near(item.sources[:1]).get(item.sources[0], Exchange())
         old = rivals.statement(text_row(self._tokenizer, 0, item.text, ""), source)
-        tied = rivals.tied(old, max(item.sources[-1], item.affirmed), leads)
-        following, replacing = rivals.following(item.sources[-1]), self._replacing_a_sibling(item)
+        since = Since(item, self._derived)
+        tied = rivals.tied(old, since, leads)
+        following, replacing = rivals.following(since.said), self._replacing_a_sibling(item, since.said)
         if not (compared := tied | rivals.corrections(old, following) | rivals.at(replacing)):
             return []
         lexicon = self._lexicon
@@ -138,7 +140,7 @@ class Changes:
         naming = sentences_naming(old.telling, self._quotes.event(seq).text[:_CHARS_READ], self._detector)
         return bool(naming) and all(one.signals for one in naming)
 
-    def _replacing_a_sibling(self, item: Item) -> dict[int, float]:
+    def _replacing_a_sibling(self, item: Item, after: int) -> dict[int, float]:
         """The messages that replaced what else was noted from the item's, each with the share of words in common."""
         found: dict[int, float] = {}
         for sibling in self._quotes.made_at(item.sources[0]):
@@ -146,7 +148,7 @@ class Changes:
                 own, others = (set(self._lexicon.terms(one.text)) for one in (item, sibling))
                 seq = newer.sources[0]
                 found[seq] = max(found.get(seq, 0), len(own & others) / (len(own) or 1))
-        return {seq: share for seq, share in found.items() if share and seq > item.sources[-1]}
+        return {seq: share for seq, share in found.items() if share and seq > after}
 
     def _by_the_model(self, item: Item, seq: int) -> dict[str, float]:
         """Only an LLM gives hints. If it noted both and saw no change, it probably knew better than these measures."""
@@ -157,6 +159,8 @@ class Changes:
         """Nothing, if that message cannot change the item."""
         item, old, event = memory.item, memory.statement, self._quotes.event(seq)
         if seq < item.affirmed or event.at < item.updated or event.audience != item.audience or event.is_quarantined:
+            return {}
+        if event.is_a_guests and not (item.by_agent or self._quotes.event(item.sources[0]).is_a_guests):
             return {}
         if not (later := self._later(seq)).sentences or not self._reaches(seq, item) or self._is_dismissed(seq):
             return {}
@@ -180,12 +184,7 @@ class Changes:
 
     def _later(self, seq: int) -> Later:
         if seq not in self._read:
-            lexicon, text = self._lexicon, self._quotes.event(seq).text[:_CHARS_READ]
             stating = [s for s in self._quotes.sentences(seq) if not s.text.endswith("?") and s.line >= 0]
-            read = [(s, self._tokenizer.tokens(s.text)) for s in stating]
-            sentences = [(s, set(tokens), turned_down(s, lexicon, Act.REVERSE, Act.DROP)) for s, tokens in read]
-            outlines = [outline(tokens, lexicon) for _, tokens in read]
-            words = lexicon.words(text)
-            signs = {name: 1.0 for name, signs in lexicon.signs.items() if not signs.isdisjoint(words)}
-            self._read[seq] = Later(sentences, outlines, comparison.particulars_of(text, lexicon), signs)
+            text = self._quotes.event(seq).text[:_CHARS_READ]
+            self._read[seq] = comparison.read(stating, text, self._tokenizer, self._lexicon)
         return self._read[seq]

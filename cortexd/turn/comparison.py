@@ -7,8 +7,11 @@ from typing import NamedTuple
 
 from cortexd.model.items import Item, Kind
 from cortexd.model.signals import Act, Sentence
+from cortexd.store.index import SPEAKER
 from cortexd.text.lexicon import Lexicon
-from cortexd.turn.parallels import Outline
+from cortexd.text.tokens import Tokenizer
+from cortexd.turn.parallels import Outline, outline
+from cortexd.turn.revision import turned_down
 from cortexd.turn.situation import About
 
 _GRAM = 5
@@ -45,6 +48,23 @@ class Later(NamedTuple):
     outlines: list[Outline]
     particulars: Particulars
     signs: dict[str, float]
+
+
+def read(sentences: list[Sentence], text: str, tokenizer: Tokenizer, lexicon: Lexicon) -> Later:
+    """`sentences` are those of `text` that state something."""
+    tokenized = [(one, tokenizer.tokens(one.text)) for one in sentences]
+    words = lexicon.words(text)
+    return Later(
+        [(one, set(tokens), turned_down(one, lexicon, Act.REVERSE, Act.DROP)) for one, tokens in tokenized],
+        [outline(tokens, lexicon) for _, tokens in tokenized],
+        particulars_of(text, lexicon),
+        {name: 1.0 for name, signs in lexicon.signs.items() if not signs.isdisjoint(words)},
+    )
+
+
+def telling(tokens: list[str], lexicon: Lexicon) -> set[str]:
+    """Two texts share a number by chance."""
+    return {token for token in set(tokens) - lexicon.idle if token[0] != SPEAKER and not token.isdigit()}
 
 
 def likeness(old: Statement, new: Statement, worth: Callable[[set[str]], float], lexicon: Lexicon) -> dict[str, float]:

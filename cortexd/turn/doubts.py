@@ -15,6 +15,7 @@ from cortexd.turn.query import Query, parse
 from cortexd.turn.quotes import Quotes
 from cortexd.turn.ranking import candidate_rows
 from cortexd.turn.relevance import Scale
+from cortexd.turn.since import Since
 from cortexd.turn.weights import Weights
 from cortexd.workspace import Workspace
 
@@ -33,13 +34,11 @@ class Doubts:
         """The id of a later message that has probably changed it, or that may have and has aged out."""
         if item.kind not in LASTING or item.status is not Status.OPEN:
             return None
-        asked, since = self._query(item.text), max(item.sources[-1], item.affirmed)
+        asked, since = self._query(item.text), Since(item, self._workspace.derived)
         where = Filter(speaker=SPEAKER + USER, since=item.updated)
-        leads = [
-            seq for seq in candidate_rows(self._workspace.index, "message_words", asked, where, _ITEMS) if seq > since
-        ]
-        likely = (change.seq for change in self._later_words(item, leads) if change.is_likely)
-        return f"{MESSAGE}{seq}" if (seq := next(likely, item.doubted)) > since else None
+        leads = sorted(since.later(candidate_rows(self._workspace.index, "message_words", asked, where, _ITEMS)))
+        likely = [change.seq for change in self._later_words(item, leads) if change.is_likely]
+        return next((f"{MESSAGE}{seq}" for seq in (*likely, item.doubted) if since.later([seq])), None)
 
     def raised_by(self, events: list[tuple[int, Event]]) -> dict[str, int]:
         """By an item's id, the last of `events` that may have changed it."""
@@ -75,7 +74,8 @@ def _could_be_meant(workspace: Workspace, seq: int, query: Query, at: int) -> se
     rows = candidate_rows(workspace.index, "item_words", query, Filter(kinds=_KINDS, until=at), _ITEMS)
     before = (one for near, _ in workspace.journal.around(seq, 2) for one in workspace.derived.made_at(near))
     items = (*workspace.index.items(rows).values(), *before)
-    return {item for item in items if item.kind in _KINDS and item.status is Status.OPEN and item.sources[-1] < seq}
+    standing = (item for item in items if item.kind in _KINDS and item.status is Status.OPEN)
+    return {item for item in standing if Since(item, workspace.derived).later([seq])}
 
 
 def _may_change(workspace: Workspace, event: Event) -> bool:

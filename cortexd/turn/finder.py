@@ -24,6 +24,7 @@ from cortexd.turn.ranking import candidate_rows, leading
 from cortexd.turn.relevance import Scale
 from cortexd.turn.repeats import Repeats
 from cortexd.turn.revision import outdate_twins, outdated_title
+from cortexd.turn.since import Since
 from cortexd.turn.situation import Situations
 from cortexd.turn.weights import Weights
 from cortexd.workspace import Workspace
@@ -184,7 +185,7 @@ class Finder:
 
     def _look_for_a_later_word(self, candidate: Candidate, leads: dict[int, float]) -> None:
         candidate.is_checked, item = True, candidate.item
-        if item.doubted > max(item.sources[-1], item.affirmed):
+        if item.doubted and Since(item, self._workspace.derived).later([item.doubted]):
             candidate.doubted_by = f"{MESSAGE}{item.doubted}"
         if item.kind is Kind.THREAD:
             candidate.outdated_by = outdated_title(item, self._workspace)

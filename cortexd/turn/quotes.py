@@ -9,7 +9,7 @@ from typing import Any
 from cortexd.memory.facts import FOR_THE_SESSION
 from cortexd.model.attempts import QUARANTINED
 from cortexd.model.events import USER
-from cortexd.model.items import PUT_RIGHT, Item, Kind, Scope, Status
+from cortexd.model.items import LASTING, PUT_RIGHT, Item, Kind, Scope, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.store.derived import as_item
 from cortexd.text.phrases import shorten
@@ -41,7 +41,7 @@ class Quotes:
         items = [item for item in self.made_at(seq) if item.status not in UNSEEN]
         noted = [item for item in items if item.kind is not Kind.THREAD or item.status is Status.DISMISSED]
         is_in_view = event.session == self._in_view.session and seq > self._in_view.since
-        quote = "" if is_in_view else self._quote(seq, noted)
+        quote = "" if is_in_view else self._quote(seq, noted + self._merged(seq))
         return [as_item(seq, event, quote)._replace(**self.scope(seq)), *noted] if quote else noted or items
 
     def scope(self, seq: int) -> dict[str, Any]:
@@ -56,6 +56,15 @@ class Quotes:
             text = self.event(seq).text[:_READ_CHARS]
             self._read[seq] = self._detector.analyse(text, USER, only=_ACTS_READ).sentences
         return self._read[seq]
+
+    def _merged(self, seq: int) -> list[Item]:
+        """They live on in another message's item or a global one, which may have changed since."""
+        made = {item.id: item for item in self.made_at(seq)}
+        return [
+            item
+            for item in made.values()
+            if item.kind in LASTING and item.status is Status.MERGED and item.superseded_by not in made
+        ]
 
     def _quote(self, seq: int, items: list[Item]) -> str:
         """What the message states beyond its items. The sentence of one that no longer stands as said is left out."""

@@ -17,6 +17,7 @@ from cortexd.text.phrases import shorten
 from cortexd.turn import gate, policy
 from cortexd.turn.authority import OFFERED, Occasion, Verdict, judge
 from cortexd.turn.candidates import Candidate, InView
+from cortexd.turn.contrast import POSSIBLE, Contrast
 from cortexd.turn.finder import Finder
 from cortexd.turn.meaning import Embedding, Meanings
 from cortexd.turn.query import Echo, parse
@@ -31,6 +32,7 @@ from cortexd.workspace import Workspace
 
 _MOST_GUIDES = 2
 _POINTED_TO = {"verdict": Verdict.USE.value, "offered": True, "reason": "the prompt is about its subject"}
+_MAY_CHANGE = "the prompt may change this"
 _SUMMARY_CHARS = 160
 _A_WORD_OR_TWO = 12
 _HELD_BACK, _ROUTED_CHARS = 3, 400
@@ -172,7 +174,10 @@ def _judge_all(
     meanings = Meanings(store, vector, in_view)
     found = Finder(store, index, query, need, situations, meanings, settings, in_view, weights).find()
     outdated = {candidate.item.sources[0] for candidate in found if candidate.outdated_by}
+    contrast = Contrast(occasion.sentences, store.detector(), weights)
     for candidate in found:
+        if candidate.is_checked and not candidate.outdated_by and candidate.item.status is Status.OPEN:
+            candidate.opposed = contrast.chance(candidate)
         about = _about(candidate.item, store, outdated)
         is_from_elsewhere = candidate.item.audience != occasion.group
         judged.append(_Judged(candidate, *judge(candidate, occasion, store), about, is_from_elsewhere))
@@ -260,7 +265,7 @@ def _entry(one: _Judged, settings: Settings) -> Entry:
     item, text = one.candidate.item, one.candidate.item.text
     facts = {"date": times.day(item.updated, settings.zone), "who": item.who, "about": one.about}
     facts["corrects"] = one.corrects
-    facts["caution"] = "later words may have changed this" if one.candidate.doubted_by else ""
+    facts["caution"] = _caution(one.candidate)
     facts["said"] = ELSEWHERE * one.is_from_elsewhere
     facts["why"] = item.detail if item.kind is Kind.DECISION and item.detail not in text else ""
     facts["due"] = times.day(item.due, settings.zone) if item.due else ""
@@ -269,9 +274,16 @@ def _entry(one: _Judged, settings: Settings) -> Entry:
     return Entry(item.id, MESSAGES if one.candidate.is_quote else item.kind.value, one.verdict.value, text, facts)
 
 
+def _caution(candidate: Candidate) -> str:
+    if candidate.doubted_by:
+        return "later words may have changed this"
+    return _MAY_CHANGE if candidate.opposed >= POSSIBLE else ""
+
+
 def _proven(one: _Judged) -> dict[str, Any]:
     candidate = one.candidate
-    told = {"verdict": one.verdict.value, "offered": one.is_offered, "reason": one.reason}
+    reason = one.reason + f"; {_MAY_CHANGE}" * (one.is_offered and candidate.opposed >= POSSIBLE)
+    told = {"verdict": one.verdict.value, "offered": one.is_offered, "reason": reason}
     return {"id": candidate.item.id, "score": round(candidate.score, 2), "found_by": candidate.found_by, **told}
 
 

@@ -1,16 +1,16 @@
 """Finds the later messages of a person that are worth comparing with a memory, from the index alone."""
 
 import math
-from bisect import bisect
 from collections.abc import Iterable
 from functools import cache, partial
 
-from cortexd.store.index import SPEAKER, Index, Row
+from cortexd.store.index import Index, Row
 from cortexd.text.lexicon import Lexicon
-from cortexd.turn.comparison import Statement, could_correct
+from cortexd.turn.comparison import Statement, could_correct, telling
 from cortexd.turn.exchanges import Exchange, Exchanges, is_persons
 from cortexd.turn.ranking import leading
 from cortexd.turn.repeats import Repeats
+from cortexd.turn.since import Since
 from cortexd.turn.situation import situations_of
 
 _WORDS = 14
@@ -37,13 +37,16 @@ class Rivals:
         self._statements: dict[int, Statement] = {}
 
     def statement(self, row: Row, exchange: Exchange) -> Statement:
-        telling = self._telling(row.tokens)
-        beside = exchange.reply.tokens[:_LONGEST] + exchange.before.tokens[:_LONGEST] * (len(telling) <= _BARE)
-        return Statement(row.tokens, telling, situations_of(row.labels), self._telling(beside) - telling)
+        own = telling(row.tokens, self._lexicon)
+        beside = exchange.reply.tokens[:_LONGEST] + exchange.before.tokens[:_LONGEST] * (len(own) <= _BARE)
+        return Statement(row.tokens, own, situations_of(row.labels), telling(beside, self._lexicon) - own)
 
-    def tied(self, old: Statement, after: int, leads: dict[int, float]) -> dict[int, Statement]:
+    def tied(self, old: Statement, since: Since, leads: dict[int, float]) -> dict[int, Statement]:
         """Those with the strongest ties. `leads` are the messages that fit the prompt, with their chances."""
-        found = self.at(seq for seq in self._sharing_words(old, after).union(leads) if seq > after)
+        shared = self._shared(old)
+        later = since.later({*shared, *leads})
+        best = leading({seq: worth for seq, worth in shared.items() if seq in later}, _LOOKED_AT)
+        found = self.at(since.later(self._spoken(best)) | later.intersection(leads))
         ties = {seq: self._tie(old, new) + leads.get(seq, 0) for seq, new in found.items()}
         return {seq: found[seq] for seq in leading(ties, _READ) if ties[seq] >= _LEAST_TIE}
 
@@ -67,23 +70,22 @@ class Rivals:
         """1 for each rare word."""
         return math.fsum(map(self._worth_of, tokens))
 
-    def _sharing_words(self, old: Statement, after: int) -> set[int]:
-        """The later messages that hold, or whose reply holds, the most of its rare words."""
+    def _shared(self, old: Statement) -> dict[int, float]:
+        """The latest messages that hold its rare words, with the worth of those."""
         words = [token for token in dict.fromkeys(old.tokens) if token in old.telling]
         words += sorted(old.around) if len(words) <= _BARE else []
         shared: dict[int, float] = {}
         for token in words[:_WORDS]:
             if holders := self._holders(token):
                 worth = self._worth_of(token)
-                for seq in holders[max(bisect(holders, after), len(holders) - _NEWEST) :]:
+                for seq in holders[-_NEWEST:]:
                     shared[seq] = shared.get(seq, 0) + worth
-        # Of later words that are alike, the last count.
-        rows, repeats = self._exchanges.rows(sorted(leading(shared, _LOOKED_AT), reverse=True)), Repeats(1)
-        return {row.number - (not is_persons(row)) for row in rows if repeats.admits(row.tokens)}
+        return shared
 
-    def _telling(self, tokens: list[str]) -> set[str]:
-        """Two texts share a number by chance."""
-        return {token for token in set(tokens) - self._lexicon.idle if token[0] != SPEAKER and not token.isdigit()}
+    def _spoken(self, seqs: Iterable[int]) -> set[int]:
+        """A reply stands for the message that it answers. Of those that are alike, the last count."""
+        rows, repeats = self._exchanges.rows(sorted(seqs, reverse=True)), Repeats(1)
+        return {row.number - (not is_persons(row)) for row in rows if repeats.admits(row.tokens)}
 
     def _tie(self, old: Statement, new: Statement) -> float:
         around = (old.around & new.telling) | (old.telling & new.around)

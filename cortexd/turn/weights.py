@@ -1,6 +1,7 @@
 """Weighs what recall measures: one logistic model for each of its questions, over measures and wording.
 
-benchmarks/train_recall.py makes the files. A language that they have no words of is judged by the measures.
+benchmarks/train_recall.py and train_overrides.py make the files. A language that they have no words of is judged by
+the measures.
 """
 
 import math
@@ -13,7 +14,7 @@ from cortexd.disk import shipped_model
 from cortexd.store.index import SPEAKER
 
 BIAS, BEST = "bias", "odds of the best memory"
-BY_WORDS, WITH_EMBEDDINGS = "recall.json", "recall_embeddings.json"
+BY_WORDS, WITH_EMBEDDINGS, OVERRIDES = "recall.json", "recall_embeddings.json", "overrides.json"
 _TOKENS_READ, _USUAL_TOKENS, _STEM_CHARS = 40, 16, 6
 
 Tables = dict[str, dict[str, float]]
@@ -27,6 +28,8 @@ class Question(StrEnum):
     """Would recall help with this prompt, given the memory that fits it best?"""
     OUTDATES = "outdates"
     """Does a later message change what this memory says?"""
+    OVERRIDES = "overrides"
+    """Does the prompt?"""
 
 
 class Evidence(NamedTuple):
@@ -37,7 +40,7 @@ class Evidence(NamedTuple):
 
 class Weights:
     def __init__(self, tables: dict[str, Tables] | None = None) -> None:
-        self._tables = tables or shipped_model(BY_WORDS)["weights"]
+        self._tables = tables or shipped_model(BY_WORDS)["weights"] | shipped_model(OVERRIDES)["weights"]
 
     def with_embeddings(self) -> "Weights":
         """For a memory that has a vector. Beside its meaning, its words count for less."""

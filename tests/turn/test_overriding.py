@@ -2,6 +2,7 @@
 
 import pytest
 
+from cortexd.turn.weights import BIAS, Question, Weights
 from tests.talk import at, script
 
 STAGING, PNPM = "Staging runs on port 8443.", "Always use pnpm for installing packages."
@@ -73,3 +74,42 @@ def test_a_quotation_gives_way_to_the_prompt_too(cortex, said, prompt, is_offere
     recall = cortex.recall(prompt, as_of=at(days=2))
     was_withheld = any(one["verdict"] == "overridden" for one in recall.proof["candidates"])
     assert (bool(recall.items), was_withheld) == (is_offered, not is_offered)
+
+
+def line_on(cortex, said, prompt):
+    cortex.ingest(script(said, "> Understood."))
+    recall = cortex.recall(prompt, as_of=at(days=2))
+    assert recall.proof["candidates"]
+    return next((line for line in recall.text.splitlines() if said in line), "")
+
+
+@pytest.mark.parametrize(
+    ("said", "prompt"),
+    [
+        (
+            "Die Rechnungen gehen an Frau Kessler.",
+            "Die Rechnungen gehen ab sofort nicht mehr an Frau Kessler, sondern an Herrn Aydin.",
+        ),
+        ("Der Chor probt im Gemeindehaus.", "Der Chor probt ab jetzt in der Aula, schreib das in die Einladung."),
+        ("We decided to host the wiki on Hetzner.", "We dropped Hetzner, the wiki lives on Netcup now."),
+    ],
+)
+def test_what_the_prompt_may_change_is_not_offered_without_a_caution(cortex, said, prompt):
+    line = line_on(cortex, said, prompt)
+    assert not line or 'caution="the prompt may change this"' in line
+
+
+@pytest.mark.parametrize("prompt", ["Put our support hours into the footer.", "Are our support hours 8 to 6 now?"])
+def test_a_prompt_that_needs_it_or_asks_brings_no_caution(cortex, prompt):
+    line = line_on(cortex, "Our support hours are 9 to 5.", prompt)
+    assert (bool(line), "caution" in line) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("said", "is_withheld"),
+    [("Our support hours are 9 to 5.", True), ("Jonas is allergic to peanuts.", False), ("I hate long hours.", False)],
+)
+def test_a_likely_change_withholds_an_item_but_no_warning_or_quotation(cortex, monkeypatch, said, is_withheld):
+    monkeypatch.setitem(Weights()._tables[Question.OVERRIDES][""], BIAS, 30)
+    line = line_on(cortex, said, "Tell Jonas about the peanuts and our long support hours.")
+    assert line == "" if is_withheld else "the prompt may change this" in line

@@ -1,0 +1,80 @@
+"""Scores what recall does with a memory that the prompt itself overrides. docs/quality.md has the method.
+
+In overrides/, a line with `#` starts a person's cases. Each further line has the fields of `Case`, set apart by bars.
+"""
+
+import argparse
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+from cortexd import Cortex
+from cortexd.turn.recall import Recall
+
+FOLDER = Path(__file__).resolve().parent / "overrides"
+KEPT_OUT = "kept-out"
+START = datetime(2026, 1, 5, 9, tzinfo=UTC)
+AS_OF = START + timedelta(days=21)
+OUTCOMES = ("offered", "with a caution", "withheld", "not found")
+
+
+class Case(NamedTuple):
+    verdict: str
+    """Whether the prompt `overrides` the earlier statement, or that `stands`."""
+    earlier: str
+    reply: str
+    prompt: str
+    key: str
+    """The words of the earlier message that carry its value."""
+
+    def is_in(self, text: str) -> bool:
+        return self.key.casefold() in text.casefold()
+
+
+def persons(path: Path) -> Iterator[list[Case]]:
+    for block in f"\n{path.read_text('utf-8')}".split("\n#")[1:]:
+        yield [Case(*line.split(" | ")) for line in block.splitlines()[1:] if line]
+
+
+def messages(cases: list[Case]) -> Iterator[dict[str, str]]:
+    for day, case in enumerate(cases):
+        for minute, (role, text) in enumerate((("user", case.earlier), ("assistant", case.reply))):
+            at = START + timedelta(days=day, minutes=minute)
+            yield {"role": role, "session": f"s{day}", "timestamp": at.isoformat(), "content": text}
+
+
+def outcome(case: Case, recall: Recall, cortex: Cortex) -> str:
+    """The worst that befalls the statement, if it is overridden."""
+    offered = {f'id="{item["id"]}"' for item in recall.items if case.is_in(item["text"])}
+    if lines := [line for line in recall.text.splitlines() if any(name in line for name in offered)]:
+        return "with a caution" if all(" caution=" in line for line in lines) else "offered"
+    withheld = (one["id"] for one in recall.proof["candidates"] if one["verdict"] == "overridden")
+    return "withheld" if any(case.is_in(cortex.why(name)["text"]) for name in withheld) else "not found"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="*", type=Path, default=sorted(FOLDER.glob(f"{KEPT_OUT}*.txt")))
+    parser.add_argument("--explain", action="store_true", help="list every case with its outcome")
+    arguments = parser.parse_args()
+    counts: Counter[tuple[str, str]] = Counter()
+    with tempfile.TemporaryDirectory() as home:
+        os.environ.update(CORTEXD_HOME=home, XDG_CONFIG_HOME=home, CORTEXD_TIMEZONE="UTC")
+        for cases in (cases for path in arguments.files for cases in persons(path)):
+            with tempfile.TemporaryDirectory() as folder, Cortex(folder) as cortex:
+                cortex.ingest(messages(cases))
+                for case in cases:
+                    found = outcome(case, cortex.recall(case.prompt, as_of=AS_OF), cortex)
+                    counts[case.verdict, found] += 1
+                    if arguments.explain:
+                        print(case.verdict, found, case.earlier, case.prompt, sep=" | ")
+    for verdict in ("overrides", "stands"):
+        print(f"{verdict}: " + ", ".join(f"{counts[verdict, found]} {found}" for found in OUTCOMES))
+
+
+if __name__ == "__main__":
+    main()

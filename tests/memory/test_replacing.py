@@ -1,0 +1,130 @@
+"""The newer word holds: whatever kind it is filed under, in whatever order it is read, and only if it may."""
+
+import pytest
+
+from tests.talk import at, script
+
+DAY = 24 * 60
+ALPHA, BETA = "From now on the deploy host is alpha.example.org.", "The deploy host is beta.example.org."
+OLD_PORT, NEW_PORT = "Staging runs on port 8443.", "Staging runs on port 9443."
+
+
+def say(cortex, text, day, **shared):
+    cortex.ingest(script(text, "> Noted.", start=day * DAY, session=f"day {day}", **shared))
+
+
+def in_force(cortex):
+    return sorted(one["what"] for one in (*cortex.facts(), *cortex.rules(), *cortex.decisions()))
+
+
+def recalled(cortex, prompt, day=10):
+    return {item["text"]: item["verdict"] for item in cortex.recall(prompt, as_of=at(days=day)).items}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (OLD_PORT, NEW_PORT),
+        ("We decided to use MySQL for billing.", "We decided to use Postgres for billing."),
+        ("Always squash commits before merging.", "Never squash commits before merging."),
+        ("Die Miete beträgt 900 Euro.", "Die Miete beträgt jetzt 950 Euro."),
+    ],
+)
+def test_history_that_is_read_late_gives_way(cortex, old, new):
+    say(cortex, new, 9)
+    say(cortex, old, 1)
+    for _ in range(2):
+        assert in_force(cortex) == [new]
+        assert old not in cortex.brief(as_of=at(days=10))
+        cortex.rebuild()
+
+
+def test_late_history_on_another_matter_stands(cortex):
+    say(cortex, NEW_PORT, 9)
+    say(cortex, "Production runs on port 8443.", 1)
+    assert len(in_force(cortex)) == 2
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (ALPHA, BETA),
+        (BETA, ALPHA),
+        (ALPHA, ALPHA.replace("alpha", "beta")),
+        ("We decided that staging runs on port 8443.", "Staging now runs on port 9443."),
+        (OLD_PORT, "We decided that staging runs on port 9443."),
+        ("Ab sofort läuft Staging auf Port 8443.", "Staging läuft jetzt auf Port 9443."),
+        ("Die Müllabfuhr kommt ab jetzt jeden Donnerstag.", "Die Müllabfuhr kommt jeden Freitag."),
+    ],
+)
+def test_a_new_value_replaces_the_old_in_every_kind_until_it_is_dismissed(cortex, old, new):
+    say(cortex, old, 1)
+    before = in_force(cortex)
+    say(cortex, new, 2)
+    assert in_force(cortex) == [new]
+    assert old not in cortex.brief(as_of=at(days=3))
+    cortex.dismiss((cortex.facts() or cortex.rules() or cortex.decisions())[0]["id"])
+    assert in_force(cortex) == before
+
+
+def test_what_is_remembered_by_command_replaces_a_rule_too(cortex):
+    say(cortex, ALPHA, 1)
+    cortex.remember(BETA)
+    assert in_force(cortex) == [BETA]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (ALPHA, "The backup host is beta.example.org."),
+        (ALPHA, "The deploy host is beta.example.org for this session."),
+        ("From now on the deploy host is alpha.example.org and you always tag the release.", BETA),
+        ("From now on the upload limit is 50 MB.", "The upload is 80 MB."),
+        ("We decided that staging runs on port 9443.", OLD_PORT),
+        ("Always check /var/log/app.log.", "Always check /var/log/db.log."),
+    ],
+)
+def test_another_matter_or_a_mere_report_replaces_nothing(cortex, old, new):
+    say(cortex, old, 1)
+    say(cortex, new, 2)
+    assert old in in_force(cortex)
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "left"),
+    [
+        ("/srv/shop", "/srv/shop/api", 1),
+        ("/srv/shop/api", "/srv/shop", 1),
+        ("C:\\shop", "C:\\shop\\api", 1),
+        ("/srv/shop", "/srv/shop-admin", 2),
+        ("/srv/shop/api", "/srv/shop/web", 2),
+    ],
+)
+def test_a_folder_above_or_below_is_the_same_project(cortex, first, then, left):
+    say(cortex, OLD_PORT, 1, cwd=first)
+    say(cortex, NEW_PORT, 2, cwd=then)
+    assert len(cortex.facts()) == left
+
+
+def test_a_guest_does_not_overrule_the_owner(cortex):
+    say(cortex, OLD_PORT, 1)
+    say(cortex, "Staging now runs on port 9443.", 2, owner=False)
+    assert recalled(cortex, "Which port does staging use?") == {
+        OLD_PORT: "use",
+        "Staging now runs on port 9443.": "weak_context",
+    }
+
+
+@pytest.mark.parametrize("shared", [{"owner": False}, {"owner": False, "chat": "group"}])
+def test_a_guest_may_correct_a_guest(cortex, shared):
+    cortex.ingest(script(OLD_PORT, "> Noted.", NEW_PORT, "> Noted.", **shared))
+    assert in_force(cortex) == [NEW_PORT]
+
+
+def test_a_dismissed_replacement_has_renewed_nothing(cortex):
+    say(cortex, OLD_PORT, 0)
+    say(cortex, NEW_PORT, 55)
+    cortex.dismiss("f2")
+    for _ in range(2):
+        assert recalled(cortex, "Which port does staging use?", 60) == {OLD_PORT: "verify_first"}
+        cortex.rebuild()
