@@ -23,6 +23,7 @@ from cortexd.turn.query import parse
 from cortexd.turn.recall import Recall, recall
 from cortexd.turn.search import MESSAGES, NOTES, Hit, search
 from cortexd.turn.weights import Weights
+from cortexd.views import hosted
 from cortexd.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -75,11 +76,19 @@ class Asker:
         said = unwrap_prompt(cut_own_blocks(head_and_tail(prompt, 20_000, 5000)))
         text = "" if said.from_machine else head_and_tail(clean_text(said.text), _PROMPT_CHARS, _PROMPT_CHARS)
         sentences = self.roster.detector().analyse(text, PROMPT).sentences
+        group = group or self.audience_of(clean_text(session))
         occasion = Occasion(text, sentences, as_of, clean_text(session), clean_text(cwd), clean_text(group), is_kept)
         stores = self.stores()
         may_ask = policy.assess(sentences).is_sought and not any(one.does(Act.WITHHOLD) for one in sentences)
         embedding = self._embed(occasion.prose, stores[0]) if may_ask else Embedding()
         return recall(stores, occasion, self._settings, embedding, self._weights or Weights())
+
+    def audience_of(self, session: str) -> str:
+        """The group that reads a session, or "" for the owner."""
+        if not session:
+            return ""
+        with (own := self.own()).reading():
+            return hosted.audience_of(own.derived, session)
 
     def _embed(self, text: str, store: Workspace) -> Embedding:
         model = self._settings.embeddings.model

@@ -15,7 +15,6 @@ from cortexd.formats.session_keys import read_key
 from cortexd.model import times
 from cortexd.model.events import LOSS_OF_CONTEXT, Batch, Event, EventType
 from cortexd.model.hosts import Host
-from cortexd.views.hosted import audience_of
 
 _CATCH_UP_SECONDS = 1.0
 _CATCH_UP_IN_A_TURN = 0.15
@@ -73,10 +72,8 @@ def _brief(asker: Asker, host: Host, session: str, *, pin: bool = False, model: 
 
 
 def _recall(asker: Asker, call: Hook, session: str) -> str:
-    with (own := asker.own()).reading():
-        group = audience_of(own.derived, session)
+    group = asker.audience_of(session)
     # OpenClaw does not keep what a plugin adds to a prompt, so the next turn may need it again.
     recalled = asker.recall(call.prompt, session, call.cwd, group, times.now(), is_kept=call.host is not Host.OPENCLAW)
-    # Not `own`: where there is no store yet, each look closes the stand-in before it.
     notes = Discipline(asker.roster, asker.own()).notes_for(call.prompt, session, group)
     return "\n".join(filter(None, [recalled.text, *notes]))

@@ -86,3 +86,11 @@ def test_the_owner_is_told_what_came_from_a_guest(cortex):
     assert ('verdict="weak_context"' in outside, 'said="in a group' in outside) == (True, True)
     assert ('verdict="use"' in inside, "said=" in inside) == (True, False)
     assert cortex.why("d1")["group"] == "club"
+
+
+def test_a_groups_session_is_known_without_the_groups_name(cortex):
+    cortex.ingest(script("We decided to let Tom go in February.", session="own"))
+    cortex.ingest(script("We decided on a garden party for Tom.", start=5, **CLUB))
+    for session, is_private in (("club", False), ("own", True), ("new", True)):
+        told = cortex.recall("What did we decide about Tom?", session=session, as_of=SOON).text
+        assert ("garden party" in told, "February" in told) == (True, is_private)
