@@ -36,14 +36,9 @@ def read(record: Fields, context: Context) -> list[Event]:
     # Other tools give a project's name here, which is no folder.
     if (project := record.text("project")[:1000]).startswith("/"):
         data |= {"scope": Scope.PROJECT.value, "place": project}
-    return [
-        Event(
-            EventType.REMEMBER,
-            ASSISTANT,
-            record.text("who")[:200],
-            text=content[:2000],
-            session="extracted",
-            data=data,
-            feed="extracted",
-        )
-    ]
+    event = Event(EventType.REMEMBER, ASSISTANT, record.text("who")[:200], text=content[:2000], data=data)
+    event.session = event.feed = "extracted"
+    # Another tool may mean a category by it.
+    if record.text("generator") == "cortexd" and (group := record.text("group")):
+        event.chat, event.room = "group", group
+    return [event]

@@ -151,7 +151,8 @@ class Reader:
 def _clean_statement(event: Event) -> None:
     event.text, event.sender = clean_text(event.text), _label(event.sender)
     event.data = {key: clean_text(value) if isinstance(value, str) else value for key, value in event.data.items()}
-    event.id = short_digest(event.data["kind"], *event.text.split())
+    event.room = safe_name(event.room)
+    event.id = short_digest(event.data["kind"], *event.text.split()) + event.room
 
 
 _label = lru_cache(maxsize=1024)(clean_text)

@@ -67,7 +67,8 @@ def render_export(workspace: Workspace, settings: Settings) -> dict[str, str]:
 
 def _more(item: Item, settings: Settings) -> dict[str, Any]:
     due = times.day(item.due, settings.zone) if item.due else None
-    return {"who": item.who, "due": due, "project": item.place if item.scope is Scope.PROJECT else None}
+    project = item.place if item.scope is Scope.PROJECT else None
+    return {"who": item.who, "due": due, "project": project, "group": item.audience or None}
 
 
 def _node(

@@ -12,7 +12,7 @@ from cortexd.text.variation import variation
 
 def known(turn: Turn, kind: Kind) -> Item | None:
     terms, is_negative, data = own_terms(turn), turn.does(Act.NEGATION), turn.event.data
-    for item in turn.notes.sharing(kind, terms, "", 8):
+    for item in turn.notes.sharing(kind, terms, turn.event.audience, 8):
         if item.status is Status.RETRACTED or (kind is not Kind.FACT and is_negative != (NEGATIVE in item.marks)):
             continue
         if item.place not in ("", data.get("place", item.place)):

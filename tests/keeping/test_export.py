@@ -159,3 +159,20 @@ def test_an_export_and_why_name_the_words_that_have_probably_changed_an_item(cor
     assert "may have been changed by: m5" in cortexd("why", "f1", "-w", workspace).stdout
     cortex.edit("f1", "Our plumber is Gareth Pugh again.")
     assert doubts() == {}
+
+
+def test_an_export_keeps_which_group_said_it(cortex, tmp_path):
+    own, theirs = "The deploy host is mine.example.org.", "The deploy host is club.example.org."
+    cortex.ingest(script(own) + script(theirs, start=5, session="club", chat="group"))
+    extract = cortex.export()[0]
+    with Cortex(tmp_path / "new") as new:
+        for memory, folder in ((new, "new"), (cortex, "workspace")):
+            cortexd("replay", extract, "-w", tmp_path / folder)
+            assert sorted(fact["what"] for fact in memory.facts()) == [theirs, own]
+            assert [item["text"] for item in memory.recall("What is the deploy host?", group="club").items] == [theirs]
+
+
+def test_another_tools_group_is_no_chat(cortex, workspace, tmp_path):
+    append(tmp_path / "x.jsonl", {"type": "fact", "content": "Staging runs on port 8080.", "group": "ops"})
+    cortexd("replay", tmp_path / "x.jsonl", "-w", workspace)
+    assert cortex.recall("Which port does staging use?", group="ops").items == []
