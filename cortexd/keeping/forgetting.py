@@ -15,6 +15,7 @@ from cortexd.keeping.aged import AgedItems
 from cortexd.keeping.corrections import find_item, journal_edit, message_position
 from cortexd.keeping.findings import FindingsLeft
 from cortexd.keeping.plan import Plan
+from cortexd.keeping.upholding import uphold_corrections
 from cortexd.memory.edits import copy_of
 from cortexd.memory.memory import Memory
 from cortexd.model import times
@@ -82,7 +83,9 @@ class Forgetting:
             noted = [item.id for item in workspace.derived.everything()]
             changed = [*noted, *(f"{MESSAGE}{seq}" for seq in touched)]
             workspace.vectors.drop(None if plan.senders else changed)
-            self._undo_side_effects(beside, workspace.derive_afresh())
+            memory = workspace.derive_afresh()
+            uphold_corrections(workspace, memory, plan.items.values(), set(noted))
+            self._undo_side_effects(beside, memory)
             workspace.mark_erased()
             workspace.journal.set_counter("forgets", workspace.journal.counter("forgets") + 1)
             workspace.graves.mark(tombstone)

@@ -1,0 +1,49 @@
+"""Keeps `forget` from undoing a correction.
+
+An item goes with its first message, and its corrections with it. If it was said again elsewhere, it is then derived
+anew from there, as it stood before anyone corrected it.
+"""
+
+from collections.abc import Iterable, Set
+from typing import Any
+
+from cortexd.keeping.corrections import journal_edit
+from cortexd.memory import matching
+from cortexd.memory.edits import copy_of
+from cortexd.memory.memory import Memory
+from cortexd.model.items import LASTING, Item, Status
+from cortexd.text.lexicon import Lexicon
+from cortexd.workspace import Workspace
+
+_ALIKE = 0.8
+
+
+def uphold_corrections(workspace: Workspace, memory: Memory, forgotten: Iterable[Item], known: Set[str]) -> None:
+    """Inside the transaction that has derived memory afresh. `known` are the ids from before that."""
+    derived, corrected = workspace.derived, [old for old in forgotten if _action(old)]
+    fresh = [one for one in derived.everything() if one.id not in known] if corrected else []
+    for old in corrected:
+        if new := _derived_anew(old, fresh, workspace.detector().lexicon):
+            fresh.remove(new)
+            data: dict[str, Any] = {"action": _action(old), "item": copy_of(new)}
+            if data["action"] == "dismiss":
+                data["replaced"] = [one.id for one in derived.replaced_by(new) if old.status is Status.DISMISSED]
+            journal_edit(workspace, memory, data)
+            derived.save(memory)
+
+
+def _derived_anew(old: Item, fresh: list[Item], lexicon: Lexicon) -> Item | None:
+    """An edited item may have no word left of its messages, and a mere repeat is not always among the sources."""
+
+    def share(one: Item) -> float:
+        return matching.shared(lexicon, one.terms, old.terms) / (len(one.terms) or 1)
+
+    akin = (one for one in fresh if (one.kind, one.audience, one.status) == (old.kind, old.audience, Status.OPEN))
+    return max((one for one in akin if one.sources[0] in old.sources or share(one) >= _ALIKE), key=share, default=None)
+
+
+def _action(old: Item) -> str:
+    """The edited words are among what goes. The words that they corrected must not come back in their place."""
+    if old.status is Status.DISMISSED or (old.kind in LASTING and "text" in old.pinned):
+        return "dismiss"
+    return "close" if old.status is Status.CLOSED and old.edited else ""
