@@ -236,7 +236,12 @@ class Forgetting:
         self._plan.items[item.id], spared = item, self._plan.spared
         made_at, sentence = derived.anchor(item.id) or (0, -1)
         around = sorted({seq for source in item.sources for seq, _ in journal.around(source, 1)})
-        alike = (one for seq in around for one in derived.made_at(seq) if one.kind is item.kind and one.status in SHOWN)
+        beside = (one for seq in around for one in derived.made_at(seq) if one.status in SHOWN)
+        alike = (
+            one
+            for one in beside
+            if one.kind is item.kind or item.superseded_by == one.id or one.superseded_by == item.id
+        )
         near = traces.touches(item, self._detector, [one for one in alike if one.id != item.id], spared)
         for seq in around:
             self._cut(seq, near, sentence if seq == made_at and sentence >= 0 else None)

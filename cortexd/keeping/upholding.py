@@ -11,8 +11,8 @@ from cortexd.keeping.corrections import journal_edit
 from cortexd.memory import matching
 from cortexd.memory.edits import copy_of
 from cortexd.memory.memory import Memory
+from cortexd.memory.statements import is_at_odds
 from cortexd.model.items import LASTING, Item, Status
-from cortexd.text.lexicon import Lexicon
 from cortexd.workspace import Workspace
 
 _ALIKE = 0.8
@@ -23,7 +23,7 @@ def uphold_corrections(workspace: Workspace, memory: Memory, forgotten: Iterable
     derived, corrected = workspace.derived, [old for old in forgotten if _action(old)]
     fresh = [one for one in derived.everything() if one.id not in known] if corrected else []
     for old in corrected:
-        if new := _derived_anew(old, fresh, workspace.detector().lexicon):
+        if new := _derived_anew(old, fresh, workspace):
             fresh.remove(new)
             data: dict[str, Any] = {"action": _action(old), "item": copy_of(new)}
             if data["action"] == "dismiss":
@@ -32,14 +32,22 @@ def uphold_corrections(workspace: Workspace, memory: Memory, forgotten: Iterable
             derived.save(memory)
 
 
-def _derived_anew(old: Item, fresh: list[Item], lexicon: Lexicon) -> Item | None:
-    """An edited item may have no word left of its messages, and a mere repeat is not always among the sources."""
+def _derived_anew(old: Item, fresh: list[Item], workspace: Workspace) -> Item | None:
+    """What the correction was made to. What was said after it stands, and so does what an edit only reworded."""
+    lexicon = workspace.detector().lexicon
 
     def share(one: Item) -> float:
         return matching.shared(lexicon, one.terms, old.terms) / (len(one.terms) or 1)
 
+    def is_it(one: Item) -> bool:
+        # A mere repeat is not always among the sources.
+        if one.sources[0] not in old.sources and share(one) < _ALIKE:
+            return False
+        is_wrong = old.status in (Status.DISMISSED, Status.CLOSED) or is_at_odds(lexicon, one, old)
+        return is_wrong and workspace.derived.last_said(one) < (old.edited or old.amended)
+
     akin = (one for one in fresh if (one.kind, one.audience, one.status) == (old.kind, old.audience, Status.OPEN))
-    return max((one for one in akin if one.sources[0] in old.sources or share(one) >= _ALIKE), key=share, default=None)
+    return max(filter(is_it, akin), key=share, default=None)
 
 
 def _action(old: Item) -> str:

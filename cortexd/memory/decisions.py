@@ -37,9 +37,10 @@ def record(turn: Turn, sentence: Sentence, choice: Choice) -> None:
     reason = _reason(turn, sentence, choice)
     if same := next((item for item in known if _restates(turn, choice.what, terms, marks, item)), None):
         by_agent = same.by_agent and not turn.by_person
-        turn.notes.put(
-            same._replace(sources=(*same.sources[:11], turn.seq), detail=same.detail or reason, by_agent=by_agent)
-        )
+        was_a_guests, sources = turn.is_a_guests(same), (*same.sources[:11], turn.seq)
+        same = turn.notes.put(same._replace(sources=sources, detail=same.detail or reason, by_agent=by_agent))
+        if was_a_guests:
+            _replace_older(turn, sentence, same, [item for item in known if item.id != same.id])
         return
     what = choice.what
     # "A rollator instead of the stick" says what it is about, and the thread in focus may be about anything.
@@ -62,10 +63,13 @@ def record(turn: Turn, sentence: Sentence, choice: Choice) -> None:
         priority=higher(impact(sentence), "high" if thread and thread.priority == "critical" else "medium"),
         thread=thread.id if thread else "",
     )
-    if turn.by_person and (old := _replaced(turn, sentence, decision, known)):
-        turn.supersede(old, decision)
-        if undone := turn.notes.get(old.thread):
-            threads.advance(turn, undone, threads.Cause.RELAPSE)
+    _replace_older(turn, sentence, decision, known)
+
+
+def _replace_older(turn: Turn, sentence: Sentence, decision: Item, known: list[Item]) -> None:
+    old = _replaced(turn, sentence, decision, known) if turn.by_person else None
+    if old and turn.supersede(old, decision) and (undone := turn.notes.get(old.thread)):
+        threads.advance(turn, undone, threads.Cause.RELAPSE)
 
 
 def _is_bare(turn: Turn, what: str) -> bool:

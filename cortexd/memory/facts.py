@@ -51,10 +51,13 @@ def _record(turn: Turn, sentence: Sentence, clause: Sentence, position: int) -> 
     scope = Scope.SESSION if is_passing else Scope.PROJECT if turn.event.cwd else Scope.AGENT
     place = {Scope.SESSION: turn.event.session, Scope.PROJECT: turn.event.cwd}.get(scope, "")
     fields = describe(lexicon, text, clause) | {"scope": scope, "place": place}
-    here = (fact for fact in _akin(turn, lexicon.terms(text)) if fact.holds_in(place))
+    here = (fact for fact in _akin(turn, lexicon.terms(text)) if fact.place in ("", place))
     here = (fact for fact in here if not matching.is_of_another_person(lexicon, fact, text, turn.event.speaker))
     if same := next((fact for fact in here if _repeats(lexicon, text, fact)), None):
-        turn.update(same, by_agent=False, confidence=max(same.confidence, 0.9))
+        was_a_guests = turn.is_a_guests(same)
+        same = turn.update(same, by_agent=False, confidence=max(same.confidence, 0.9))
+        if was_a_guests:
+            replace_older(turn, same, announced=turn.does(Act.CHANGE, Act.REVERSE))
         return
     fact = turn.create(Kind.FACT, position, text, signal.pattern, confidence=0.8 if has_value else 0.6, **fields)
     replace_older(turn, fact, announced=turn.does(Act.CHANGE, Act.REVERSE))
@@ -111,8 +114,7 @@ def _is_plain_enough(lexicon: Lexicon, old: Item, new: Item) -> bool:
     """A guessed subject is too weak a tie: "we pay 120 for the garage" is no new rent."""
     if new.edited or BY_ITS_WORDING not in (old.made_by, new.made_by):
         return True
-    is_alike = old.who == new.who and bool(old.place) == bool(new.place)
-    return is_alike and variation(lexicon, old.text, new.text).revises
+    return (old.who, old.place) == (new.who, new.place) and variation(lexicon, old.text, new.text).revises
 
 
 def is_of_another_thing(lexicon: Lexicon, old: Item, new: Item, *, announced: bool) -> bool:
@@ -140,7 +142,7 @@ def _names(lexicon: Lexicon, fact: Item) -> list[str]:
 
 def conflict(lexicon: Lexicon, old: Item, new: Item, *, announced: bool = False) -> bool:
     """Whether two facts give the same thing different values. `announced` if a change was spoken of."""
-    if (old.scope is Scope.SESSION) != (new.scope is Scope.SESSION) or (new.place and not old.holds_in(new.place)):
+    if (old.scope is Scope.SESSION) != (new.scope is Scope.SESSION) or (old.place and new.place not in ("", old.place)):
         return False
     shares = _share_named(lexicon, old, new), _share_named(lexicon, new, old)
     if min(shares) < 0.5 or max(shares) < 0.8 or _repeats(lexicon, new.text, old):

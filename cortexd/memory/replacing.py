@@ -5,10 +5,13 @@ from cortexd.memory.turn import Turn
 from cortexd.model.events import USER
 from cortexd.model.items import BY_ITS_WORDING, BY_THE_MODEL, LASTING, Item, Kind, Scope, Status
 from cortexd.model.signals import Act
+from cortexd.text.lexicon import Lexicon
 from cortexd.text.values import VALUE, has_another, values_in
 from cortexd.text.variation import variation
 
 _ALIKE = 0.6
+_CUE_WORDS = 4
+"""Room for "from now on" or "we have decided that"."""
 
 
 def follow_through(turn: Turn) -> None:
@@ -20,11 +23,23 @@ def follow_through(turn: Turn) -> None:
         elif turn.by_person and values_in(item.text):
             _give_the_new_value(turn, item)
     # Last of all, so that a twin falls to what is new of its own kind, if there is that.
-    for old in [turn.current(item) for item in turn.replaced]:
-        for twin in twins(turn, old):
-            is_unmentioned = set(twin.sources) <= set(old.sources) and not twin.edited
-            if twin.status is Status.OPEN and twin.id != old.superseded_by and is_unmentioned:
-                turn.update(twin, status=Status.SUPERSEDED, superseded_by=old.superseded_by)
+    for old in map(turn.current, turn.replaced[:]):
+        if new := turn.notes.get(old.superseded_by):
+            for twin in twins(turn, old):
+                if twin.status is Status.OPEN and twin.id != new.id and _falls_with(turn, twin, old, new):
+                    turn.supersede(twin, new)
+
+
+def _falls_with(turn: Turn, twin: Item, old: Item, new: Item) -> bool:
+    """Not if it was said again or corrected, or says more than the new one speaks of."""
+    return set(twin.sources) <= set(old.sources) and not twin.edited and not _says_more(turn.lexicon, twin, new)
+
+
+def _says_more(lexicon: Lexicon, old: Item, new: Item) -> bool:
+    """Values aside. Words count too, since "and you must always ask me first" has no term."""
+    before, after = (VALUE.sub(" ", one.text) for one in (old, new))
+    matter = {term for term in lexicon.terms(before) if not lexicon.is_a_value(term)}
+    return not matter <= set(new.terms) or len(lexicon.words(before)) > len(lexicon.words(after)) + _CUE_WORDS
 
 
 def twins(turn: Turn, item: Item) -> list[Item]:
@@ -55,23 +70,23 @@ def _differs_by_its_value(turn: Turn, old: Item, new: Item) -> bool:
     if old.kind is new.kind is Kind.FACT or not has_another(values_in(old.text), values_in(new.text)):
         return False
     lexicon, (before, after) = turn.lexicon, (VALUE.sub(" ", one.text) for one in (old, new))
-    if not (terms := set(lexicon.terms(before))) or terms != set(lexicon.terms(after)):
+    terms = set(lexicon.terms(before))
+    if not terms or terms != set(lexicon.terms(after)) or _says_more(lexicon, old, new):
         return False
-    is_elsewhere = Scope.SESSION in (old.scope, new.scope) or not old.holds_in(turn.event.cwd or old.place)
+    folders = {old.place or turn.notes.archive.event(old.sources[0]).cwd, new.place or turn.event.cwd} - {""}
+    is_elsewhere = Scope.SESSION in (old.scope, new.scope) or len(folders) > 1
     if is_elsewhere or matching.is_of_another_person(lexicon, old, new.text, new.who):
         return False
     varied = variation(lexicon, old.text, new.text)
     is_beside_it = varied.is_addition or varied.names_another or varied.sets_apart or varied.has_opposite
     # "Mondays at 3" may well hold beside "Fridays at 5".
-    is_one_value = len(values_in(old.text) - values_in(new.text)) == 1 and lexicon.values(before) == lexicon.values(
-        after
-    )
+    gone = values_in(old.text) - values_in(new.text)
+    is_one_value = len(gone) == 1 and lexicon.values(before) == lexicon.values(after)
     if is_beside_it or not (varied.is_affirmed and is_one_value):
         return False
-    # What was decided may not have been done yet, and a bare fact may only report that.
-    if new.kind is Kind.FACT and not turn.does(Act.CHANGE, Act.REVERSE):
-        return old.kind is Kind.RULE and _states(turn, old)
-    return _states(turn, old) or _states(turn, new)
+    # What was decided or ordered may not have been done yet, and a bare fact may only report that.
+    is_due = turn.does(Act.CHANGE, Act.REVERSE) or (old.kind is not Kind.DECISION and _states(turn, old))
+    return is_due and _states(turn, new)
 
 
 def _states(turn: Turn, item: Item) -> bool:
@@ -87,7 +102,14 @@ def _heir(turn: Turn, item: Item) -> Item | None:
     """Of old history that arrives late: what would have replaced it, had that come after it."""
     known = turn.notes.sharing(item.kind, item.terms, item.audience, 8)
     newer = (one for one in known if one.status is Status.OPEN and not one.by_agent and turn.is_older_than(one))
-    return next((one for one in newer if _would_replace(turn, item, one)), None)
+    return next((one for one in newer if _would_replace(turn, item, one) and _was_said_since(turn, one)), None)
+
+
+def _was_said_since(turn: Turn, item: Item) -> bool:
+    """An item's date also moves with a guest's word, and with an edit that leaves its text."""
+    said = map(turn.notes.archive.event, item.sources)
+    is_repeated = any(one.role == USER and one.at > turn.event.at and not one.is_a_guests for one in said)
+    return is_repeated or "text" in item.pinned
 
 
 def _would_replace(turn: Turn, old: Item, new: Item) -> bool:

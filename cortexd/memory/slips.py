@@ -170,5 +170,5 @@ def replace(
 
 
 def may_change(turn: Turn, item: Item) -> bool:
-    is_here = item.place == turn.event.session or item.holds_in(turn.event.cwd)
+    is_here = item.place in ("", turn.event.cwd, turn.event.session)
     return item.status is Status.OPEN and is_here and not turn.is_older_than(item)

@@ -98,11 +98,14 @@ class Turn:
         updated = self.event.at if self.event.is_present else max(item.updated, self.event.at)
         return self.notes.put(item._replace(updated=updated, sources=sources, **fields))
 
-    def supersede(self, old: Item, new: Item) -> None:
-        """Unless a guest would overrule the owner."""
-        said = (self.notes.archive.event(item.sources[0]) for item in (new, old))
-        if old.by_agent or not next(said).is_a_guests or next(said).is_a_guests:
+    def supersede(self, old: Item, new: Item) -> bool:
+        """Unless a guest would overrule the owner. Returns whether it did."""
+        if may := old.by_agent or not self.is_a_guests(new) or self.is_a_guests(old):
             self.replaced.append(self.update(old, status=Status.SUPERSEDED, superseded_by=new.id))
+        return may
+
+    def is_a_guests(self, item: Item) -> bool:
+        return not item.audience and item.rests_on_a_guest(self.notes.archive.event)
 
     def is_older_than(self, item: Item) -> bool:
         """Whether this is old history arriving late. A session's own order outranks its clock."""

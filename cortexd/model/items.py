@@ -1,8 +1,11 @@
 """What memory keeps. All of it is derived from the journal."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
+
+from cortexd.model.events import USER, Event
 
 MESSAGE = "m"
 """With its position in the journal, a message's id."""
@@ -136,12 +139,11 @@ class Item(NamedTuple):
         """Whom or what a fact is of, where its text does not say: a note's heading, or an import's subject."""
         return self.detail.partition(": ")[0] if self.kind is Kind.FACT and self.context else ""
 
-    def holds_in(self, place: str) -> bool:
-        """A session, or a folder. An agent moves about in its project, so the folders above and below count too."""
-        if self.scope is not Scope.PROJECT or not place:
-            return self.place in ("", place)
-        own, other = (folder.replace("\\", "/").rstrip("/") + "/" for folder in (self.place, place))
-        return own.startswith(other) or other.startswith(own)
+    def rests_on_a_guest(self, event: Callable[[int], Event]) -> bool:
+        """Whether it was first said by another than the owner, and the owner has not said or corrected it since."""
+        if self.edited or event(self.sources[0]).owner is not False:
+            return False
+        return not any(said.role == USER and said.owner is not False for said in map(event, self.sources[1:]))
 
     def to_json(self) -> dict[str, Any]:
         """Defaults are left out, and so are part of the stored format."""

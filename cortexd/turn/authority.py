@@ -93,7 +93,7 @@ def judge(candidate: Candidate, occasion: Occasion, workspace: Workspace) -> tup
     if item.made_by == BY_ITS_WORDING and not item.edited and len(item.sources) == 1:
         return Verdict.WEAK_CONTEXT, "it was said once, and only sounds like a fact"
     is_among_their_own = bool(occasion.group) and item.audience == occasion.group
-    if not is_among_their_own and not item.edited and workspace.derived.event(item.sources[0]).owner is False:
+    if not is_among_their_own and item.rests_on_a_guest(workspace.derived.event):
         return Verdict.WEAK_CONTEXT, "a guest said it"
     if candidate.found_by == "graph" and candidate.fit.words + candidate.fit.meaning < 1:
         return Verdict.WEAK_CONTEXT, "it is only linked to what fits"

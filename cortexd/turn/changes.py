@@ -160,7 +160,7 @@ class Changes:
         item, old, event = memory.item, memory.statement, self._quotes.event(seq)
         if seq < item.affirmed or event.at < item.updated or event.audience != item.audience or event.is_quarantined:
             return {}
-        if event.is_a_guests and not (item.by_agent or self._quotes.event(item.sources[0]).is_a_guests):
+        if event.is_a_guests and not (item.by_agent or item.rests_on_a_guest(self._quotes.event)):
             return {}
         if not (later := self._later(seq)).sentences or not self._reaches(seq, item) or self._is_dismissed(seq):
             return {}

@@ -33,6 +33,29 @@ def test_a_promise_that_was_closed_stays_closed(cortex):
     assert [one["status"] for one in cortex.commitments(history=True)] == ["done"]
 
 
+def test_a_promise_that_was_made_again_since_stays_open(cortex):
+    say_twice(cortex, "I will send the invoice to Tom tomorrow.")
+    cortex.close("c1")
+    say(cortex, "I will send the invoice to Tom tomorrow.", 30)
+    cortex.forget(session="day 1")
+    assert [one["due"] for one in cortex.commitments()] == ["2026-04-02"]
+
+
+@pytest.mark.parametrize(
+    ("said", "edited", "again"),
+    [
+        (OLD_PORT, NEW_PORT, NEW_PORT),
+        ("I am allergic to peanuts.", "I am severely allergic to peanuts.", "I am allergic to peanuts."),
+    ],
+)
+def test_what_agrees_with_the_edit_stays(cortex, said, edited, again):
+    say(cortex, said, 1)
+    cortex.edit("f1", text=edited)
+    say(cortex, again, 2)
+    cortex.forget(session="day 1")
+    assert in_force(cortex) == [again]
+
+
 def test_what_was_not_corrected_is_derived_from_its_other_message(cortex):
     say_twice(cortex, OLD_PORT)
     cortex.edit("f1", tags=["infra"])

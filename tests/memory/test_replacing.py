@@ -52,7 +52,6 @@ def test_late_history_on_another_matter_stands(cortex):
         (BETA, ALPHA),
         (ALPHA, ALPHA.replace("alpha", "beta")),
         ("We decided that staging runs on port 8443.", "Staging now runs on port 9443."),
-        (OLD_PORT, "We decided that staging runs on port 9443."),
         ("Ab sofort läuft Staging auf Port 8443.", "Staging läuft jetzt auf Port 9443."),
         ("Die Müllabfuhr kommt ab jetzt jeden Donnerstag.", "Die Müllabfuhr kommt jeden Freitag."),
     ],
@@ -81,6 +80,10 @@ def test_what_is_remembered_by_command_replaces_a_rule_too(cortex):
         ("From now on the deploy host is alpha.example.org and you always tag the release.", BETA),
         ("From now on the upload limit is 50 MB.", "The upload is 80 MB."),
         ("We decided that staging runs on port 9443.", OLD_PORT),
+        ("From now on the staging port is 8080, and never deploy on Fridays.", "The staging port is now 9090."),
+        ("From now on the deploy window is 14:00 and you must always ask me first.", "The deploy window is now 16:00."),
+        ("The tests are in tests/unit.", "From now on always test in ci/docker."),
+        ("The rent is 900 euros.", "We decided the rent should be 950 euros."),
         ("Always check /var/log/app.log.", "Always check /var/log/db.log."),
     ],
 )
@@ -90,20 +93,49 @@ def test_another_matter_or_a_mere_report_replaces_nothing(cortex, old, new):
     assert old in in_force(cortex)
 
 
+def test_another_folders_fact_replaces_no_rule(cortex):
+    say(cortex, ALPHA, 1, cwd="/srv/shop")
+    say(cortex, BETA, 2, cwd="/srv/blog")
+    assert in_force(cortex) == [ALPHA, BETA]
+
+
 @pytest.mark.parametrize(
-    ("first", "then", "left"),
+    ("old", "new"),
     [
-        ("/srv/shop", "/srv/shop/api", 1),
-        ("/srv/shop/api", "/srv/shop", 1),
-        ("C:\\shop", "C:\\shop\\api", 1),
-        ("/srv/shop", "/srv/shop-admin", 2),
-        ("/srv/shop/api", "/srv/shop/web", 2),
+        ("We decided that the timeout is 30 seconds.", "The timeout is now 60 seconds."),
+        ("Ab sofort ist der Port 8080.", "Der Port ist jetzt 9090."),
+        (BETA, ALPHA),
     ],
 )
-def test_a_folder_above_or_below_is_the_same_project(cortex, first, then, left):
-    say(cortex, OLD_PORT, 1, cwd=first)
-    say(cortex, NEW_PORT, 2, cwd=then)
-    assert len(cortex.facts()) == left
+def test_forgetting_what_was_replaced_leaves_its_heir_of_another_kind(cortex, old, new):
+    say(cortex, old, 1)
+    first, *_ = [*cortex.facts(), *cortex.rules(), *cortex.decisions()]
+    say(cortex, new, 2)
+    assert in_force(cortex) == [new]
+    cortex.forget(first["id"])
+    assert in_force(cortex) == [new]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Die Miete beträgt 900 Euro.", "Die Miete beträgt jetzt 950 Euro."),
+        ("We decided to use Postgres for billing.", "We decided to use MySQL instead of Postgres for billing."),
+    ],
+)
+def test_a_guests_change_holds_once_the_owner_says_it(cortex, old, new):
+    say(cortex, old, 1)
+    say(cortex, new, 2, owner=False)
+    assert old in in_force(cortex)
+    say(cortex, new, 3)
+    assert in_force(cortex) == [new]
+
+
+def test_a_guests_repeat_does_not_outdate_the_owners_late_history(cortex):
+    say(cortex, OLD_PORT, 0)
+    say(cortex, OLD_PORT, 10, owner=False)
+    say(cortex, NEW_PORT, 5)
+    assert NEW_PORT in in_force(cortex)
 
 
 def test_a_guest_does_not_overrule_the_owner(cortex):
