@@ -76,7 +76,6 @@ class Asker:
         said = unwrap_prompt(cut_own_blocks(head_and_tail(prompt, 20_000, 5000)))
         text = "" if said.from_machine else head_and_tail(clean_text(said.text), _PROMPT_CHARS, _PROMPT_CHARS)
         sentences = self.roster.detector().analyse(text, PROMPT).sentences
-        group = group or self.audience_of(clean_text(session))
         occasion = Occasion(text, sentences, as_of, clean_text(session), clean_text(cwd), clean_text(group), is_kept)
         stores = self.stores()
         may_ask = policy.assess(sentences).is_sought and not any(one.does(Act.WITHHOLD) for one in sentences)
@@ -88,7 +87,7 @@ class Asker:
         if not session:
             return ""
         with (own := self.own()).reading():
-            return hosted.audience_of(own.derived, session)
+            return hosted.audience_of(own.derived, clean_text(session))
 
     def _embed(self, text: str, store: Workspace) -> Embedding:
         model = self._settings.embeddings.model

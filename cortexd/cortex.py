@@ -150,6 +150,7 @@ class Cortex:
         self, prompt: str, *, session: str = "", cwd: str = "", group: str = "", as_of: datetime | str | None = None
     ) -> Recall:
         """What bears on a prompt. Its `text` is "" if nothing does. Keeps a proof, unless the store is busy."""
+        group = group or self._asker.audience_of(session)
         return self._asker.recall(prompt, session, cwd and str(disk.absolute(cwd)), group, self._moment(as_of))
 
     def why(self, id: str) -> dict[str, Any]:
