@@ -1,25 +1,43 @@
 """The items that a new message can find by its words.
 
-Only the most recently written items of each kind are searched, so the cost of a message does not grow
-with history. Which ones those are follows from the order of writes alone; a freshly loaded `Notes`
-therefore behaves exactly like one that has been running, and batch boundaries leave no trace.
+Only the most recently written items of each kind are within reach, so the cost of a message does not grow with
+history. A decision, a rule or a fact holds however old it is, so its terms go to the store as it leaves.
+Which ones are where follows from the order of writes alone; a freshly loaded `Notes` therefore behaves exactly like
+one that has been running, and batch boundaries leave no trace.
 """
 
+import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import chain, groupby, islice
 from typing import Any, Protocol
 
 from cortexd.model.attempts import Attempt
 from cortexd.model.events import Event
-from cortexd.model.items import Item, Kind, Status
+from cortexd.model.items import LASTING, Item, Kind, Status
 
 WITHIN_REACH = 500
+"""Stores list the terms of what lies beyond, so another number takes a migration."""
+_HOLDERS, _OLDER = 30, 3
+"""Of the items out of reach: how many are looked up for each term, and how many are taken."""
 _LONGEST_ALIAS_CHAIN = 100
+
+
+class Older(Protocol):
+    """The terms of the lasting items that are out of reach."""
+
+    def holders(self, kind: Kind, term: str, audience: str, limit: int) -> list[str]: ...
+
+    def add(self, item: Item) -> None: ...
+
+    def remove(self, item: Item) -> None: ...
 
 
 class Archive(Protocol):
     """What memory needs from the store."""
+
+    @property
+    def older(self) -> Older: ...
 
     def item(self, item_id: str) -> Item | None: ...
 
@@ -39,6 +57,9 @@ class Archive(Protocol):
 
     def name(self, kind: Kind, seq: int, position: int, wish: str = "") -> str:
         """The id that belongs to this place in the journal."""
+
+    def named_at(self, kind: Kind, seq: int) -> list[str]:
+        """The ids that belong to an event, whether or not an item bears them now."""
 
 
 class Notes:
@@ -82,8 +103,11 @@ class Notes:
         items = map(self.get, thread.links)
         return [item for item in items if item and item.kind is kind and item.status is Status.OPEN]
 
-    def sharing(self, kind: Kind, terms: Iterable[str], audience: str, limit: int = 20) -> list[Item]:
-        """The items with most of `terms`; of equals, the newest. What one audience said never meets another's."""
+    def sharing(self, kind: Kind, terms: Collection[str], audience: str, limit: int = 20) -> list[Item]:
+        """The items with most of `terms`; of equals, the newest. A few from out of reach follow.
+
+        What one audience said never meets another's.
+        """
         index, reach = self._by_term[kind], self._reach[kind]
         counts = Counter(chain.from_iterable(filter(None, map(index.get, frozenset(terms)))))
         found: list[Item] = []
@@ -93,11 +117,14 @@ class Notes:
             found += sorted(heard, key=lambda item: (item.sources[-1], item.id), reverse=True)
             if len(found) >= limit:
                 break
-        return found[:limit]
+        return found[:limit] + self._older(kind, terms, audience)
 
     def resting_on(self, kind: Kind, seq: int) -> list[Item]:
-        """The items that have this message among their sources, newest first."""
-        return [item for item in reversed(self._reach[kind].values()) if seq in item.sources]
+        """The items that have this message among their sources, newest first. Out of reach, those that it made."""
+        reach = self._reach[kind]
+        made = self.archive.named_at(kind, seq) if len(reach) == WITHIN_REACH else ()
+        older = (self.get(item_id) for item_id in made if item_id not in reach)
+        return [item for item in (*reversed(reach.values()), *older) if item and seq in item.sources]
 
     def frequency(self, kind: Kind, term: str) -> int:
         return len(self._by_term[kind].get(term, ()))
@@ -114,8 +141,23 @@ class Notes:
             self.undo[item.id] = self.get(item.id) or item._replace(status=Status.RETRACTED, terms=(), subject=())
         self.changed.pop(item.id, None)
         self.changed[item.id] = item
+        reach = self._reach[item.kind]
+        if len(reach) == WITHIN_REACH and item.id not in reach:
+            self.archive.older.remove(item)
+            oldest = reach.pop(next(iter(reach)))
+            self._unindex(oldest, oldest.terms)
+            self.archive.older.add(oldest)
         self._index(item)
         return item
+
+    def _older(self, kind: Kind, terms: Collection[str], audience: str) -> list[Item]:
+        """Among so many, a common term says little."""
+        scores: dict[str, float] = defaultdict(float)
+        for term in sorted(set(terms)) if kind in LASTING and len(self._reach[kind]) == WITHIN_REACH else ():
+            holders = self.archive.older.holders(kind, term, audience, _HOLDERS)
+            for item_id in holders:
+                scores[item_id] += len(holders) ** -0.5
+        return list(filter(None, map(self.get, heapq.nlargest(_OLDER, scores, key=scores.__getitem__))))
 
     def _index(self, item: Item) -> None:
         reach, index = self._reach[item.kind], self._by_term[item.kind]
@@ -126,9 +168,6 @@ class Notes:
             self._unindex(item, before - after)
             for term in after - before:
                 index[term].add(item.id)
-        if len(reach) > WITHIN_REACH:
-            oldest = reach.pop(next(iter(reach)))
-            self._unindex(oldest, oldest.terms)
 
     def _unindex(self, item: Item, terms: Iterable[str]) -> None:
         index = self._by_term[item.kind]

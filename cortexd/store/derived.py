@@ -6,12 +6,14 @@ from dataclasses import asdict
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+from cortexd.memory import notes
 from cortexd.model.attempts import Attempt
 from cortexd.model.events import USER, Event
 from cortexd.model.items import LASTING, MESSAGE, PRIORITIES, Item, Kind, Overview, Status
 from cortexd.model.precedence import giving_way
 from cortexd.store.attempts import Attempts
 from cortexd.store.journal import Journal
+from cortexd.store.older import OlderTerms
 
 if TYPE_CHECKING:
     from cortexd.memory.memory import Memory
@@ -25,6 +27,7 @@ class Derived:
         """With the prefix CHECKPOINT: memory as it stood at the last event that has aged out."""
         self._db, self.journal, self._prefix = connection, Journal(connection), prefix
         self._table, self.attempts = f"{prefix}item", Attempts(connection)
+        self.older = OlderTerms(connection, prefix)
 
     def heard_by(self, audience: str) -> "Derived":
         """For reading: a view in which there are no items but that audience's, and those as if they were private."""
@@ -147,6 +150,10 @@ class Derived:
             wish = f"{kind[0]}{self._db.execute(count, (kind,)).fetchall()[0][0]}"
         return wish
 
+    def named_at(self, kind: Kind, seq: int) -> list[str]:
+        query = "select id from anchor where (seq, kind) = (?, ?) order by position desc"
+        return [item_id for (item_id,) in self._db.execute(query, (seq, kind))]
+
     def save(self, memory: "Memory") -> None:
         """Write what `memory` has changed, and let it forget that."""
         outdated = "delete from item_words where rowid = (select written from item where id = ?)"
@@ -184,6 +191,9 @@ class Derived:
         self._db.execute(f"insert into item select null, {columns} from {CHECKPOINT}item order by written")
         for table in ("dialogue", "overview"):
             self._db.execute(f"insert into {table} select * from {CHECKPOINT}{table}")
+        # A `forget` has changed the checkpoint's items behind memory's back.
+        for prefix in ("", CHECKPOINT):
+            OlderTerms(self._db, prefix).refill(notes.WITHIN_REACH)
         self.attempts.drop_derived(checkpoint := self.journal.counter("checkpoint"))
         return checkpoint
 

@@ -163,4 +163,22 @@ MIGRATIONS = (
         changed_on integer not null, report text not null
     ) strict;
     """,
+    "".join(
+        f"""
+        -- See older.py.
+        create table {prefix}older_term (
+            kind text not null, term text not null, audience text not null, said integer not null, id text not null,
+            primary key (kind, term, audience, said, id)
+        ) strict, without rowid;
+        create index {prefix}older_term_by_id on {prefix}older_term (id);
+        insert or ignore into {prefix}older_term
+        select kind, term.value, coalesce(body ->> 'audience', ''), body ->> '$.sources[#-1]', older.id
+        from (
+            select *, row_number() over (partition by kind order by written desc) as place
+            from {prefix}item where kind in ('decision', 'rule', 'fact')
+        ) as older, json_each(body, '$.terms') as term
+        where place > 500 and status != 'retracted';
+        """
+        for prefix in ("", "checkpoint_")
+    ),
 )

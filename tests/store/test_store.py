@@ -22,7 +22,12 @@ LINES = [json.loads(line) for line in (shipped("demo") / "conversation.jsonl").r
 
 def everything(workspace):
     with closing(sqlite3.connect(workspace / ".cortexd" / "cortex.db")) as db:
-        queries = "body from item order by written", "* from dialogue order by session", "* from overview"
+        queries = (
+            "body from item order by written",
+            "* from dialogue order by session",
+            "* from overview",
+            "* from older_term",
+        )
         return [db.execute(f"select {query}").fetchall() for query in queries]
 
 
