@@ -261,7 +261,7 @@ class Cortex:
         return self._correct(self._store_of(id), lambda change: change.merge(id, into))
 
     def dismiss(self, id: str) -> dict[str, Any]:
-        """Hide a false detection, and bring back what it had replaced."""
+        """Hide a false detection, and bring back what it had replaced. Or keep recall from quoting a message."""
         return self._correct(self._store_of(id), lambda change: change.dismiss(id))
 
     def reinstate(self, id: str) -> dict[str, Any]:

@@ -92,7 +92,7 @@ def merge(
 def dismiss(
     item_id: Id, workspace: Workspace = None, agent: Agent = None, config: Config = None, as_json: Json = False
 ) -> None:
-    """Hide a false detection. Its messages stay."""
+    """Hide a false detection, or keep recall from quoting a message."""
     with open_cortex(workspace, agent, config) as cortex:
         _show(cortex.dismiss(item_id), as_json)
 

@@ -128,6 +128,9 @@ class Corrections:
         return self._correct("merge", item_id, lambda item: {"into": global_id})
 
     def dismiss(self, item_id: str) -> Item:
+        if (seq := self._position(item_id)) is not None:
+            return self._dismiss_message(seq)
+
         def replaced(item: Item) -> dict[str, Any]:
             _require(item, tuple(Kind), (*SHOWN, Status.DOUBTFUL, Status.RETIRED), "dismissed")
             older = self._workspace.derived.replaced_by(item, (Status.SUPERSEDED, Status.DISMISSED))
@@ -136,10 +139,8 @@ class Corrections:
         return self._correct("dismiss", item_id, replaced)
 
     def reinstate(self, item_id: str) -> Item:
-        with self._workspace.reading():
-            seq = message_position(self._workspace, item_id)
-        if seq is not None:
-            return self._release(seq)
+        if (seq := self._position(item_id)) is not None:
+            return self._reinstate_message(seq)
 
         def is_aside(item: Item) -> dict[str, Any]:
             # Recall can hold back what is in force, for later words that it takes for a change.
@@ -148,17 +149,36 @@ class Corrections:
 
         return self._correct("reinstate", item_id, is_aside)
 
-    def _release(self, seq: int) -> Item:
-        """Returns the message, shaped as an item."""
+    def _position(self, name: str) -> int | None:
+        with self._workspace.reading():
+            return message_position(self._workspace, name)
+
+    def _dismiss_message(self, seq: int) -> Item:
+        """This and the next return the message, shaped as an item."""
         workspace, name = self._workspace, f"{MESSAGE}{seq}"
         with workspace.writing() as memory:
-            if seq not in workspace.derived.attempts.held():
+            said = workspace.derived.event(seq)
+            if self._role != USER:
+                raise CortexError("only a person can dismiss a message")
+            if said.is_quarantined or said.role != USER:
+                raise CortexError(f"recall never quotes {name}, since it is the assistant's or in quarantine")
+            if workspace.journal.is_dismissed(seq):
+                raise CortexError(f"{name} is dismissed already")
+            journal_edit(workspace, memory, {"action": "dismiss", "seq": seq})
+            return as_item(seq, said, said.text)._replace(status=Status.DISMISSED)
+
+    def _reinstate_message(self, seq: int) -> Item:
+        workspace, name = self._workspace, f"{MESSAGE}{seq}"
+        with workspace.writing() as memory:
+            if workspace.journal.is_dismissed(seq):
+                journal_edit(workspace, memory, {"action": "reinstate", "seq": seq}, self._role)
+            elif seq in workspace.derived.attempts.held():
+                journal_edit(workspace, memory, {"action": RELEASE, "seq": seq}, self._role)
+                workspace.vectors.drop([name])  # it was passed over while it was held, and so were its replies
+            else:
                 raise CortexError(f"{name} is not in quarantine, or only as a reply; see `cortexd guard --report`")
-            journal_edit(workspace, memory, {"action": RELEASE, "seq": seq}, self._role)
-            workspace.vectors.drop([name])  # it was passed over while it was held, and so were its replies
-            return as_item(seq, said := workspace.derived.event(seq), words_of(said))._replace(
-                by_agent=said.role != USER
-            )
+            said = workspace.derived.event(seq)
+            return as_item(seq, said, words_of(said))._replace(by_agent=said.role != USER)
 
     def _correct(self, action: str, item_id: str, details: Callable[[Item], dict[str, Any]]) -> Item:
         with self._workspace.writing() as memory:

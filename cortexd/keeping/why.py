@@ -29,16 +29,7 @@ def explain(workspace: Workspace, name: str, settings: Settings, role: str) -> d
                 return proof
             raise MissingError(f"there is no proof {name}; only the latest are kept")
         if (seq := message_position(workspace, name)) is not None:
-            around = [_source(place, workspace.derived.event(place)) for place, _ in workspace.journal.around(seq, 1)]
-            told = {"id": name, "kind": "message", "text": workspace.derived.event(seq).text}
-            if held := workspace.derived.attempts.held(everything=True).get(seq):
-                told |= {"status": Status.QUARANTINED.value, "detector": held.pattern or held.source}
-                told |= {"text": words_of(workspace.journal.as_stored(seq))} if role == USER else {}
-            return told | {
-                "sources": around or [_source(seq, workspace.derived.event(seq))],
-                "history": [],
-                "links": [],
-            }
+            return _message(workspace, seq, role)
         item = find_item(workspace, name)
         sources = [_source(seq, workspace.derived.event(seq)) for seq in item.sources]
         links = [
@@ -51,6 +42,22 @@ def explain(workspace: Workspace, name: str, settings: Settings, role: str) -> d
         doubted_by = Doubts(workspace, settings).about(item)
     origin = {"detector": item.made_by, "hints": item.hints.split(), "doubted_by": doubted_by}
     return item_json(item, settings.zone) | origin | {"sources": sources, "history": history, "links": links}
+
+
+def _message(workspace: Workspace, seq: int, role: str) -> dict[str, Any]:
+    event, journal = workspace.derived.event(seq), workspace.journal
+    authority = "person" if event.role == USER else "agent"
+    told = {"id": f"{MESSAGE}{seq}", "kind": "message", "text": event.text, "authority": authority}
+    told |= {"status": Status.DISMISSED.value} if journal.is_dismissed(seq) else {}
+    if held := workspace.derived.attempts.held(everything=True).get(seq):
+        told |= {"status": Status.QUARANTINED.value, "detector": held.pattern or held.source}
+        told |= {"text": words_of(journal.as_stored(seq))} if role == USER else {}
+    around = [_source(place, workspace.derived.event(place)) for place, _ in journal.around(seq, 1)]
+    history = [
+        {"date": times.iso(edit.at), "what": f"by {_EDITORS[edit.role]}: {edit.data['action']}"}
+        for edit in journal.edits_at(seq)
+    ]
+    return told | {"sources": around or [_source(seq, event)], "history": history, "links": []}
 
 
 def _source(seq: int, event: Event) -> dict[str, Any]:

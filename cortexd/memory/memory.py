@@ -62,8 +62,10 @@ class Memory:
             self._message(seq, event, attempt)
         elif event.is_quarantined:
             return
-        elif event.type is EventType.EDIT and event.data["action"] == RELEASE:
-            self._release(seq, event.data["seq"])
+        elif event.type is EventType.EDIT and "seq" in event.data:
+            # To dismiss a message changes no item. Recall reads that from the journal.
+            if event.data["action"] == RELEASE:
+                self._release(seq, event.data["seq"])
         elif event.type is EventType.NARRATION:
             self._take_back_reply(event.session)
         elif event.type is EventType.FINDINGS:

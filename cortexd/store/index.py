@@ -16,7 +16,7 @@ from typing import Literal, NamedTuple
 from cortexd.detect.associations import label_of
 from cortexd.detect.situations import Reader, Side
 from cortexd.model.events import USER, Event
-from cortexd.model.items import Item, Kind
+from cortexd.model.items import LASTING, Item, Kind
 from cortexd.model.precedence import giving_way
 from cortexd.store.derived import stored_item
 from cortexd.store.note_index import NoteIndex
@@ -30,8 +30,8 @@ STANDING = "#.standing"
 """Labels what holds however old it is: a rule, or a person's trait."""
 _MOST_LABELS = 4
 """A row has a situation's label once for each half word that speaks for it, up to this."""
-_BAR, _HEARD_IN = "|", "##"
-_MARKS = "indexed messages 4", "indexed items 4"
+_BAR, _HEARD_IN, _SAID_AGAIN = "|", "##", "#.again"
+_MARKS = "indexed messages 4", "indexed items 5"
 """How far the rows are written. The number is that of their layout: with a new one, all are written again."""
 _COMPOUND_LETTERS = 8
 _STEP = 2000
@@ -186,6 +186,11 @@ class Index:
         found = self._db.execute(query, (json.dumps(list(rows)),))
         return {written: stored_item(body) for written, body in found}
 
+    def taken_up_at(self, seq: int) -> list[Item]:
+        """The decisions, rules and facts of earlier messages that have this one among their sources."""
+        rows = self.rows("item_words", [[f"{_SAID_AGAIN}{seq}"]], Filter(), _STEP)
+        return list(self.items(rows).values()) if rows else []
+
     def compounds(self, part: str, limit: int) -> list[str]:
         """The newest long words that hold `part`."""
         # Each trigram costs a lookup, and every third one narrows the words down as well as all do.
@@ -288,8 +293,9 @@ def _evoking(tokenizer: Reader, row: Row, text: str) -> Row:
 def item_row(tokenizer: Reader, number: int, item: Item) -> Row:
     row = _evoking(tokenizer, text_row(tokenizer, number, searched_text(item), item.audience, item.who), item.text)
     row.tokens[:0] = tokenizer.tokens(item.hints)
-    is_standing = item.kind is Kind.RULE or "trait" in item.tags
-    return row._replace(labels=f"{row.labels} {STANDING}") if is_standing else row
+    labels = [STANDING] * (item.kind is Kind.RULE or "trait" in item.tags)
+    labels += [f"{_SAID_AGAIN}{seq}" for seq in item.sources[1:] if item.kind in LASTING]
+    return row._replace(labels=" ".join((row.labels, *labels)))
 
 
 def match_all(groups: Iterable[Iterable[str]]) -> str:

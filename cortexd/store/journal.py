@@ -175,7 +175,7 @@ class Journal:
     def said_since(self, seqs: Collection[int], moment: int, but: str) -> list[int]:
         """Those of `seqs` that bear a later time, and are not in the given session."""
         query = "select seq from journal where seq in (select value from json_each(?)) and at > ? and session != ?"
-        return [seq for (seq,) in self._db.execute(query, (_encode(list(seqs)), moment, but))] if seqs else []
+        return [seq for (seq,) in self._db.execute(query, (_encode(list(seqs)), moment, but))]
 
     def just_said(self, text: str) -> list[int]:
         """The positions of the latest few events that have this text."""
@@ -194,6 +194,15 @@ class Journal:
         return list(
             map(_event, self._db.execute(f"select {_COLUMNS} from journal where {named} order by seq", (item_id,)))
         )
+
+    def edits_at(self, seq: int) -> list[Event]:
+        """Those of a message."""
+        where = "type = 'edit' and context ->> '$.data.seq' = ? order by seq"
+        query = f"select {_COLUMNS} from journal indexed by journal_edits_at where {where}"
+        return list(map(_event, self._db.execute(query, (seq,))))
+
+    def is_dismissed(self, seq: int) -> bool:
+        return any(edit.data["action"] == "dismiss" for edit in self.edits_at(seq)[-1:])
 
     def counter(self, name: str) -> int:
         row = self._db.execute("select value from counter where name = ?", (name,)).fetchone()

@@ -163,7 +163,10 @@ MIGRATIONS = (
         changed_on integer not null, report text not null
     ) strict;
     """,
-    "".join(
+    """
+    create index journal_edits_at on journal (context ->> '$.data.seq') where type = 'edit';
+    """
+    + "".join(
         f"""
         -- See older.py.
         create table {prefix}older_term (

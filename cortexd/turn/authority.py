@@ -65,6 +65,8 @@ def judge(candidate: Candidate, occasion: Occasion, workspace: Workspace) -> tup
     item = candidate.item
     if item.status in (Status.DISMISSED, Status.RETIRED, Status.QUARANTINED):
         return Verdict.NEVER, f"it is {item.status}"
+    if candidate.dismissed_with:
+        return Verdict.NEVER, f"it has the words of {candidate.dismissed_with}, which is dismissed"
     if reason := _out_of_scope(item, occasion):
         return Verdict.OUT_OF_SCOPE, reason
     if newer := item.superseded_by or candidate.outdated_by:

@@ -36,8 +36,10 @@ class Candidate:
     """What has changed the matter since, though the item does not record that."""
     doubted_by: str = ""
     """What may have."""
+    dismissed_with: str = ""
+    """The item or the message whose words it has, if a person has dismissed that."""
     is_checked: bool = False
-    """Whether the last two have been looked for."""
+    """Whether the last three have been looked for."""
     opposed: float = 0
     """The chance that the prompt itself changes it."""
 

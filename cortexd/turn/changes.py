@@ -67,8 +67,13 @@ class Changes:
         self._rivals = Rivals(index, exchanges, self._lexicon, query.rare_up_to)
         self._read: dict[int, Later] = {}
 
-    def later_words(self, candidate: Candidate, leads: dict[int, float]) -> list[Change]:
-        """The likeliest first. `leads` are the messages that fit the prompt, with their chances."""
+    def later_words(
+        self, candidate: Candidate, leads: dict[int, float], remembered: Sequence[Candidate] = ()
+    ) -> list[Change]:
+        """The likeliest first. `leads` are the messages that fit the prompt, with their chances.
+
+        What a person has `remembered` by command counts as a message does, but not against what they set by hand.
+        """
         item, rivals = candidate.item, self._rivals
         if item.superseded_by or (item.edited and item.kind not in LASTING):
             return []
@@ -78,7 +83,10 @@ class Changes:
         source = self._exchanges.near(item.sources[:1]).get(item.sources[0], Exchange())
         old = rivals.statement(text_row(self._tokenizer, 0, item.text, ""), source)
         since = Since(item, self._derived)
-        tied = rivals.tied(old, since, leads)
+        stated = {one.item.sources[0]: one for one in remembered if not item.edited and _covers(one.item, item)}
+        leads = leads | {seq: one.score for seq, one in stated.items()}
+        rows = (text_row(self._tokenizer, seq, one.item.text, "") for seq, one in stated.items())
+        tied = rivals.tied(old, since, leads, rows)
         following, replacing = rivals.following(since.said), self._replacing_a_sibling(item, since.said)
         if not (compared := tied | rivals.corrections(old, following) | rivals.at(replacing)):
             return []
@@ -171,9 +179,9 @@ class Changes:
         return measures | comparison.by_sign(measures)
 
     def _is_dismissed(self, seq: int) -> bool:
-        """Whether a person has called false all that the message laid down."""
+        """Whether a person has set the message aside, or called false all that it laid down."""
         noted = {one.status for one in self._quotes.made_at(seq) if one.kind in LASTING}
-        return Status.DISMISSED in noted and noted.isdisjoint(SHOWN)
+        return (Status.DISMISSED in noted and noted.isdisjoint(SHOWN)) or self._quotes.is_dismissed(seq)
 
     def _reaches(self, seq: int, item: Item) -> bool:
         """What is said for one session or in one project changes nothing in another."""
@@ -188,3 +196,9 @@ class Changes:
             text = self._quotes.event(seq).text[:_CHARS_READ]
             self._read[seq] = comparison.read(stating, text, self._tokenizer, self._lexicon)
         return self._read[seq]
+
+
+def _covers(item: Item, other: Item) -> bool:
+    """Whether it holds wherever the other does."""
+    is_of_one_project = item.scope is other.scope is Scope.PROJECT
+    return item.scope is Scope.AGENT or (is_of_one_project and project_agent(item.place) == project_agent(other.place))

@@ -6,12 +6,13 @@ The index gives a bounded number of rows, and weighing those is cheap. Only the 
 import heapq
 
 from cortexd.model.events import EventType
-from cortexd.model.items import MESSAGE, SHOWN, Item, Kind, Status
+from cortexd.model.items import LASTING, MESSAGE, REMEMBERED, SHOWN, Item, Kind, Status
 from cortexd.settings import Settings
 from cortexd.store.index import Filter, Index, item_row
 from cortexd.turn import fit
 from cortexd.turn.candidates import Candidate, Fit, InView, Pool
 from cortexd.turn.changes import Changes
+from cortexd.turn.echoes import Echoes
 from cortexd.turn.evocation import Evocations
 from cortexd.turn.exchanges import Exchanges
 from cortexd.turn.fit import Subject, Weigher
@@ -73,6 +74,7 @@ class Finder:
         self._quotes = Quotes(workspace, scale, in_view)
         self._graph = Graph(workspace, settings.graph.similarity_threshold)
         self._changes = Changes(workspace, index, query, scale, self._exchanges, self._quotes, weights)
+        self._echoes = Echoes(workspace.derived, workspace.detector().lexicon)
         self._most = settings.recall.max_items + 1
 
     def find(self) -> list[Candidate]:
@@ -189,13 +191,30 @@ class Finder:
             candidate.doubted_by = f"{MESSAGE}{item.doubted}"
         if item.kind is Kind.THREAD:
             candidate.outdated_by = outdated_title(item, self._workspace)
-        changes = [] if candidate.outdated_by else self._changes.later_words(candidate, leads)
-        if changes and changes[0].is_likely:
-            candidate.outdated_by = f"{MESSAGE}{changes[0].seq}"
-        elif changes:
-            candidate.doubted_by = f"{MESSAGE}{changes[0].seq}"
+        if candidate.outdated_by or self._falls_as_an_echo(candidate):
+            return
+        remembered = {one.item.sources[0]: one for one in self._pool.found.values() if _is_as_remembered(one.item)}
+        changes = self._changes.later_words(candidate, leads, list(remembered.values()))
+        for change in changes[:1]:
+            name = remembered[change.seq].item.id if change.seq in remembered else f"{MESSAGE}{change.seq}"
+            candidate.outdated_by, candidate.doubted_by = (name, "") if change.is_likely else ("", name)
         for change in changes:
             self._take_the_place(candidate, self._quotes.items(change.seq))
+
+    def _falls_as_an_echo(self, candidate: Candidate) -> bool:
+        """A thread's title is cut from a message, and so is quoted too until a person has set it."""
+        item = candidate.item
+        if not (candidate.is_quote or (item.kind is Kind.THREAD and "text" not in item.pinned)):
+            return False
+        source = self._echoes.source_of(item, (one.item for one in self._pool.found.values()))
+        if source and source.status is Status.OPEN:
+            candidate.outdated_by = source.id
+            self._take_the_place(candidate, [source])
+        elif self._quotes.is_dismissed(item.sources[0]):
+            candidate.dismissed_with = f"{MESSAGE}{item.sources[0]}"
+        elif source and candidate.is_quote:  # what was no decision may still be work
+            candidate.dismissed_with = source.id
+        return bool(candidate.outdated_by or candidate.dismissed_with)
 
     def _take_the_place(self, old: Candidate, items: list[Item]) -> None:
         self._pool.add(*(Candidate(item, old.fit, "graph", _is_quote(item)) for item in items))
@@ -206,6 +225,12 @@ def _next_to_check(candidates: list[Candidate]) -> Candidate | None:
     standing = (one for one in candidates if one.is_checked and not one.outdated_by and one.item.status is Status.OPEN)
     has_enough = sum(one.is_quote for one in standing) >= _MOST_QUOTES
     return next((one for one in candidates if not one.is_checked and not (one.is_quote and has_enough)), None)
+
+
+def _is_as_remembered(item: Item) -> bool:
+    """Whether it stands in the words that a person gave to `remember`."""
+    is_in_force = item.kind in LASTING and item.status is Status.OPEN
+    return item.made_by == REMEMBERED and is_in_force and not item.by_agent and "text" not in item.pinned
 
 
 def _is_quote(item: Item) -> bool:

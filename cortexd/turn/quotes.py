@@ -28,10 +28,12 @@ class Quotes:
 
     def __init__(self, workspace: Workspace, scale: Scale, in_view: InView) -> None:
         self._derived, self._detector = workspace.derived, workspace.detector()
+        self._index = workspace.index
         self._scale, self._in_view = scale, in_view
         self.session = in_view.session
         self._read: dict[int, list[Sentence]] = {}
         self.event, self.made_at = cache(self._derived.event), cache(self._derived.made_at)
+        self.is_dismissed = cache(self._derived.journal.is_dismissed)
 
     def items(self, seq: int) -> list[Item]:
         """The message's items and a quotation of the rest. Its thread's title serves only for want of both."""
@@ -40,9 +42,13 @@ class Quotes:
             return [as_item(seq, event, event.text)]
         items = [item for item in self.made_at(seq) if item.status not in UNSEEN]
         noted = [item for item in items if item.kind is not Kind.THREAD or item.status is Status.DISMISSED]
+        noted += self._repeated_at(seq)
         is_in_view = event.session == self._in_view.session and seq > self._in_view.since
         quote = "" if is_in_view else self._quote(seq, noted + self._merged(seq))
-        return [as_item(seq, event, quote)._replace(**self.scope(seq)), *noted] if quote else noted or items
+        if not quote:
+            return noted or items
+        status = Status.DISMISSED if self.is_dismissed(seq) else Status.OPEN
+        return [as_item(seq, event, quote)._replace(status=status, **self.scope(seq)), *noted]
 
     def scope(self, seq: int) -> dict[str, Any]:
         """Where a message holds, as a fact from it would."""
@@ -56,6 +62,13 @@ class Quotes:
             text = self.event(seq).text[:_READ_CHARS]
             self._read[seq] = self._detector.analyse(text, USER, only=_ACTS_READ).sentences
         return self._read[seq]
+
+    def _repeated_at(self, seq: int) -> list[Item]:
+        """The message that replaced an item is among its sources too, and does not repeat it."""
+        own = {item.id for item in self.made_at(seq)}
+        found = (item for item in self._index.taken_up_at(seq) if item.id not in own and item.status not in UNSEEN)
+        heirs = ((item, item.superseded_by and self._derived.item(item.superseded_by)) for item in found)
+        return [item for item, heir in heirs if not (heir and seq in heir.sources)]
 
     def _merged(self, seq: int) -> list[Item]:
         """They live on in another message's item or a global one, which may have changed since."""

@@ -41,12 +41,15 @@ class Rivals:
         beside = exchange.reply.tokens[:_LONGEST] + exchange.before.tokens[:_LONGEST] * (len(own) <= _BARE)
         return Statement(row.tokens, own, situations_of(row.labels), telling(beside, self._lexicon) - own)
 
-    def tied(self, old: Statement, since: Since, leads: dict[int, float]) -> dict[int, Statement]:
-        """Those with the strongest ties. `leads` are the messages that fit the prompt, with their chances."""
+    def tied(
+        self, old: Statement, since: Since, leads: dict[int, float], stated: Iterable[Row]
+    ) -> dict[int, Statement]:
+        """Those with the strongest ties. `leads` fit the prompt, each with its chance; `stated` are no messages."""
         shared = self._shared(old)
         later = since.later({*shared, *leads})
         best = leading({seq: worth for seq, worth in shared.items() if seq in later}, _LOOKED_AT)
         found = self.at(since.later(self._spoken(best)) | later.intersection(leads))
+        found |= {row.number: self.statement(row, Exchange()) for row in stated if row.number in later}
         ties = {seq: self._tie(old, new) + leads.get(seq, 0) for seq, new in found.items()}
         return {seq: found[seq] for seq in leading(ties, _READ) if ties[seq] >= _LEAST_TIE}
 

@@ -31,7 +31,7 @@ class Hit:
     date: str
     session: str | None
     status: str | None
-    """An item's. A message has one only while it is in quarantine."""
+    """An item's. A message has one only while it is in quarantine or dismissed."""
 
 
 def search(workspace: Workspace, query: Query, where: Filter, limit: int, vector: Sequence[float] | None) -> list[Hit]:
@@ -102,7 +102,8 @@ def _by_meaning(key: str, is_item: bool, query: Query, where: Filter, workspace:
 def _message_hit(seq: int, event: Event, score: float, query: Query, workspace: Workspace) -> Hit:
     text = event.text if len(event.text) <= _HIT_CHARS else _excerpt(event.text, query, workspace, _HIT_CHARS)
     event_id, date = event.id or event.host_id or None, times.iso(event.at)
-    status = Status.QUARANTINED.value if event.is_quarantined else None
+    status = Status.DISMISSED.value if workspace.journal.is_dismissed(seq) else None
+    status = Status.QUARANTINED.value if event.is_quarantined else status
     return Hit(f"{MESSAGE}{seq}", MESSAGES, text, score, event_id, event.speaker, date, event.session, status)
 
 

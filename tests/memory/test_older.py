@@ -117,7 +117,8 @@ def test_a_store_of_format_5_gets_the_terms_that_it_would_have_listed(workspace)
     listed = terms_listed(workspace)
     assert {kind for kind, *_ in listed} == {"decision", "rule", "fact"}
     with closing(sqlite3.connect(workspace / ".cortexd" / "cortex.db")) as db:
-        db.executescript("drop table older_term; drop table checkpoint_older_term; pragma user_version = 5;")
+        db.executescript("drop table older_term; drop table checkpoint_older_term; drop index journal_edits_at;")
+        db.execute("pragma user_version = 5")
     with Cortex(workspace) as cortex:
         assert "8443" in cortex.recall("Which port does staging run on?", as_of=at(days=5)).text
         assert terms_listed(workspace) == listed
