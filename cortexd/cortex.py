@@ -19,10 +19,10 @@ from cortexd.files import Files
 from cortexd.formats.framing import Record
 from cortexd.formats.reader import Reader
 from cortexd.formats.session_keys import read_key
-from cortexd.keeping import why
+from cortexd.keeping import sharing, why
 from cortexd.keeping.corrections import Corrections
 from cortexd.keeping.export import render_export
-from cortexd.keeping.forgetting import Forgetting, Target, global_copies
+from cortexd.keeping.forgetting import Forgetting, Target
 from cortexd.keeping.upkeep import keep_up
 from cortexd.learning import account
 from cortexd.learning.learner import Learner
@@ -241,11 +241,15 @@ class Cortex:
         """Change the given fields. With `shared` the item then moves to the shared store, under a new id."""
         given = {"text": text, "detail": detail, "priority": priority, "due": due, "tags": tags}
         store, changes = self._store_of(id), {name: value for name, value in given.items() if value is not None}
+        if moves := shared and store.path != self._roster.shared:
+            sharing.require_in_force(store, id)
         item = self._correct(store, lambda change: change.edit(id, changes))
-        if not shared or store.path == self._roster.shared:
+        if not moves:
             return item
         subject = item["detail"] * (item["kind"] == Kind.FACT)
         moved = self.remember(item["text"], kind=item["kind"], subject=subject, tags=item["tags"], shared=True)
+        if rest := sharing.carried_over(item, moved):
+            moved = self.edit(moved["id"], **rest)
         self._correct(self._store_of(id), lambda change: change.hand_over(id, moved["id"]))
         return moved
 
@@ -274,26 +278,23 @@ class Cortex:
         """Erase one of these for good, without asking. It takes as long as `rebuild`. Returns what went."""
         if sum(map(bool, (id, session, search.strip(), everything))) != 1:
             raise CortexError("give one of id, session, search and everything")
-        store = self._store_of(id)
+        store = self._lasting(self._store_of(id, follow=False))
         if store.folder is None:
             raise NoMemoryError(store.path)
-        targets = [(store, Target(id, session, clean_text(search), everything))]
-        if store.path == self._roster.shared:
-            # One that was made global by `edit` has its sentences here.
-            with (own := self._workspace()).reading():
-                targets += [(own, Target(item.id)) for item in own.derived.everything() if item.superseded_by == id]
+        path, wanted = store.path, Target(id, session, clean_text(search), everything)
+        origins, unread = sharing.origins(self._roster, self._path, id) if path == self._roster.shared else ([], [])
         result: dict[str, list[Any]] = {"items": [], "passages": [], "out_of_reach": []}
-        for place, target in targets:
-            forgetting = Forgetting(place, target)
+        # The global item goes last, so that a forget that was cut short can be given again.
+        for place, target in (*origins, (path, wanted)):
+            forgetting = Forgetting(self._roster.workspace(place), target)
             for name, found in (forgetting.preview() if dry_run else forgetting.carry_out()).to_json().items():
                 result[name] += [entry for entry in found if name != "out_of_reach" or entry not in result[name]]
-        for path in () if dry_run else [place.path for place, _ in targets]:
-            self._keep_up(path)
+            if not dry_run:
+                self._keep_up(place)
         for shared in self._asker.stores()[1:]:
-            ids = global_copies(shared, targets[0][1], [item["text"] for item in result["items"]])
-            ids = [name for name in ids if name != id]
-            result["out_of_reach"] += [f"the global item {name}, which goes by its id" for name in ids]
-        return result
+            ids = sharing.global_copies(shared, wanted, [item["text"] for item in result["items"]])
+            unread += [f"the global item {name}, which goes by its id" for name in ids if name != id]
+        return result | {"out_of_reach": result["out_of_reach"] + unread}
 
     def export(self) -> list[Path]:
         """Write the three export files. One of your own at such a path is left alone, and is an error."""
@@ -351,28 +352,32 @@ class Cortex:
     def _discipline(self) -> Discipline:
         return Discipline(self._roster, self._workspace())
 
-    def _store_of(self, id: str) -> Workspace:
-        """Global items have ids of their own, and are in the shared store."""
+    def _store_of(self, id: str, *, follow: bool = True) -> Workspace:
+        """Global items have ids of their own, and are in the shared store. Without `follow`, their old ids will do."""
         own = self._workspace()
         with own.reading():
             item = own.derived.item(id)
         is_global = item.scope is Scope.GLOBAL if item else id.startswith("g")
+        if item and is_global and not follow:
+            return own
         if item and is_global:
             raise CortexError(f"{id} has been made global, and is now {item.superseded_by}")
         return self._roster.workspace(self._roster.shared, create=False) if is_global else own
 
     def _correct(self, store: Workspace, correction: Callable[[Corrections], Item]) -> dict[str, Any]:
-        with store.reading():
-            is_only_of_notes = store.folder is None and store.journal.head() > 0
-        if is_only_of_notes:
-            # Looking at notes makes no store, but a correction needs one to last.
-            self._roster.workspace(store.path)
-            store = self._workspace()
-        item = correction(Corrections(store, self._settings, self._role))
+        item = correction(Corrections(store := self._lasting(store), self._settings, self._role))
         if store.folder and store.path != self._roster.shared:
             self._roster.changed[store.path] = None
             self._render()
         return documents.item_json(item, self._settings.zone)
+
+    def _lasting(self, store: Workspace) -> Workspace:
+        """Looking at notes makes no store, but a correction needs one."""
+        with store.reading():
+            if store.folder or not store.journal.head():
+                return store
+        self._roster.workspace(store.path)
+        return self._workspace()
 
     def _keep_up(self, path: Path) -> None:
         while keep_up(self._roster, path):

@@ -17,7 +17,7 @@ from cortexd.store import copies, location, note_files
 from cortexd.store.backlog import Backlog
 from cortexd.store.backups import Backup, Backups, Occasion
 from cortexd.store.database import Database
-from cortexd.store.derived import CHECKPOINT, Derived
+from cortexd.store.derived import CHECKPOINT, OF_A_PROJECT, Derived
 from cortexd.store.erasure import Erasure
 from cortexd.store.frames import Frames
 from cortexd.store.grafting import graft
@@ -64,14 +64,24 @@ class Workspace:
             self.close()
             raise
 
-    def commit(self, batch: Batch, events: list[Event], cursor: Cursor | None = None, *, enrich: bool = False) -> int:
+    def commit(
+        self,
+        batch: Batch,
+        events: list[Event],
+        cursor: Cursor | None = None,
+        *,
+        enrich: bool = False,
+        is_project: bool = False,
+    ) -> int:
         """Store events, their effects and the cursor in one transaction. Returns the new messages' number.
 
-        With `enrich`, live messages join the model's backlog.
+        With `enrich`, live messages join the model's backlog. `is_project` marks this as one project's own memory.
         """
         with self.writing() as memory:
             stored, live = 0, defaultdict(list)
             self._mark_present(events, memory.overview.last_event_at)
+            if is_project:
+                self.journal.set_counter(OF_A_PROJECT, 1)
             for seq, event in self.journal.append(batch, events):
                 memory.apply(seq, event)
                 stored += event.type in COUNTED

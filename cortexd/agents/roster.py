@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Self
 from cortexd.agents import projects
 from cortexd.agents.aliases import read_aliases
 from cortexd.agents.freshness import Freshness
-from cortexd.agents.places import is_default, resolve, workspace_of
+from cortexd.agents.places import is_default, project_agent, resolve, workspace_of
 from cortexd.agents.stores import Stores
 from cortexd.model.errors import RefusedError, StoreError
 from cortexd.model.events import DEFAULT_AGENT, Batch, Cursor, Event, Tally
@@ -163,7 +163,8 @@ class Roster:
                 fed |= {agent: workspace.store_id for agent, place in places.items() if place == path}
                 is_last = number == len(shares) and not faults
                 cursor = replace(batch.cursor, fed=fed) if batch.cursor and is_last else None
-                stored += workspace.commit(batch, events, cursor, enrich=self.may_enrich(path))
+                is_project = any(self._is_home_of(cwd, path) for cwd in {event.cwd for event in events} - {""})
+                stored += workspace.commit(batch, events, cursor, enrich=self.may_enrich(path), is_project=is_project)
             except Exception as error:
                 faults[path] = self._stores.failed(path, error)
                 faults[path].__cause__ = error if faults[path] is not error else error.__cause__
@@ -176,6 +177,11 @@ class Roster:
             refused = frozenset(agent for agent, place in places.items() if place in faults)
             raise RefusedError(str(fault), refused, stored) from fault
         return batch.tally(stored)
+
+    def _is_home_of(self, cwd: str, path: Path) -> bool:
+        """A project that was merged into the default agent shares that memory with other things."""
+        agent = resolve(project_agent(cwd), self.home)
+        return not is_default(agent) and workspace_of(agent, self.home, self.settings) == path
 
     def may_send(self, path: Path) -> bool:
         """Whether a workspace's conversation may be shown to any model."""

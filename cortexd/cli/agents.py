@@ -55,7 +55,9 @@ def merge(
     """Move one memory into another for good, as after moving a project. Its items get new ids."""
     from cortexd.keeping import renaming
 
-    if not yes and not confirm(terminal(f"Move all of {name} into {into}? This cannot be undone.")):
+    if not yes and not confirm(
+        terminal(f"Move all of {name} into {into}, and delete its backups? This cannot be undone.")
+    ):
         raise CortexError("nothing was merged; answer y, or give --yes")
     with open_roster(workspace, None, config, in_project=False) as roster:
         moved = renaming.merge(roster, name, into)

@@ -1,11 +1,22 @@
 """Commands that ask memory something: search, recall, why, export."""
 
 from dataclasses import asdict
+from datetime import datetime, tzinfo
 from typing import Annotated, Any
 
 import typer
 
-from cortexd.cli.options import Agent, AsOf, Config, Json, Workspace, open_cortex, print_json
+from cortexd.cli.options import (
+    Agent,
+    AsOf,
+    Config,
+    Json,
+    Workspace,
+    cortex_of,
+    open_cortex,
+    print_json,
+    roster_of_known_agent,
+)
 from cortexd.text.phrases import shorten
 from cortexd.views.escape import terminal
 
@@ -30,7 +41,7 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Search the items, the messages and the agent's notes."""
-    with open_cortex(workspace, agent, config) as cortex:
+    with cortex_of(roster := roster_of_known_agent(workspace, agent, config)) as cortex:
         hits = cortex.search(query, kinds=kinds, speaker=speaker, since=since, until=until, limit=limit)
     if as_json:
         print_json(list(map(asdict, hits)))
@@ -38,7 +49,7 @@ def search(
     for hit in hits:
         status = f" [{hit.status}]" if hit.status not in (None, "open", "quarantined") else ""
         told = terminal(f"{hit.who}: {shorten(hit.text, 240)}{status}")
-        print(f"{terminal(hit.id):<6} {hit.kind:<10} {hit.date:.10}  {told}")
+        print(f"{terminal(hit.id):<6} {hit.kind:<10} {_local(hit.date, roster.settings.zone):.10}  {told}")
     if not hits:
         print("No hits.")
 
@@ -75,14 +86,14 @@ def why(
     as_json: Json = False,
 ) -> None:
     """Show an item's source messages, detector, history and links."""
-    with open_cortex(workspace, agent, config) as cortex:
+    with cortex_of(roster := roster_of_known_agent(workspace, agent, config)) as cortex:
         found = cortex.why(item_id)
     if as_json:
         print_json(found)
     elif "candidates" in found:
         _print_proof(item_id, found)
     else:
-        _print_item(found)
+        _print_item(found, roster.settings.zone)
 
 
 def export(workspace: Workspace = None, agent: Agent = None, config: Config = None, as_json: Json = False) -> None:
@@ -95,7 +106,11 @@ def export(workspace: Workspace = None, agent: Agent = None, config: Config = No
         print("\n".join(map(terminal, paths)))
 
 
-def _print_item(found: dict[str, Any]) -> None:
+def _local(moment: str, zone: tzinfo) -> str:
+    return datetime.fromisoformat(moment).astimezone(zone).isoformat()[:16]
+
+
+def _print_item(found: dict[str, Any], zone: tzinfo) -> None:
     print(terminal(f"{found['id']} {found['kind']}: {found['text']}"))
     names = ("status", "detail", "detector", "confidence", "authority", "group", "scope", "thread")
     for name in filter(found.get, names):
@@ -106,10 +121,11 @@ def _print_item(found: dict[str, Any]) -> None:
         print(f"  hints: {terminal(' '.join(found['hints']))}")
     sections = {
         "Sources": [
-            f"{s['date'][:16]} {s['id'] or s['file'] or s['type']} {s['who']}: {shorten(s['text'], 400) or '(no text)'}"
+            f"{_local(s['date'], zone)} {s['id'] or s['file'] or s['type']} {s['who']}: "
+            f"{shorten(s['text'], 400) or '(no text)'}"
             for s in found["sources"]
         ],
-        "History": [f"{entry['date'][:16]} {entry['what']}" for entry in found["history"]],
+        "History": [f"{_local(entry['date'], zone)} {entry['what']}" for entry in found["history"]],
         "Links": [f"{link['id']} ({link['type'].replace('_', ' ')}): {link['text']}" for link in found["links"][:12]],
     }
     for heading, lines in sections.items():

@@ -35,10 +35,13 @@ NatsUrl = Annotated[str | None, typer.Option("--nats", metavar="URL", help="A NA
 
 
 def open_cortex(workspace: Path | None, agent: str | None, config: Path | None) -> "Cortex":
+    return cortex_of(roster_of_known_agent(workspace, agent, config))
+
+
+def cortex_of(roster: "Roster") -> "Cortex":
     # Commands import what they need themselves, so that none waits for the others' libraries.
     from cortexd.cortex import Cortex
 
-    roster = _roster_of_known_agent(workspace, agent, config)
     return Cortex(roster.default, config=roster.settings)
 
 
@@ -46,11 +49,11 @@ def open_cortex(workspace: Path | None, agent: str | None, config: Path | None) 
 def open_listing(workspace: Path | None, agent: str | None, config: Path | None) -> Iterator["Listing"]:
     from cortexd.listing import Listing
 
-    with _roster_of_known_agent(workspace, agent, config) as roster:
+    with roster_of_known_agent(workspace, agent, config) as roster:
         yield Listing(roster, roster.default)
 
 
-def _roster_of_known_agent(workspace: Path | None, agent: str | None, config: Path | None) -> "Roster":
+def roster_of_known_agent(workspace: Path | None, agent: str | None, config: Path | None) -> "Roster":
     from cortexd.agents.places import is_default
 
     roster = open_roster(workspace, agent, config)

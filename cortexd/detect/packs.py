@@ -64,6 +64,7 @@ class Words(_Table):
     slips: str = ""
     own_slips: str = ""
     fractions: str = ""
+    units: str = ""
     denials: str = ""
     musings: str = ""
     doubts: str = ""

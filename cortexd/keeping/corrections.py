@@ -133,7 +133,9 @@ class Corrections:
 
         def replaced(item: Item) -> dict[str, Any]:
             _require(item, tuple(Kind), (*SHOWN, Status.DOUBTFUL, Status.RETIRED), "dismissed")
-            older = self._workspace.derived.replaced_by(item, (Status.SUPERSEDED, Status.DISMISSED))
+            replaced_by = self._workspace.derived.replaced_by
+            names = item, *replaced_by(item, (Status.MERGED, Status.MERGED))
+            older = (old for one in names for old in replaced_by(one, (Status.SUPERSEDED, Status.DISMISSED)))
             return {"replaced": [old.id for old in older]}
 
         return self._correct("dismiss", item_id, replaced)

@@ -164,8 +164,8 @@ class Forgetting:
         self._take_what_is_held()
         plan.items |= {item.id: item for item in items if self._origin(item) in plan.wipes}
         plan.words += aged.summaries()
-        plan.note_files = {event.data["file"] for event in plan.wipes.values() if event.type is EventType.NOTE}
-        plan.note_files |= note_files.quoting(workspace.path, plan.items)
+        noted = {event.text for event in plan.wipes.values() if event.type is EventType.NOTE}
+        plan.note_files = note_files.holding(workspace.path, plan.items, lambda s: s in noted or plan.is_about(s))
         return plan
 
     def _terms_that_go(self) -> Iterator[str]:
@@ -209,7 +209,8 @@ class Forgetting:
         near = {seq for cut in self._plan.cuts for seq, _ in self._workspace.journal.around(cut, 1)}
         derived = self._workspace.derived
         items = [item for seq in sorted(near) for item in derived.made_at(seq)]
-        items += filter(None, map(derived.item, sorted(self._plan.heirs)))
+        successors = {item.superseded_by for item in self._plan.items.values() if item.status is Status.SUPERSEDED}
+        items += filter(None, map(derived.item, sorted(self._plan.heirs | successors)))
         return {item.id: item for item in items if item.status in SHOWN}
 
     def _undo_side_effects(self, before: dict[str, Item], memory: Memory) -> None:
@@ -222,7 +223,11 @@ class Forgetting:
             replaced = [old.id for old in self._workspace.derived.replaced_by(item)]
             journal_edit(self._workspace, memory, {"action": "dismiss", "item": copy_of(item), "replaced": replaced})
         for item in (before[lost] for lost in sorted(before.keys() - after.keys() - plan.items.keys())):
-            gone = set() if item.id in plan.heirs else cut
+            is_still_said = item.text.rstrip("…") in self._workspace.derived.event(item.sources[0]).text
+            gone = set() if item.id in plan.heirs or is_still_said else cut
+            joined = (one for one in memory.notes.resting_on(item.kind, item.sources[0]) if one.text == item.text)
+            if any(one.status is Status.OPEN for one in joined):
+                continue
             if item.status is Status.OPEN and gone.isdisjoint(terms(item.text)) and not plan.is_about(item.text):
                 kept = item._replace(detail=item.detail * gone.isdisjoint(terms(item.detail)))
                 journal_edit(self._workspace, memory, {"action": "keep", "item": copy_of(self._aged.scrubbed(kept))})
@@ -301,7 +306,10 @@ class Forgetting:
             copies = (event.data[name] for name in ("item", "other") if name in event.data)
             return any(map(self._is_a_copy_of_it, copies))
         if event.type in (EventType.NOTE, EventType.REMEMBER, EventType.IMPORT):
-            return any(seq in item.sources for item in self._plan.items.values()) or self._plan.is_about(event.text)
+            # What replaced an item is among its sources too.
+            made = (one for one in self._workspace.derived.made_at(seq) if one.status is not Status.RETRACTED)
+            is_a_source = any(seq in item.sources for item in self._plan.items.values())
+            return (is_a_source and all(one.id in self._plan.items for one in made)) or self._plan.is_about(event.text)
         return False
 
     def _is_a_copy_of_it(self, copy: dict[str, Any]) -> bool:
@@ -331,14 +339,6 @@ class Forgetting:
                 disk.replace(path, "\n".join(GAP if self._plan.is_about(line) else line for line in lines).encode())
         except OSError as error:
             raise CortexError(f"forgotten, but the copies in {error.filename} stay: {error.strerror}") from None
-
-
-def global_copies(shared: Workspace, target: Target, texts: list[str]) -> list[str]:
-    """The ids of the global items that hold what was searched for, or say what the forgotten items said."""
-    tests = [traces.mentions(words, shared.detector()) for words in filter(None, (target.search, *texts))]
-    with shared.reading():
-        items = [item for item in shared.derived.everything() if item.status is not Status.RETRACTED]
-    return [item.id for item in items if any(test(item.text) for test in tests)]
 
 
 def _strings(value: Any) -> Iterator[str]:

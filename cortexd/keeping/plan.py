@@ -32,7 +32,7 @@ class Plan:
     held: set[int] = field(default_factory=set)
     """The positions in quarantine. No item speaks for a note among them."""
     spared: list[Item] = field(default_factory=list)
-    """Facts that only share the words of the one that goes."""
+    """Those that only share the words of the one that goes."""
     heirs: set[str] = field(default_factory=set)
     """The facts that stay, though their words were taken from one that goes."""
     copies: list[str] = field(default_factory=list)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from cortexd.detect.detector import Detector
 from cortexd.memory import facts, matching
 from cortexd.model.events import ASSISTANT, GAP
-from cortexd.model.items import Item, Kind
+from cortexd.model.items import LASTING, Item, Kind
 from cortexd.store.erasure import Span, without
 from cortexd.text.values import values_in
 from cortexd.text.variation import variation
@@ -51,16 +51,18 @@ def says(item: Item, detector: Detector, spared: Sequence[Item] = ()) -> Test:
 
 
 def look_alikes(item: Item, items: Sequence[Item], detector: Detector) -> list[Item]:
-    """The facts that have all of this one's words, and yet are of something else, such as of "Anna's son"."""
+    """Those that have all of this one's terms, and yet say the opposite, or are of another, such as "Anna's son"."""
     lexicon, in_full = detector.lexicon, says(item, detector)
 
     def differs(other: Item) -> bool:
-        is_swapped = variation(lexicon, item.text, other.text).is_swapped
-        return is_swapped or facts.is_of_another_thing(lexicon, item, other, announced=False)
+        varied = variation(lexicon, item.text, other.text)
+        if varied.is_swapped or varied.is_denial or varied.has_other_value or varied.has_opposite:
+            return True
+        return item.kind is other.kind is Kind.FACT and facts.is_of_another_thing(lexicon, item, other, announced=False)
 
-    if item.kind is not Kind.FACT or telling_values(item):
+    if item.kind not in LASTING or telling_values(item):
         return []
-    return [one for one in items if one.kind is Kind.FACT and one.id != item.id and in_full(one.text) and differs(one)]
+    return [one for one in items if one.kind in LASTING and one.id != item.id and in_full(one.text) and differs(one)]
 
 
 def telling_values(item: Item) -> list[str]:
@@ -81,11 +83,12 @@ def _literal(item: Item) -> str:
 def touches(item: Item, detector: Detector, others: Sequence[Item] = (), spared: Sequence[Item] = ()) -> Test:
     """Passes text that repeats, rewords or answers the item. For its source messages and their neighbours.
 
-    Text that is merely like it, and more like one of `others`, is about that one.
+    Text that is merely like it is about one of `others` if it is more like that, or is that and says otherwise.
     """
     lexicon, in_full = detector.lexicon, says(item, detector)
     own = lexicon.terms(item.text)
     told = (item.next_step, item.detail * (item.kind in (Kind.THREAD, Kind.DECISION)))
+    differing = [one.text.rstrip("….!?") for one in others if variation(lexicon, item.text, one.text).revises]
     values = {term for term in own if len(term) > 2 and any(map(str.isdigit, term))}
 
     def test(text: str) -> bool:
@@ -93,7 +96,7 @@ def touches(item: Item, detector: Detector, others: Sequence[Item] = (), spared:
         common = matching.shared(lexicon, terms, own)
         if in_full(text) or not values.isdisjoint(terms):
             return True
-        is_alike = common and common >= min(len(own), len(terms)) / 2
+        is_alike = common and common >= min(len(own), len(terms)) / 2 and not any(one in text for one in differing)
         if is_alike and all(matching.shared(lexicon, terms, lexicon.terms(one.text)) <= common for one in others):
             return True
         return any(part and part.rstrip("….!?") in " ".join(text.replace("*", "").split()) for part in told)

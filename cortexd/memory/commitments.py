@@ -57,6 +57,8 @@ def _promise(turn: Turn, sentence: Sentence) -> None:
             is_changed = due not in (0, known.due) or has_another(values_in(known.text), values_in(text))
             if known.who == turn.event.speaker and is_changed:
                 turn.update(known, text=text, due=due or known.due)
+            elif known.who == turn.event.speaker and turn.by_person:
+                turn.update(known)
             return
     # A person's errand has nothing to do with finished work just because it is mentioned next.
     is_apart = thread and turn.by_person and CLAIMED in thread.marks and not matching.fit(turn, terms, thread)

@@ -7,8 +7,9 @@ no longer find it, or that find it under another id.
 from typing import Any
 
 from cortexd.memory import facts, matching
+from cortexd.memory.statements import has_no_ground
 from cortexd.memory.turn import Turn
-from cortexd.model.events import USER
+from cortexd.model.events import GAP, USER
 from cortexd.model.items import CLAIMED, Item, Kind, Scope, Status
 from cortexd.model.signals import Act
 
@@ -74,6 +75,10 @@ def _with_terms(turn: Turn, item: Item) -> Item:
 def _edit(turn: Turn, item: Item) -> Item:
     """An emptied field is free to follow the conversation again."""
     changes = turn.event.data["changes"]
+    if "text" in changes and GAP in (changes["text"], item.text) and changes["text"] != item.text:
+        # Where the new words were forgotten, those that they corrected must not come back in their place.
+        set_aside = item._replace(status=Status.DISMISSED, undo=(item.status,))
+        item = set_aside if changes["text"] == GAP else _reinstate(turn, item)
     pinned = [name for name in _PINNABLE if changes.get(name, name in item.pinned)]
     subject, terms = set(turn.lexicon.terms(item.detail)), turn.lexicon.terms
     is_cut_from_the_text = item.kind is Kind.FACT and "detail" not in pinned and subject <= set(terms(item.text))
@@ -130,7 +135,11 @@ def _merge(turn: Turn, item: Item) -> Item:
 
 def _dismiss(turn: Turn, item: Item) -> Item:
     """What was never said replaced nothing."""
-    replaced = [old for old in map(turn.notes.get, turn.event.data["replaced"]) if old and old.superseded_by == item.id]
+    olds = (old for old in map(turn.notes.get, turn.event.data["replaced"]) if old)
+    heirs = ((old, turn.notes.resolve(old.superseded_by)) for old in olds)
+    replaced = [
+        turn.notes.put(old._replace(superseded_by=item.id)) for old, heir in heirs if heir and heir.id == item.id
+    ]
     item = item._replace(status=Status.DISMISSED, undo=(item.status, *(old.id for old in replaced)))
     _settle_the_replaced(turn, item, is_replaced=_has_an_heir(turn, item))
     return item
@@ -160,8 +169,8 @@ def _settle_the_replaced(turn: Turn, item: Item, *, is_replaced: bool) -> None:
             turn.notes.put(old._replace(superseded_by=item.id))
             _settle_the_replaced(turn, old, is_replaced=is_replaced)
         elif old.status in (Status.OPEN, Status.SUPERSEDED):
-            status = Status.SUPERSEDED if is_replaced else Status.OPEN
             old = old if is_replaced else _as_before(turn, old, item)
+            status = Status.SUPERSEDED if is_replaced else Status.RETIRED if has_no_ground(turn, old) else Status.OPEN
             turn.notes.put(old._replace(status=status, superseded_by=item.id * is_replaced))
 
 

@@ -8,8 +8,9 @@ from cortexd.memory.turn import Turn
 from cortexd.model.items import BY_ITS_WORDING, Item, Kind, Scope, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.text.lexicon import Lexicon
+from cortexd.text.measures import gives_another_value
 from cortexd.text.parts import left_untouched
-from cortexd.text.values import VALUE, sort_of, values_in
+from cortexd.text.values import VALUE, values_in
 from cortexd.text.variation import amounts_in, variation
 
 ONLY_THIS_SESSION = "only this session"
@@ -51,7 +52,7 @@ def _record(turn: Turn, sentence: Sentence, clause: Sentence, position: int) -> 
     scope = Scope.SESSION if is_passing else Scope.PROJECT if turn.event.cwd else Scope.AGENT
     place = {Scope.SESSION: turn.event.session, Scope.PROJECT: turn.event.cwd}.get(scope, "")
     fields = describe(lexicon, text, clause) | {"scope": scope, "place": place}
-    here = (fact for fact in _akin(turn, lexicon.terms(text)) if fact.place in ("", place))
+    here = (fact for fact in _akin(turn, lexicon.terms(text), scope, place) if fact.place in ("", place))
     here = (fact for fact in here if not matching.is_of_another_person(lexicon, fact, text, turn.event.speaker))
     if same := next((fact for fact in here if _repeats(lexicon, text, fact)), None):
         was_a_guests = turn.is_a_guests(same)
@@ -94,7 +95,7 @@ def replace_older(turn: Turn, fact: Item, *, announced: bool) -> None:
     """The agent's word replaces only the agent's."""
     older = [
         old
-        for old in _akin(turn, fact.terms)
+        for old in _akin(turn, fact.terms, fact.scope, fact.place)
         if old.id != fact.id and max(old.sources[0], old.edited) < turn.seq and not turn.is_older_than(old)
         if replaces(turn.lexicon, old, fact, announced=announced)
     ]
@@ -160,7 +161,7 @@ def conflict(lexicon: Lexicon, old: Item, new: Item, *, announced: bool = False)
         return announced or not varied.words_gained
     (old_values, old_rest), (new_values, new_rest) = _split(lexicon, old.text), _split(lexicon, new.text)
     if old_values and new_values:
-        is_alike = not set(map(sort_of, old_values)).isdisjoint(map(sort_of, new_values))
+        is_alike = gives_another_value(lexicon, old.text, new.text, tuple(_names(lexicon, old)) * bool(old.tags))
         return is_alike and not old_values <= new_values and (announced or old_rest <= new_rest or new_rest <= old_rest)
     if old_values or new_values or not set(old.tags) & set(new.tags) or set(new.tags) & set(_HOLD_SEVERAL):
         return False
@@ -174,8 +175,12 @@ def _share_named(lexicon: Lexicon, fact: Item, by: Item) -> float:
     return matching.shared(lexicon, subject, (*by.terms, *by.context)) / (len(subject) or 1)
 
 
-def _akin(turn: Turn, terms: tuple[str, ...]) -> list[Item]:
-    return [fact for fact in turn.notes.sharing(Kind.FACT, terms, turn.event.audience, 8) if fact.status is Status.OPEN]
+def _akin(turn: Turn, terms: tuple[str, ...], scope: Scope, place: str) -> list[Item]:
+    """In a project's own memory, those of its other folders and worktrees are given as if they were of `place`."""
+    found = [one for one in turn.notes.sharing(Kind.FACT, terms, turn.event.audience, 8) if one.status is Status.OPEN]
+    if not (found and scope is Scope.PROJECT and turn.notes.archive.is_of_one_project()):
+        return found
+    return [fact._replace(place=place) if fact.scope is scope else fact for fact in found]
 
 
 def _repeats(lexicon: Lexicon, text: str, known: Item) -> bool:

@@ -30,6 +30,17 @@ def known(turn: Turn, kind: Kind) -> Item | None:
     return None
 
 
+def moved(turn: Turn) -> Item | None:
+    """The item of this very line: from a daily note; or from another heading, if it was replaced, edited or said."""
+    own, event = set(own_terms(turn)), turn.notes.archive.event
+    for item in turn.notes.from_notes() if turn.event.data.get("elsewhere") else ():
+        has_outlived_it = not item.lines and item.status not in (Status.RETIRED, Status.RETRACTED)
+        for said in map(event, item.sources) if item.edited or not own.isdisjoint(item.terms) else ():
+            if said.text == turn.event.text and (has_outlived_it or said.data.get("lasting") is False):
+                return item
+    return None
+
+
 def _says_more(turn: Turn, item: Item, *, has_new_term: bool) -> bool:
     varied = variation(turn.lexicon, item.text, turn.event.text)
     if varied.says_more or (item.kind is Kind.FACT and varied.is_denial and not has_new_term):

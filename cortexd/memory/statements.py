@@ -57,7 +57,8 @@ def read_note(turn: Turn, heading: Analysis) -> None:
         return
     kind = _KINDS[filed]
     # The same words may be a fact in a note and a decision in conversation.
-    if known := next(filter(None, (joining.known(turn, other) for other in (kind, *_KINDS.values()))), None):
+    alike = filter(None, (joining.known(turn, other) for other in (kind, *_KINDS.values())))
+    if known := joining.moved(turn) or next(alike, None):
         status = Status.OPEN if known.status is Status.RETIRED else known.status
         sources, lines = (*known.sources[:12], turn.seq), (*known.lines[-30:], line)
         known = turn.notes.put(known._replace(sources=sources, lines=lines, status=status))
@@ -86,17 +87,30 @@ def follow_notes(turn: Turn) -> None:
             continue
         known = (*item.lines, *item.lines_gone)
         lines = tuple(line for line in known if line in back or (line in item.lines and line not in gone))
-        status = item.status
-        if lines and status is Status.RETIRED:
-            status = Status.OPEN
-        elif not lines and status is Status.OPEN and not (item.edited or item.promoted):
-            sources = map(turn.notes.archive.event, item.sources)
-            status = Status.RETIRED if all(event.type is EventType.NOTE for event in sources) else status
         lines_gone = tuple(line for line in known if line not in lines)[-30:]
-        turn.notes.put(item._replace(lines=lines, lines_gone=lines_gone, status=status))
-        turned += [item.id] * (status is not item.status)
+        before = turn.current(item)
+        after = turn.notes.put(_as_its_lines_say(turn, before._replace(lines=lines, lines_gone=lines_gone)))
+        turned += [item.id] * (after.status is not before.status)
     for item in filter(None, map(turn.notes.get, turned)):
         _follow_with_the_replaced(turn, item)
+
+
+def has_no_ground(turn: Turn, item: Item) -> bool:
+    """Whether it rests on notes alone, and their lines are gone."""
+    if item.lines or not item.lines_gone or item.edited or item.promoted:
+        return False
+    return all(turn.notes.archive.event(seq).type is EventType.NOTE for seq in item.sources)
+
+
+def _as_its_lines_say(turn: Turn, item: Item) -> Item:
+    if item.status is Status.OPEN and has_no_ground(turn, item):
+        return item._replace(status=Status.RETIRED)
+    heir = turn.notes.get(item.superseded_by) if item.lines and item.status is Status.SUPERSEDED else None
+    if heir and heir.status is Status.RETIRED:
+        # Its line was gone when its heir's went, so what it had replaced itself came back instead.
+        turn.notes.put(heir._replace(undo=(item.id,)))
+        return item._replace(status=Status.OPEN, superseded_by="", undo=heir.undo)
+    return item._replace(status=Status.OPEN) if item.lines and item.status is Status.RETIRED else item
 
 
 def _bring_back(turn: Turn, item: Item, topic: str, beside: Set[str] = frozenset()) -> None:

@@ -21,6 +21,7 @@ from cortexd.notebook.jobs import find_jobs
 from cortexd.notebook.pending import find_pending
 from cortexd.notebook.procedures import Procedure, find_procedures
 from cortexd.notebook.promotion import Promotions
+from cortexd.store import note_files
 from cortexd.views.documents import item_json
 from cortexd.views.editor import LEDGERS, Editor
 from cortexd.views.guides import read_guides
@@ -148,7 +149,8 @@ class Notebook:
             # Nobody opens the folder of a memory that is kept under the home.
             is_wanted = account or not (age or self._path.parent == self._roster.home / "agents")
             found[daily.name_of(day)] = account, str(day) * bool(is_wanted)
-        for folder in (daily.FOLDER, daily.ARCHIVE) if _has_forgotten(workspace) else ():
+        names = note_files.stamps(self._path) if _has_forgotten(workspace) else ()
+        for folder in sorted({os.path.dirname(name) for name in names} - {""}):
             older = ((day, name) for day, name in daily.logs(self._path, folder) if name not in found)
             found |= {name: (render(day), "") for day, name in older if editor.has_block(name)}
         return found

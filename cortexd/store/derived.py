@@ -18,7 +18,7 @@ from cortexd.store.older import OlderTerms
 if TYPE_CHECKING:
     from cortexd.memory.memory import Memory
 
-CHECKPOINT = "checkpoint_"
+CHECKPOINT, OF_A_PROJECT = "checkpoint_", "of a project"
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
@@ -90,6 +90,13 @@ class Derived:
             item = newer
             seen.add(item.id)
         return item
+
+    def made_global(self) -> list[Item]:
+        return self._items("status = 'merged' and body ->> 'scope' = 'global'")
+
+    def is_of_one_project(self) -> bool:
+        """Whether this is a project's own memory. All its folders then count as one, even those that are gone."""
+        return bool(self.journal.counter(OF_A_PROJECT))
 
     def promoted(self) -> list[Item]:
         """Also those that were taken out again."""

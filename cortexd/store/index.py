@@ -16,7 +16,7 @@ from typing import Literal, NamedTuple
 from cortexd.detect.associations import label_of
 from cortexd.detect.situations import Reader, Side
 from cortexd.model.events import USER, Event
-from cortexd.model.items import LASTING, Item, Kind
+from cortexd.model.items import Item, Kind
 from cortexd.model.precedence import giving_way
 from cortexd.store.derived import stored_item
 from cortexd.store.note_index import NoteIndex
@@ -187,7 +187,7 @@ class Index:
         return {written: stored_item(body) for written, body in found}
 
     def taken_up_at(self, seq: int) -> list[Item]:
-        """The decisions, rules and facts of earlier messages that have this one among their sources."""
+        """The items of earlier messages, other than threads, that have this one among their sources."""
         rows = self.rows("item_words", [[f"{_SAID_AGAIN}{seq}"]], Filter(), _STEP)
         return list(self.items(rows).values()) if rows else []
 
@@ -294,7 +294,7 @@ def item_row(tokenizer: Reader, number: int, item: Item) -> Row:
     row = _evoking(tokenizer, text_row(tokenizer, number, searched_text(item), item.audience, item.who), item.text)
     row.tokens[:0] = tokenizer.tokens(item.hints)
     labels = [STANDING] * (item.kind is Kind.RULE or "trait" in item.tags)
-    labels += [f"{_SAID_AGAIN}{seq}" for seq in item.sources[1:] if item.kind in LASTING]
+    labels += [f"{_SAID_AGAIN}{seq}" for seq in item.sources[1:] if item.kind is not Kind.THREAD]
     return row._replace(labels=" ".join((row.labels, *labels)))
 
 

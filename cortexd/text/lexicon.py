@@ -82,7 +82,7 @@ class Lexicon:
         self.signs = {name: frozenset(listed(name)) for name in ("slips", "musings", "additions")}
         self.pointers, self.doubts = frozenset(listed("pointers")), frozenset(listed("doubts"))
         self.own_slips, self.fractions = frozenset(listed("own_slips")), frozenset(listed("fractions"))
-        self.others = frozenset(listed("others"))
+        self.others, self.units = frozenset(listed("others")), ordered("units", 0)
         self.guide_words = frozenset(self.terms(" ".join(listed("guides"))))
         self.parts = WordCache(self._find_parts, 3000).__getitem__
 

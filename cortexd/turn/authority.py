@@ -3,18 +3,19 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from cortexd.agents.places import project_agent
 from cortexd.detect.detector import Detector
 from cortexd.model.events import USER
 from cortexd.model.items import BY_ITS_WORDING, Item, Kind, Scope, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.model.times import DAY
+from cortexd.store.derived import Derived
 from cortexd.store.index import SPEAKER, Filter
 from cortexd.text.values import values_in
 from cortexd.turn import contrast
 from cortexd.turn.candidates import Candidate
 from cortexd.turn.overriding import overrides
 from cortexd.turn.revision import sentences_naming
+from cortexd.turn.scope import are_one_project
 from cortexd.workspace import Workspace
 
 
@@ -38,7 +39,7 @@ _STALE = {
 }
 """Days without a mention, and what is then owed."""
 _DORMANT = 14 * DAY
-_READ, _CHARS_READ = 3, 600
+_READ, _CHARS_READ = 3, 2000
 """Of the latest messages that mention an item."""
 
 
@@ -67,7 +68,7 @@ def judge(candidate: Candidate, occasion: Occasion, workspace: Workspace) -> tup
         return Verdict.NEVER, f"it is {item.status}"
     if candidate.dismissed_with:
         return Verdict.NEVER, f"it has the words of {candidate.dismissed_with}, which is dismissed"
-    if reason := _out_of_scope(item, occasion):
+    if reason := _out_of_scope(item, occasion, workspace.derived):
         return Verdict.OUT_OF_SCOPE, reason
     if newer := item.superseded_by or candidate.outdated_by:
         return Verdict.HISTORY_ONLY, f"{newer} has replaced it"
@@ -102,12 +103,12 @@ def judge(candidate: Candidate, occasion: Occasion, workspace: Workspace) -> tup
     return Verdict.USE, "it fits and holds"
 
 
-def _out_of_scope(item: Item, occasion: Occasion) -> str:
+def _out_of_scope(item: Item, occasion: Occasion, derived: Derived) -> str:
     if occasion.group and item.audience != occasion.group:
         return "it was not said in this group"
     if item.scope is Scope.SESSION and item.place != occasion.session:
         return "it holds for another session"
-    if item.scope is Scope.PROJECT and occasion.cwd and project_agent(item.place) != project_agent(occasion.cwd):
+    if item.scope is Scope.PROJECT and occasion.cwd and not are_one_project(item.place, occasion.cwd, derived):
         return "it holds for another project"
     return ""
 
@@ -123,15 +124,16 @@ def _was_mentioned(item: Item, since: int, group: str, workspace: Workspace) -> 
         (seq, words) for words in mentions if words for seq in index.rows("message_words", zip(words), where, _READ)
     )
     return any(
-        not _only_wonders(workspace.derived.event(seq).text, words, workspace.detector()) for seq, words in found
+        _takes_it_as_true(workspace.derived.event(seq).text, words, workspace.detector()) for seq, words in found
     )
 
 
-def _only_wonders(text: str, tokens: list[str], detector: Detector) -> bool:
-    """To ask whether something still holds, or to doubt it, is no sign that it does."""
+def _takes_it_as_true(text: str, tokens: list[str], detector: Detector) -> bool:
+    """To ask whether something still holds, to doubt it, or to paste a log that names it is no sign that it does."""
     lexicon, naming = detector.lexicon, sentences_naming(set(tokens), text[:_CHARS_READ], detector)
-    return bool(naming) and all(
-        (one.does(Act.QUESTION) and one.sort_of(Act.REQUEST) != "ask")
-        or not lexicon.doubts.isdisjoint(lexicon.words(one.text))
+    return any(
+        one.line >= 0
+        and (not one.does(Act.QUESTION) or one.sort_of(Act.REQUEST) == "ask")
+        and lexicon.doubts.isdisjoint(lexicon.words(one.text))
         for one in naming
     )

@@ -7,7 +7,6 @@ the same thing, and give it another value of the same sort.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cortexd.agents.places import project_agent
 from cortexd.model.items import LASTING, SHOWN, Item, Kind, Scope, Status
 from cortexd.model.signals import Sentence
 from cortexd.store.index import Index, text_row
@@ -21,6 +20,7 @@ from cortexd.turn.quotes import Quotes
 from cortexd.turn.relevance import Scale
 from cortexd.turn.revision import sentences_naming
 from cortexd.turn.rivals import Rivals
+from cortexd.turn.scope import are_one_project, covers
 from cortexd.turn.since import Since
 from cortexd.turn.snapshot import sigmoid
 from cortexd.turn.standing import CHANGING, Effect, effect_of, takes_it_back
@@ -74,7 +74,7 @@ class Changes:
 
         What a person has `remembered` by command counts as a message does, but not against what they set by hand.
         """
-        item, rivals = candidate.item, self._rivals
+        item, rivals, derived = candidate.item, self._rivals, self._derived
         if item.superseded_by or (item.edited and item.kind not in LASTING):
             return []
         if item.kind is Kind.THREAD:
@@ -82,8 +82,8 @@ class Changes:
             item = item._replace(sources=item.sources[:1], updated=item.created)
         source = self._exchanges.near(item.sources[:1]).get(item.sources[0], Exchange())
         old = rivals.statement(text_row(self._tokenizer, 0, item.text, ""), source)
-        since = Since(item, self._derived)
-        stated = {one.item.sources[0]: one for one in remembered if not item.edited and _covers(one.item, item)}
+        since = Since(item, derived)
+        stated = {one.item.sources[0]: one for one in remembered if not item.edited and covers(one.item, item, derived)}
         leads = leads | {seq: one.score for seq, one in stated.items()}
         rows = (text_row(self._tokenizer, seq, one.item.text, "") for seq, one in stated.items())
         tied = rivals.tied(old, since, leads, rows)
@@ -180,7 +180,8 @@ class Changes:
 
     def _is_dismissed(self, seq: int) -> bool:
         """Whether a person has set the message aside, or called false all that it laid down."""
-        noted = {one.status for one in self._quotes.made_at(seq) if one.kind in LASTING}
+        made = (one for one in self._quotes.made_at(seq) if one.kind in LASTING)
+        noted = {(self._derived.latest(one) if one.status is Status.MERGED else one).status for one in made}
         return (Status.DISMISSED in noted and noted.isdisjoint(SHOWN)) or self._quotes.is_dismissed(seq)
 
     def _reaches(self, seq: int, item: Item) -> bool:
@@ -188,7 +189,7 @@ class Changes:
         event, scope = self._quotes.event(seq), self._quotes.scope(seq).get("scope")
         if scope is Scope.SESSION:
             return event.session == self._quotes.session
-        return not (scope is item.scope is Scope.PROJECT) or project_agent(event.cwd) == project_agent(item.place)
+        return not (scope is item.scope is Scope.PROJECT) or are_one_project(event.cwd, item.place, self._derived)
 
     def _later(self, seq: int) -> Later:
         if seq not in self._read:
@@ -196,9 +197,3 @@ class Changes:
             text = self._quotes.event(seq).text[:_CHARS_READ]
             self._read[seq] = comparison.read(stating, text, self._tokenizer, self._lexicon)
         return self._read[seq]
-
-
-def _covers(item: Item, other: Item) -> bool:
-    """Whether it holds wherever the other does."""
-    is_of_one_project = item.scope is other.scope is Scope.PROJECT
-    return item.scope is Scope.AGENT or (is_of_one_project and project_agent(item.place) == project_agent(other.place))

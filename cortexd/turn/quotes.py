@@ -64,11 +64,15 @@ class Quotes:
         return self._read[seq]
 
     def _repeated_at(self, seq: int) -> list[Item]:
-        """The message that replaced an item is among its sources too, and does not repeat it."""
         own = {item.id for item in self.made_at(seq)}
         found = (item for item in self._index.taken_up_at(seq) if item.id not in own and item.status not in UNSEEN)
-        heirs = ((item, item.superseded_by and self._derived.item(item.superseded_by)) for item in found)
-        return [item for item, heir in heirs if not (heir and seq in heir.sources)]
+        return [item for item in found if not self._ends(seq, item)]
+
+    def _ends(self, seq: int, item: Item) -> bool:
+        """The message that replaced or closed an item is among its sources too."""
+        if heir := item.superseded_by and self._derived.item(item.superseded_by):
+            return seq in heir.sources
+        return item.status is Status.CLOSED and not item.edited and seq == item.sources[-1]
 
     def _merged(self, seq: int) -> list[Item]:
         """They live on in another message's item or a global one, which may have changed since."""

@@ -254,8 +254,10 @@ def _point_to_guides(
 
 
 def _says_the_same(known: Entry, new: Entry) -> bool:
-    """A thread adds where it stands to the words that opened it."""
+    """A thread adds where it stands to the words that opened it, and a fact whose it is."""
     if known.kind == MESSAGES and (new.facts.get("summary") or new.facts.get("status") == Status.CLOSED):
+        return False
+    if known.kind == new.kind == Kind.FACT and len({known.facts["about"], new.facts["about"]} - {""}) > 1:
         return False
     adds_a_word_or_two = known.text in new.text and len(new.text) - len(known.text) < _A_WORD_OR_TWO
     return adds_a_word_or_two or new.text.rstrip("…") in known.text

@@ -80,3 +80,56 @@ def test_nor_is_that_of_a_merged_item(cortex):
     assert list(recalled(cortex, "Where is the knowledge base?")) == [
         "The knowledge base is hosted at docs.example.org."
     ]
+
+
+@pytest.mark.parametrize("first", ["remember", "say"])
+def test_what_was_remembered_in_its_place_stays(cortex, first):
+    say(cortex, OLD_PORT, 1) if first == "say" else cortex.remember(OLD_PORT)
+    cortex.remember(NEW_PORT)
+    assert [item["id"] for item in cortex.forget("f1")["items"]] == ["f1"]
+    assert in_force(cortex) == [NEW_PORT]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("From now on always squash commits before merging.", "From now on never squash commits before merging."),
+        ("From now on always use tabs, not spaces.", "From now on always use spaces, not tabs."),
+        ("We decided to hold the review on Mondays.", "We decided to hold the review on Tuesdays."),
+    ],
+)
+def test_what_says_otherwise_in_the_same_terms_stays(cortex, old, new):
+    say(cortex, old, 1)
+    (first,) = (*cortex.rules(), *cortex.decisions())
+    say(cortex, new, 9)
+    cortex.forget(first["id"])
+    assert in_force(cortex) == [new]
+    assert old not in [hit.text for hit in cortex.search(old)]
+
+
+@pytest.mark.parametrize("is_dismissed", [False, True])
+def test_a_return_to_the_first_value_outlasts_the_one_between(cortex, is_dismissed):
+    for day, text in enumerate((OLD_PORT, NEW_PORT, OLD_PORT)):
+        say(cortex, text, day)
+    if is_dismissed:
+        cortex.dismiss("f1")
+    cortex.forget("f2")
+    assert in_force(cortex) == [OLD_PORT]
+
+
+def test_an_edit_whose_words_are_forgotten_leaves_neither_a_gap_nor_the_old_words(cortex):
+    say(cortex, OLD_PORT, 1)
+    say(cortex, NEW_PORT, 2)
+    cortex.edit("f1", NEW_PORT)
+    cortex.forget("f2")
+    assert in_force(cortex) == []
+
+
+def test_to_dismiss_what_it_was_merged_into_brings_back_what_an_item_replaced(cortex):
+    say(cortex, OLD_PORT, 1)
+    say(cortex, NEW_PORT, 2)
+    cortex.merge("f2", cortex.remember("The preprod box listens on 9443.")["id"])
+    cortex.dismiss("f3")
+    assert list(recalled(cortex, "Which port does our staging run on?")) == [OLD_PORT]
+    cortex.reinstate("f3")
+    assert OLD_PORT not in in_force(cortex)

@@ -2,9 +2,10 @@
 
 import pytest
 
+from cortexd import Cortex
 from tests.keeping.test_forgetting import traces
 from tests.memory.test_facts import whats, write_note
-from tests.talk import script
+from tests.talk import script, write
 
 
 @pytest.fixture(autouse=True)
@@ -154,3 +155,75 @@ def test_a_section_that_is_left_empty_makes_no_item(cortex, workspace, heading, 
     write_note(cortex, workspace, "memory/2026-03-02.md", f"## {heading}\n- {line}\n\n## Log\n- {heading}: {line}\n")
     write_note(cortex, workspace, "MEMORY.md", "- Allergies: none\n")
     assert (whats(cortex.facts()), cortex.decisions(), cortex.rules()) == (["Allergies: none"], [], [])
+
+
+def owners(cortex, prompt):
+    lines = cortex.recall(prompt).text.splitlines()
+    return sorted(line.partition('about="')[2].partition('"')[0] for line in lines if line.startswith("<item"))
+
+
+def test_a_line_belongs_to_the_heading_that_it_stands_under_now(cortex, workspace):
+    for names in (["Anna"], ["Tom"], ["Anna"], ["Anna", "Tom"], ["Tom"]):
+        write_note(cortex, workspace, "MEMORY.md", "".join(f"## {name}\n- Is allergic to peanuts.\n" for name in names))
+        assert owners(cortex, "Who of my friends is allergic to peanuts?") == names
+    cortex.rebuild()
+    assert owners(cortex, "Who of my friends is allergic to peanuts?") == ["Tom"]
+
+
+def test_a_new_heading_brings_back_nothing_that_was_replaced_or_edited(cortex, workspace):
+    lines = "- Staging runs on port 8443.\n- The NAS is at 10.0.0.2.\n- The wiki runs on port 8090.\n"
+    write_note(cortex, workspace, "MEMORY.md", f"## Atlas\n{lines}")
+    cortex.remember("Staging now runs on port 9443.")
+    cortex.edit("f2", "The NAS is at 10.0.0.3.")
+    before = sorted(whats(cortex.facts()))
+    assert len(before) == 3
+    assert write_note(cortex, workspace, "MEMORY.md", f"## Borealis\n{lines}") == before
+    (workspace / "MEMORY.md").rename(workspace / "memory" / "archived.md")
+    assert sorted(whats(cortex.facts())) == before
+
+
+def test_a_line_that_is_put_back_after_its_heir_has_gone_is_in_force(cortex, workspace):
+    def note(day, port):
+        return write_note(
+            cortex, workspace, f"memory/2026-03-0{day}.md", f"- Staging runs on port {port}.\n" * bool(port)
+        )
+
+    for day, port in ((1, 8443), (2, 9443), (3, 7443), (2, 0), (3, 0)):
+        note(day, port)
+    assert note(2, 9443) == ["Staging runs on port 9443."]
+    assert note(3, 7443) == ["Staging runs on port 7443."]
+
+
+def test_a_dismissal_does_not_bring_back_a_line_that_is_gone(cortex, workspace):
+    write_note(cortex, workspace, "MEMORY.md", "- Staging runs on port 8443.\n")
+    newer = cortex.remember("Staging runs on port 9443.")
+    write_note(cortex, workspace, "MEMORY.md", "")
+    cortex.dismiss(newer["id"])
+    assert cortex.facts() == []
+    assert write_note(cortex, workspace, "MEMORY.md", "- Staging runs on port 8443.\n") == [
+        "Staging runs on port 8443."
+    ]
+
+
+def test_forget_names_the_file_that_holds_the_line_now(cortex, workspace):
+    write_note(cortex, workspace, "MEMORY.md", "- The vault host is yak.example.com.\n")
+    (workspace / "MEMORY.md").rename(workspace / "memory" / "infra.md")
+    named = [entry for entry in cortex.forget("f1")["out_of_reach"] if entry.startswith("your own")]
+    assert named == ["your own memory/infra.md"]
+
+
+def test_forget_works_where_there_are_only_notes(tmp_path):
+    write(tmp_path / "notes" / "MEMORY.md", "- The vault host is yak.example.com.\n")
+    with Cortex(tmp_path / "notes") as cortex:
+        cortex.forget("f1")
+        assert cortex.facts() == []
+
+
+@pytest.mark.parametrize("heading", ["", "## Atlas\n"])
+def test_a_daily_line_that_is_copied_to_memory_md_is_one_fact(cortex, workspace, heading):
+    lines = ["Staging runs on port 8443.", "Gudrun and the seventh floor, never before noon"]
+    note = "".join(f"- {line}\n" for line in lines)
+    assert write_note(cortex, workspace, "memory/2026-03-01.md", f"## Deployment\n{note}") == lines[:1]
+    assert write_note(cortex, workspace, "MEMORY.md", heading + note) == sorted(lines)
+    assert write_note(cortex, workspace, "memory/2026-03-01.md", "") == sorted(lines)
+    assert write_note(cortex, workspace, "MEMORY.md", "") == []

@@ -160,3 +160,40 @@ def test_a_dismissed_replacement_has_renewed_nothing(cortex):
     for _ in range(2):
         assert recalled(cortex, "Which port does staging use?", 60) == {OLD_PORT: "verify_first"}
         cortex.rebuild()
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Staging runs on port 443.", "Staging now runs on 3 nodes."),
+        ("Staging runs on port 443.", "Staging now costs 40 euros a month."),
+        ("The standup is at 9:15.", "The standup has moved to room 4."),
+        ("The standup is at 9:15.", "The standup is 10 minutes."),
+        ("Our rent is 900 euros.", "Our rent is now due on the 3rd."),
+        ("The database is on Postgres 15.", "The database is now 40 GB."),
+        ("The API runs on port 8080.", "The API is now limited to 1000 requests per minute."),
+        ("The backup runs at 02:00.", "The backup is now kept for 30 days."),
+        ("Die Miete beträgt 900 Euro.", "Die Miete ist jetzt am 3. fällig."),
+        ("Der Server hat 64 GB RAM.", "Der Server steht jetzt in Raum 12."),
+    ],
+)
+def test_news_of_another_property_replaces_nothing(cortex, old, new):
+    say(cortex, old, 1)
+    say(cortex, new, 2)
+    assert in_force(cortex) == sorted((old, new))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Staging runs on port 8443.", "Staging has moved to 9443."),
+        ("Our rent is 950 euros.", "Our rent has gone up to €1020."),
+        ("The standup is at 9:15.", "The standup has moved to 10am."),
+        ("The logs are kept for 30 days.", "The logs are now kept for 72 hours."),
+        ("Das Daily ist um 9 Uhr.", "Das Daily ist jetzt um 10:15."),
+    ],
+)
+def test_the_same_property_may_be_put_in_another_way(cortex, old, new):
+    say(cortex, old, 1)
+    say(cortex, new, 2)
+    assert in_force(cortex) == [new]

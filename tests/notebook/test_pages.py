@@ -137,6 +137,7 @@ def test_forget_reaches_every_block(cortex, workspace, clock, monkeypatch, stays
     cortex.promote(["r1"])
     clock.set(40)
     cortex.archive_logs()
+    write(workspace / "memory/2026/2026-03-02.md", text_of(workspace / "memory/archive/2026-03-02.md"))
     monkeypatch.setenv("CORTEXD_NOTEBOOK__ENABLED", str(stays_on))
     with Cortex(workspace) as again:
         again.forget(search="Zanzibar")

@@ -125,3 +125,9 @@ def test_only_a_person_dismisses_and_only_a_persons_message(cortex):
         cortex.dismiss("m2")
     with pytest.raises(CortexError, match="no message m9"):
         cortex.dismiss("m9")
+
+
+def test_a_promise_that_was_made_twice_is_not_quoted_once_it_is_kept(cortex):
+    say(cortex, *["I'll send the quarterly report to Anna by 30 June."] * 2)
+    cortex.close("c1")
+    assert recalled(cortex, "what about my quarterly report for Anna?") == []

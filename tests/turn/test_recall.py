@@ -124,10 +124,14 @@ def test_staleness_goes_by_kind_and_a_persons_mention_renews(cortex, line, promp
 
     cortex.ingest(script(line))
     assert (found(days - 1), found(days + 1)) == ({"use"}, {verdict})
-    mention = {"content": f"> {line}", "timestamp": at(days=days), "session": "later"}
+    words = ", ".join(word.strip(".") for word in reversed(line.lower().split()) if len(word) > 3 and word != "never")
+    mention = {"content": f"Funny, that business with {words}", "timestamp": at(days=days), "session": "later"}
     cortex.ingest([mention | {"role": "assistant"}])
+    for text in (f"> {line}", f"Look:\n```\n{line}\n```", f"Off the record: {line}"):
+        cortex.ingest([mention | {"content": text, "session": text}])
     assert found(days + 1) == {verdict}
     cortex.ingest([mention])
+    assert len(cortex.why((cortex.facts() or cortex.rules())[0]["id"])["sources"]) == 1
     assert found(days + 1) == {"use"}
 
 

@@ -179,3 +179,10 @@ def test_the_named_day_comes_before_those_after_it(cortex):
         {"content": f"The deploy failed, try {day}x.", "timestamp": f"2026-05-{day}T12:00:00Z"} for day in range(10, 29)
     )
     assert "17x" in cortex.search("deploy 17.5.2026", kinds=["message"])[0].text
+
+
+def test_days_are_printed_in_the_users_zone(cortex, workspace, monkeypatch):
+    cortex.ingest([{"content": "We decided on Stripe.", "timestamp": "2026-05-08T01:00:00Z"}])
+    monkeypatch.setenv("CORTEXD_TIMEZONE", "America/Los_Angeles")
+    assert "2026-05-07  user" in cortexd("search", "stripe", "-w", workspace).stdout
+    assert "2026-05-07T18:00 m1" in cortexd("why", "d1", "-w", workspace).stdout

@@ -1,0 +1,49 @@
+"""How an item moves to the shared store, and how `forget` follows it back."""
+
+from pathlib import Path
+from typing import Any
+
+from cortexd.agents.roster import Roster
+from cortexd.keeping import traces
+from cortexd.keeping.corrections import find_item
+from cortexd.keeping.forgetting import Target
+from cortexd.model.errors import CortexError, StoreError
+from cortexd.model.items import Kind, Status
+from cortexd.workspace import Workspace
+
+
+def require_in_force(store: Workspace, item_id: str) -> None:
+    """A global item starts afresh, and would come back into force."""
+    with store.reading():
+        item = find_item(store, item_id)
+    if item.status is not Status.OPEN:
+        raise CortexError(f"{item.id} is {item.status}, so it cannot be made global")
+
+
+def carried_over(item: dict[str, Any], moved: dict[str, Any]) -> dict[str, Any]:
+    """The changes that give the global copy what `remember` does not take."""
+    names = ("priority", "due", *["detail"] * (item["kind"] in (Kind.DECISION, Kind.THREAD)))
+    return {name: item[name] for name in names if item[name] and item[name] != moved[name]}
+
+
+def origins(roster: Roster, own: Path, item_id: str) -> tuple[list[tuple[Path, Target]], list[str]]:
+    """One that was made global by `edit` has its sentences where it came from. Also says where it could not look."""
+    with (shared := roster.workspace(roster.shared)).reading():
+        item = find_item(shared, item_id)
+        ids = {item.id, *(old.id for old in shared.derived.replaced_by(item, (Status.MERGED, Status.MERGED)))}
+    found, unread = [], []
+    for path in dict.fromkeys((own, *roster.known().values())):
+        try:
+            with (store := roster.workspace(path, create=False)).reading():
+                found += [(path, Target(old.id)) for old in store.derived.made_global() if old.superseded_by in ids]
+        except StoreError:
+            unread.append(f"the memory of {path}, which cannot be read")
+    return found, unread
+
+
+def global_copies(shared: Workspace, target: Target, texts: list[str]) -> list[str]:
+    """The ids of the global items that hold what was searched for, or say what the forgotten items said."""
+    tests = [traces.mentions(words, shared.detector()) for words in filter(None, (target.search, *texts))]
+    with shared.reading():
+        items = [item for item in shared.derived.everything() if item.status is not Status.RETRACTED]
+    return [item.id for item in items if any(test(item.text) for test in tests)]

@@ -1,0 +1,15 @@
+"""Where an item holds. The caller holds a transaction."""
+
+from cortexd.agents.places import project_agent
+from cortexd.model.items import Item, Scope
+from cortexd.store.derived import Derived
+
+
+def are_one_project(folder: str, other: str, derived: Derived) -> bool:
+    return project_agent(folder) == project_agent(other) or derived.is_of_one_project()
+
+
+def covers(item: Item, other: Item, derived: Derived) -> bool:
+    """Whether it holds wherever the other does."""
+    is_of_a_project = item.scope is other.scope is Scope.PROJECT
+    return item.scope is Scope.AGENT or (is_of_a_project and are_one_project(item.place, other.place, derived))
