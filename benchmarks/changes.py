@@ -1,13 +1,12 @@
-"""Turns the cases in changes/ into histories such as those in prompts/.
-
-A line with `#` starts a person's cases. Each further line has the fields of `Case`, set apart by bars.
-"""
+"""Turns the cases in changes/ into histories such as those in prompts/."""
 
 import random
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from cases import by_person
 
 FOLDER = Path(__file__).resolve().parent / "changes"
 _MATTERS_IN_A_SESSION = 3
@@ -36,9 +35,7 @@ class Case(NamedTuple):
 
 
 def histories(path: Path) -> Iterator[dict[str, Any]]:
-    for block in f"\n{path.read_text('utf-8')}".split("\n#")[1:]:
-        person, *lines = filter(None, block.splitlines())
-        cases = [Case(*line.split(" | ")) for line in lines]
+    for person, cases in by_person(path, Case):
         messages = list(_messages(_matters(cases, random.Random(person))))
         yield {"messages": messages, "prompts": [case.labelled() for case in cases], "facts": []}
 

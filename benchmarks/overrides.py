@@ -1,7 +1,4 @@
-"""Scores what recall does with a memory that the prompt itself overrides. docs/quality.md has the method.
-
-In overrides/, a line with `#` starts a person's cases. Each further line has the fields of `Case`, set apart by bars.
-"""
+"""Scores what recall does with a memory that the prompt itself overrides. docs/quality.md has the method."""
 
 import argparse
 import os
@@ -12,11 +9,12 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
+from cases import KEPT_OUT, by_person
+
 from cortexd import Cortex
 from cortexd.turn.recall import Recall
 
 FOLDER = Path(__file__).resolve().parent / "overrides"
-KEPT_OUT = "kept-out"
 START = datetime(2026, 1, 5, 9, tzinfo=UTC)
 AS_OF = START + timedelta(days=21)
 OUTCOMES = ("offered", "with a caution", "withheld", "not found")
@@ -33,11 +31,6 @@ class Case(NamedTuple):
 
     def is_in(self, text: str) -> bool:
         return self.key.casefold() in text.casefold()
-
-
-def persons(path: Path) -> Iterator[list[Case]]:
-    for block in f"\n{path.read_text('utf-8')}".split("\n#")[1:]:
-        yield [Case(*line.split(" | ")) for line in block.splitlines()[1:] if line]
 
 
 def messages(cases: list[Case]) -> Iterator[dict[str, str]]:
@@ -64,7 +57,7 @@ def main() -> None:
     counts: Counter[tuple[str, str]] = Counter()
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(CORTEXD_HOME=home, XDG_CONFIG_HOME=home, CORTEXD_TIMEZONE="UTC")
-        for cases in (cases for path in arguments.files for cases in persons(path)):
+        for cases in (cases for path in arguments.files for _, cases in by_person(path, Case)):
             with tempfile.TemporaryDirectory() as folder, Cortex(folder) as cortex:
                 cortex.ingest(messages(cases))
                 for case in cases:

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import changes
 import overrides
+from cases import KEPT_OUT, by_person
 from fitting import Fitter, Recorder, Sample, save
 from scenarios import fits
 from train_recall import HERE, SETS, START
@@ -43,7 +44,7 @@ class Asking(NamedTuple):
 
 def from_overrides() -> Iterator[list[Asking]]:
     for path in sorted(overrides.FOLDER.glob("*.txt")):
-        for cases in overrides.persons(path) if not path.name.startswith(overrides.KEPT_OUT) else ():
+        for _, cases in by_person(path, overrides.Case) if not path.name.startswith(KEPT_OUT) else ():
             said = list(overrides.messages(cases))
             yield [
                 Asking([] if place else said, case.prompt, [[case.key]], case.verdict == "overrides", 1)
@@ -53,8 +54,7 @@ def from_overrides() -> Iterator[list[Asking]]:
 
 def from_changes() -> Iterator[list[Asking]]:
     for path in sorted(changes.FOLDER.glob("*.txt")):
-        lines = (line for line in path.read_text("utf-8").splitlines() if line and line[0] != "#")
-        cases = {case.later: case for case in (changes.Case(*line.split(" | ")) for line in lines)}
+        cases = {case.later: case for _, own in by_person(path, changes.Case) for case in own}
         for history in changes.histories(path):
             asked, said = [], []
             for message in history["messages"]:
