@@ -18,7 +18,7 @@ from cortexd.agents.freshness import Freshness
 from cortexd.agents.places import is_default, project_agent, resolve, workspace_of
 from cortexd.agents.stores import Stores
 from cortexd.model.errors import RefusedError, StoreError
-from cortexd.model.events import DEFAULT_AGENT, Batch, Cursor, Event, Tally
+from cortexd.model.events import DEFAULT_AGENT, LOSS_OF_CONTEXT, Batch, Cursor, Event, Tally
 from cortexd.recovery import Recovery
 from cortexd.settings import Settings
 from cortexd.store.backups import Backups
@@ -171,12 +171,22 @@ class Roster:
             else:
                 if events:
                     self.changed[path] = self.changed.pop(path, None)
+        self._start_afresh({event.session for event in batch.events if event.type in LOSS_OF_CONTEXT})
         if batch.cursor and self.has_replaced_store:
             raise StoreError(f"the store of {self._stores.replaced} has been replaced, so reading must start again")
         for fault in faults.values():
             refused = frozenset(agent for agent, place in places.items() if place in faults)
             raise RefusedError(str(fault), refused, stored) from fault
         return batch.tally(stored)
+
+    def _start_afresh(self, sessions: set[str]) -> None:
+        """A session that has lost its context may have been given memories in a project that it has since left."""
+        for store in self._stores.open_ones() if sessions else ():
+            with store.in_passing():
+                with store.reading():
+                    was_given = any(map(store.proofs.given, sessions))
+                if was_given:
+                    store.jot(store.proofs.start_afresh)
 
     def _is_home_of(self, cwd: str, path: Path) -> bool:
         """A project that was merged into the default agent shares that memory with other things."""

@@ -38,6 +38,9 @@ class Stores:
             self.drop(next(iter(self._open)))
         return workspace
 
+    def open_ones(self) -> list[Workspace]:
+        return list(self._open.values())
+
     def expect(self, path: Path, store_id: int) -> None:
         if self._ids.setdefault(path, store_id) != store_id:
             self._ids[path], self.replaced = store_id, path

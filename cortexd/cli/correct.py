@@ -32,7 +32,10 @@ def remember(
     """Keep something that was not said in conversation."""
     with open_cortex(workspace, agent, config) as cortex:
         scope: dict[str, Any] = {"session": session, "project": project, "shared": shared}
-        _show(cortex.remember(text, kind=kind, subject=subject, tags=tags or (), **scope), as_json)
+        _show(item := cortex.remember(text, kind=kind, subject=subject, tags=tags or (), **scope), as_json)
+        for link in () if as_json else cortex.why(item["id"])["links"]:
+            if link["type"] == "supersedes":
+                print(terminal(f"It replaces {link['id']}: {link['text']}"))
 
 
 def edit(

@@ -96,7 +96,7 @@ def replace_older(turn: Turn, fact: Item, *, announced: bool) -> None:
     older = [
         old
         for old in _akin(turn, fact.terms, fact.scope, fact.place)
-        if old.id != fact.id and max(old.sources[0], old.edited) < turn.seq and not turn.is_older_than(old)
+        if old.id != fact.id and turn.comes_after(old)
         if replaces(turn.lexicon, old, fact, announced=announced)
     ]
     # "The API" can be short for "the admin API", but not where there is another.

@@ -60,8 +60,7 @@ def twins(turn: Turn, item: Item) -> list[Item]:
 def _give_the_new_value(turn: Turn, item: Item) -> None:
     """ "From now on the host is alpha" is a rule, and "the host is beta" a fact. Either changes the other."""
     for old in [one for kind in LASTING for one in turn.notes.sharing(kind, item.terms, item.audience, 3)]:
-        is_before = max(old.sources[0], old.edited) < turn.seq and not turn.is_older_than(old)
-        if old.status is Status.OPEN and is_before and _differs_by_its_value(turn, old, item):
+        if old.status is Status.OPEN and turn.comes_after(old) and _differs_by_its_value(turn, old, item):
             turn.supersede(old, item)
 
 

@@ -107,6 +107,10 @@ class Turn:
     def is_a_guests(self, item: Item) -> bool:
         return not item.audience and item.rests_on_a_guest(self.notes.archive.event)
 
+    def comes_after(self, item: Item) -> bool:
+        """Whether the item stood as it is before this was said."""
+        return max(item.sources[0], item.edited) < self.seq and not self.is_older_than(item)
+
     def is_older_than(self, item: Item) -> bool:
         """Whether this is old history arriving late. A session's own order outranks its clock."""
         return max(self.event.at, self.dialogue.last_at) < item.updated and not self.event.is_present

@@ -54,3 +54,10 @@ def test_a_new_value_from_another_folder_replaces_it(tmp_path, home):
             assert [fact["what"] for fact in cortex.facts()] == [NEW_PORT]
             assert len(cortex.facts(history=True)) == 2
             cortex.rebuild()
+
+
+def test_a_compaction_in_another_project_lets_a_session_be_told_again(cortex):
+    cortex.ingest(script(PORT))
+    told = [bool(cortex.recall(PROMPT, session="s", as_of=at(days=1)).text) for _ in range(2)]
+    cortex.ingest([{"type": "after_compaction", "session": "s", "agent": "blog"}])
+    assert [*told, bool(cortex.recall(PROMPT, session="s", as_of=at(days=1)).text)] == [True, False, True]

@@ -184,3 +184,8 @@ def test_of_a_chain_of_replacements_the_last_that_is_not_dismissed_holds(cortex,
         (cortex.dismiss if name in standing else cortex.reinstate)(name)
         standing ^= {name}
         assert [fact["id"] for fact in cortex.facts()] == sorted(standing)[-1:]
+
+
+def test_remember_says_what_it_replaces(workspace):
+    printed = [cortexd("remember", f"Staging runs on port {port}.", "-w", workspace).stdout for port in (8443, 9443)]
+    assert [text.splitlines()[1:] for text in printed] == [[], ["It replaces f1: Staging runs on port 8443."]]
