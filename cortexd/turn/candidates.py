@@ -31,7 +31,6 @@ class Candidate:
     fit: Fit
     found_by: str
     """words, exchange, meaning, situation, graph or kind."""
-    is_quote: bool = False
     outdated_by: str = ""
     """What has changed the matter since, though the item does not record that."""
     doubted_by: str = ""
@@ -42,6 +41,10 @@ class Candidate:
     """Whether the last three have been looked for."""
     opposed: float = 0
     """The chance that the prompt itself changes it."""
+
+    @property
+    def is_quote(self) -> bool:
+        return is_quote(self.item)
 
     @property
     def score(self) -> float:
@@ -77,6 +80,9 @@ class Pool:
                 known = self.found.setdefault(candidate.item.id, candidate)
                 known.fit = max(known.fit, candidate.fit)
 
+    def add_in_place_of(self, old: Candidate, items: list[Item]) -> None:
+        self.add(*(Candidate(item, old.fit, "graph") for item in items))
+
     def best(self, floor: float) -> list[Candidate]:
         found = (candidate for candidate in self.found.values() if candidate.score >= floor)
         return sorted(found, key=lambda one: (-one.score, one.item.kind is Kind.THREAD, -one.item.created))
@@ -87,3 +93,8 @@ class Pool:
     def admits(self, item: Item) -> bool:
         is_heard = self._in_view.group in ("", item.audience)
         return is_heard and item.status not in UNSEEN and item.sources[0] not in self._in_view.prompt
+
+
+def is_quote(item: Item) -> bool:
+    """Only a message that stands in for an item was made by nothing."""
+    return not item.made_by

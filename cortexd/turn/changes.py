@@ -12,9 +12,9 @@ from cortexd.model.signals import Sentence
 from cortexd.store.index import Index, text_row
 from cortexd.turn import comparison
 from cortexd.turn.candidates import Candidate
-from cortexd.turn.comparison import Later, Particulars, Statement
+from cortexd.turn.comparison import Earlier, Later, Statement
 from cortexd.turn.exchanges import Exchange, Exchanges
-from cortexd.turn.parallels import Outline, frame, outline, parallels
+from cortexd.turn.parallels import frame
 from cortexd.turn.query import Query
 from cortexd.turn.quotes import Quotes
 from cortexd.turn.relevance import Scale
@@ -38,13 +38,6 @@ class Change(NamedTuple):
     seq: int
     is_likely: bool
     """Otherwise it is possible: the later words may also add to the memory, or be about something like it."""
-
-
-class _Memory(NamedTuple):
-    item: Item
-    statement: Statement
-    outline: Outline
-    particulars: Particulars
 
 
 class Changes:
@@ -91,7 +84,7 @@ class Changes:
         if not (compared := tied | rivals.corrections(old, following) | rivals.at(replacing)):
             return []
         lexicon = self._lexicon
-        memory = _Memory(item, old, outline(old.tokens, lexicon), comparison.particulars_of(item.text, lexicon))
+        memory = comparison.read_earlier(item, old, lexicon)
         chances: list[tuple[float, int]] = []
         for seq, new in compared.items():
             if measures := self._compare(memory, seq, new):
@@ -163,20 +156,16 @@ class Changes:
         was_noted, is_noted = (any(one.hints for one in self._quotes.made_at(at)) for at in (item.sources[0], seq))
         return {f"noted by the model: {was_noted:d} {is_noted:d}": 1} if was_noted or is_noted else {}
 
-    def _compare(self, memory: _Memory, seq: int, new: Statement) -> dict[str, float]:
+    def _compare(self, memory: Earlier, seq: int, new: Statement) -> dict[str, float]:
         """Nothing, if that message cannot change the item."""
-        item, old, event = memory.item, memory.statement, self._quotes.event(seq)
+        item, event = memory.item, self._quotes.event(seq)
         if seq < item.affirmed or event.at < item.updated or event.audience != item.audience or event.is_quarantined:
             return {}
         if event.is_a_guests and not (item.by_agent or item.rests_on_a_guest(self._quotes.event)):
             return {}
         if not (later := self._later(seq)).sentences or not self._reaches(seq, item) or self._is_dismissed(seq):
             return {}
-        measures = comparison.likeness(old, new, self._rivals.worth, self._lexicon)
-        measures |= parallels(memory.outline, later.outlines, self._scale.forms)
-        measures |= comparison.speech(item, old, later)
-        measures |= comparison.by_values(memory.particulars, later.particulars) | later.signs
-        return measures | comparison.by_sign(measures)
+        return comparison.compare(memory, new, later, self._rivals.worth, self._scale.forms, self._lexicon)
 
     def _is_dismissed(self, seq: int) -> bool:
         """Whether a person has set the message aside, or called false all that it laid down."""

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import NamedTuple
 
 from cortexd.model.items import Item, Kind
@@ -10,7 +10,7 @@ from cortexd.model.signals import Act, Sentence
 from cortexd.store.index import SPEAKER
 from cortexd.text.lexicon import Lexicon
 from cortexd.text.tokens import Tokenizer
-from cortexd.turn.parallels import Outline, outline
+from cortexd.turn.parallels import Outline, outline, parallels
 from cortexd.turn.revision import turned_down
 from cortexd.turn.situation import About
 
@@ -50,6 +50,34 @@ class Later(NamedTuple):
     signs: dict[str, float]
 
 
+class Earlier(NamedTuple):
+    """A memory, read once for all that it is compared with."""
+
+    item: Item
+    statement: Statement
+    outline: Outline
+    particulars: Particulars
+
+
+def read_earlier(item: Item, statement: Statement, lexicon: Lexicon) -> Earlier:
+    return Earlier(item, statement, outline(statement.tokens, lexicon), _particulars_of(item.text, lexicon))
+
+
+def compare(
+    earlier: Earlier,
+    new: Statement,
+    later: Later,
+    worth: Callable[[set[str]], float],
+    asked: Container[str],
+    lexicon: Lexicon,
+) -> dict[str, float]:
+    """`worth` tells how rare words are, and `asked` are those of the prompt."""
+    measures = _likeness(earlier.statement, new, worth, lexicon) | parallels(earlier.outline, later.outlines, asked)
+    measures |= _speech(earlier.item, earlier.statement, later)
+    measures |= _by_values(earlier.particulars, later.particulars) | later.signs
+    return measures | _by_sign(measures)
+
+
 def read(sentences: list[Sentence], text: str, tokenizer: Tokenizer, lexicon: Lexicon) -> Later:
     """`sentences` are those of `text` that state something."""
     tokenized = [(one, tokenizer.tokens(one.text)) for one in sentences]
@@ -57,7 +85,7 @@ def read(sentences: list[Sentence], text: str, tokenizer: Tokenizer, lexicon: Le
     return Later(
         [(one, set(tokens), turned_down(one, lexicon, Act.REVERSE, Act.DROP)) for one, tokens in tokenized],
         [outline(tokens, lexicon) for _, tokens in tokenized],
-        particulars_of(text, lexicon),
+        _particulars_of(text, lexicon),
         {name: 1.0 for name, signs in lexicon.signs.items() if not signs.isdisjoint(words)},
     )
 
@@ -67,8 +95,7 @@ def telling(tokens: list[str], lexicon: Lexicon) -> set[str]:
     return {token for token in set(tokens) - lexicon.idle if token[0] != SPEAKER and not token.isdigit()}
 
 
-def likeness(old: Statement, new: Statement, worth: Callable[[set[str]], float], lexicon: Lexicon) -> dict[str, float]:
-    """`worth` tells how rare words are."""
+def _likeness(old: Statement, new: Statement, worth: Callable[[set[str]], float], lexicon: Lexicon) -> dict[str, float]:
     common = old.telling & new.telling
     only_old, only_new = old.telling - common, new.telling - common
     related = {other for token in only_old for other in lexicon.related.get(token, ())}
@@ -92,7 +119,7 @@ def could_correct(old: Statement, new: Statement, lexicon: Lexicon) -> bool:
     return has_values or not (old.telling.isdisjoint(new.telling) and lexicon.slips.isdisjoint(new.tokens))
 
 
-def speech(item: Item, old: Statement, later: Later) -> dict[str, float]:
+def _speech(item: Item, old: Statement, later: Later) -> dict[str, float]:
     """What the later message does, and whether it names the memory in doing so."""
     measures: dict[str, float] = {}
     for sentence, tokens, refused in later.sentences:
@@ -108,7 +135,7 @@ def speech(item: Item, old: Statement, later: Later) -> dict[str, float]:
     return measures
 
 
-def by_sign(measures: dict[str, float]) -> dict[str, float]:
+def _by_sign(measures: dict[str, float]) -> dict[str, float]:
     """Likeness means one thing in words that announce a change, and another in words that do not."""
     is_announced = any(act in measures for act in (Act.CHANGE, Act.REVERSE, Act.DROP))
     sign = "announced" if is_announced else "with another value" if measures["another value"] else "with no sign"
@@ -139,7 +166,7 @@ def taken_up(old: Statement, new: Statement, measures: dict[str, float]) -> int:
     return len(old.telling & new.around)
 
 
-def by_values(old: Particulars, new: Particulars) -> dict[str, float]:
+def _by_values(old: Particulars, new: Particulars) -> dict[str, float]:
     """Whether both give a value, of the same sort, and another one."""
     before, after, sorts = old.values, new.values, old.sorts & new.sorts
     distance = min((abs(one - other) for one in old.sizes for other in new.sizes - {one}), default=math.inf)
@@ -154,7 +181,7 @@ def by_values(old: Particulars, new: Particulars) -> dict[str, float]:
     }
 
 
-def particulars_of(text: str, lexicon: Lexicon) -> Particulars:
+def _particulars_of(text: str, lexicon: Lexicon) -> Particulars:
     words, values = lexicon.words(text), lexicon.values(text)
     found: set[tuple[str, object]] = {("month", "")} if not lexicon.months.keys().isdisjoint(words) else set()
     found.update(("weekday", "") for value in values if not value[0].isdigit())

@@ -13,7 +13,7 @@ from cortexd.model.signals import Act, Sentence
 from cortexd.turn import comparison
 from cortexd.turn.candidates import Candidate
 from cortexd.turn.comparison import Later, Statement
-from cortexd.turn.parallels import frame, outline, parallels
+from cortexd.turn.parallels import frame
 from cortexd.turn.situation import About
 from cortexd.turn.snapshot import sigmoid
 from cortexd.turn.weights import Evidence, Question, Weights
@@ -55,15 +55,11 @@ class Contrast:
 
     def _evidence(self, candidate: Candidate, new: Statement, later: Later) -> Evidence:
         item, lexicon = candidate.item, self._lexicon
-        old = self._statement(item.text)
-        shape = outline(old.tokens, lexicon)
-        measures = comparison.likeness(old, new, len, lexicon) | parallels(shape, later.outlines, ())
-        measures |= comparison.speech(item, old, later) | later.signs
-        measures |= comparison.by_values(comparison.particulars_of(item.text, lexicon), later.particulars)
-        measures |= comparison.by_sign(measures)
+        old = comparison.read_earlier(item, self._statement(item.text), lexicon)
+        measures = comparison.compare(old, new, later, len, (), lexicon)
         measures |= {"quote" if candidate.is_quote else item.kind: 1, "fits the prompt": candidate.score**0.5}
-        wordings: dict[str, Sequence[str]] = {"memory": old.tokens, "prompt": new.tokens}
-        wordings["frame"] = frame(new.tokens, shape, (), lexicon)
+        wordings: dict[str, Sequence[str]] = {"memory": old.statement.tokens, "prompt": new.tokens}
+        wordings["frame"] = frame(new.tokens, old.outline, (), lexicon)
         return Evidence(measures, wordings)
 
     def _passage_on(self, item: Item) -> _Passage:

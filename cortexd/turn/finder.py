@@ -6,26 +6,25 @@ The index gives a bounded number of rows, and weighing those is cheap. Only the 
 import heapq
 
 from cortexd.model.events import EventType
-from cortexd.model.items import LASTING, MESSAGE, REMEMBERED, SHOWN, Item, Kind, Status
+from cortexd.model.items import SHOWN, Item, Kind, Status
 from cortexd.settings import Settings
 from cortexd.store.index import Filter, Index, item_row
 from cortexd.turn import fit
-from cortexd.turn.candidates import Candidate, Fit, InView, Pool
+from cortexd.turn.candidates import Candidate, Fit, InView, Pool, is_quote
 from cortexd.turn.changes import Changes
-from cortexd.turn.echoes import Echoes
 from cortexd.turn.evocation import Evocations
 from cortexd.turn.exchanges import Exchanges
 from cortexd.turn.fit import Subject, Weigher
 from cortexd.turn.graph import Graph
 from cortexd.turn.meaning import Meanings
+from cortexd.turn.outdating import Outdating
 from cortexd.turn.policy import Need
 from cortexd.turn.query import Query
 from cortexd.turn.quotes import Quotes
 from cortexd.turn.ranking import candidate_rows, leading
 from cortexd.turn.relevance import Scale
 from cortexd.turn.repeats import Repeats
-from cortexd.turn.revision import outdate_twins, outdated_title
-from cortexd.turn.since import Since
+from cortexd.turn.revision import outdate_twins
 from cortexd.turn.situation import Situations
 from cortexd.turn.weights import Weights
 from cortexd.workspace import Workspace
@@ -73,8 +72,8 @@ class Finder:
         self._exchanges = Exchanges(workspace.journal, index, in_view.prompt)
         self._quotes = Quotes(workspace, scale, in_view)
         self._graph = Graph(workspace, settings.graph.similarity_threshold)
-        self._changes = Changes(workspace, index, query, scale, self._exchanges, self._quotes, weights)
-        self._echoes = Echoes(workspace.derived, workspace.detector().lexicon)
+        changes = Changes(workspace, index, query, scale, self._exchanges, self._quotes, weights)
+        self._outdating = Outdating(workspace, self._pool, self._quotes, changes)
         self._most = settings.recall.max_items + 1
 
     def find(self) -> list[Candidate]:
@@ -95,7 +94,7 @@ class Finder:
         chances = {seq: lead.chance for seq, lead in leads.items()}
         for _ in range(self._most):
             if unchecked := _next_to_check(pool.best(floor)):
-                self._look_for_a_later_word(unchecked, chances)
+                self._outdating.check(unchecked, chances)
         checked = [one for one in pool.best(floor) if one.is_checked]
         outdate_twins(checked, self._workspace.detector().lexicon)
         return checked
@@ -139,7 +138,7 @@ class Finder:
                 for item in self._quotes.items(seq):
                     if item.status is Status.QUARANTINED:
                         # Its text is withheld, and the proof is to say so.
-                        self._pool.add(Candidate(item, leads[seq], "words", _is_quote(item)))
+                        self._pool.add(Candidate(item, leads[seq], "words"))
                     elif item.id not in self._pool.found:
                         self._add(self._subject(item), item, "")
 
@@ -147,7 +146,7 @@ class Finder:
         return max(_LEAST, (_BESIDE_THE_BEST + _IN_A_CROWD * self._query.crowding) * best.chance)
 
     def _subject(self, item: Item, linked: float = 0) -> Subject:
-        sort = fit.QUOTE if _is_quote(item) else item.kind
+        sort = fit.QUOTE if is_quote(item) else item.kind
         return Subject(sort, item_row(self._tokenizer, 0, item), item.sources[-1], item, linked)
 
     def _add(self, subject: Subject, item: Item, found_by: str) -> None:
@@ -155,7 +154,7 @@ class Finder:
         weighed = self._weigher.weigh(subject, self._exchanges.known(item.sources[0]))
         ties = {"words": weighed.words, "meaning": weighed.meaning, "situation": weighed.situation}
         found_by = found_by or next((name for name, tie in ties.items() if tie), "exchange")
-        self._pool.add(Candidate(item, weighed, found_by, _is_quote(item)))
+        self._pool.add(Candidate(item, weighed, found_by))
 
     def _latest(self, kind: Kind) -> list[Item]:
         # A promise that is left out looks like none.
@@ -170,7 +169,9 @@ class Finder:
         if candidate.is_quote:
             # A complaint is misleading without the news that it was dealt with.
             made = self._quotes.made_at(candidate.item.sources[0])
-            self._take_the_place(candidate, [i for i in made if i.kind is Kind.THREAD and i.status is Status.CLOSED])
+            self._pool.add_in_place_of(
+                candidate, [i for i in made if i.kind is Kind.THREAD and i.status is Status.CLOSED]
+            )
             return
         linked = []
         for other in self._graph.kin(candidate.item):
@@ -178,46 +179,14 @@ class Finder:
                 latest = self._workspace.derived.latest(other)
                 event = self._workspace.derived.event(latest.sources[0])
                 is_said = not latest.by_agent and event.type is EventType.MESSAGE and event.audience == latest.audience
-                self._take_the_place(candidate, [latest, *(self._quotes.items(latest.sources[0]) if is_said else ())])
+                self._pool.add_in_place_of(
+                    candidate, [latest, *(self._quotes.items(latest.sources[0]) if is_said else ())]
+                )
             elif other.status is Status.OPEN and other.kind is not Kind.THREAD:
                 linked.append(other)
         relevance, tokens = self._scale.relevance, self._tokenizer.tokens
         for other in heapq.nlargest(_LINKED, linked, key=lambda one: (relevance(tokens(one.text)), one.updated)):
             self._add(self._subject(other, candidate.score), other, "graph")
-
-    def _look_for_a_later_word(self, candidate: Candidate, leads: dict[int, float]) -> None:
-        candidate.is_checked, item = True, candidate.item
-        if item.doubted and Since(item, self._workspace.derived).later([item.doubted]):
-            candidate.doubted_by = f"{MESSAGE}{item.doubted}"
-        if item.kind is Kind.THREAD:
-            candidate.outdated_by = outdated_title(item, self._workspace)
-        if candidate.outdated_by or self._falls_as_an_echo(candidate):
-            return
-        remembered = {one.item.sources[0]: one for one in self._pool.found.values() if _is_as_remembered(one.item)}
-        changes = self._changes.later_words(candidate, leads, list(remembered.values()))
-        for change in changes[:1]:
-            name = remembered[change.seq].item.id if change.seq in remembered else f"{MESSAGE}{change.seq}"
-            candidate.outdated_by, candidate.doubted_by = (name, "") if change.is_likely else ("", name)
-        for change in changes:
-            self._take_the_place(candidate, self._quotes.items(change.seq))
-
-    def _falls_as_an_echo(self, candidate: Candidate) -> bool:
-        """A thread's title is cut from a message, and so is quoted too until a person has set it."""
-        item = candidate.item
-        if not (candidate.is_quote or (item.kind is Kind.THREAD and "text" not in item.pinned)):
-            return False
-        source = self._echoes.source_of(item, (one.item for one in self._pool.found.values()))
-        if source and source.status is Status.OPEN:
-            candidate.outdated_by = source.id
-            self._take_the_place(candidate, [source])
-        elif self._quotes.is_dismissed(item.sources[0]):
-            candidate.dismissed_with = f"{MESSAGE}{item.sources[0]}"
-        elif source and candidate.is_quote:  # what was no decision may still be work
-            candidate.dismissed_with = source.id
-        return bool(candidate.outdated_by or candidate.dismissed_with)
-
-    def _take_the_place(self, old: Candidate, items: list[Item]) -> None:
-        self._pool.add(*(Candidate(item, old.fit, "graph", _is_quote(item)) for item in items))
 
 
 def _next_to_check(candidates: list[Candidate]) -> Candidate | None:
@@ -225,13 +194,3 @@ def _next_to_check(candidates: list[Candidate]) -> Candidate | None:
     standing = (one for one in candidates if one.is_checked and not one.outdated_by and one.item.status is Status.OPEN)
     has_enough = sum(one.is_quote for one in standing) >= _MOST_QUOTES
     return next((one for one in candidates if not one.is_checked and not (one.is_quote and has_enough)), None)
-
-
-def _is_as_remembered(item: Item) -> bool:
-    """Whether it stands in the words that a person gave to `remember`."""
-    is_in_force = item.kind in LASTING and item.status is Status.OPEN
-    return item.made_by == REMEMBERED and is_in_force and not item.by_agent and "text" not in item.pinned
-
-
-def _is_quote(item: Item) -> bool:
-    return item.id == f"{MESSAGE}{item.sources[0]}"
