@@ -84,3 +84,10 @@ def test_quarantine_attempts_and_the_policy_of_format_5(workspace):
             cortexd_json("recall", "Put the staging review in my calendar.", "-w", workspace)["proof"]["policy"] == "p1"
         )
         cortexd("rebuild", "-w", workspace)
+
+
+def test_a_dismissed_message_of_format_6(workspace):
+    (workspace / ".cortexd").mkdir(parents=True)
+    shutil.copyfile(Path(__file__).parent / "released" / "format-6.db", workspace / ".cortexd" / "cortex.db")
+    cortexd("rebuild", "-w", workspace)
+    assert cortexd_json("why", "m1", "-w", workspace)["status"] == "dismissed"
