@@ -189,9 +189,8 @@ class Roster:
                     store.jot(store.proofs.start_afresh)
 
     def _is_home_of(self, cwd: str, path: Path) -> bool:
-        """A project that was merged into the default agent shares that memory with other things."""
-        agent = resolve(project_agent(cwd), self.home)
-        return not is_default(agent) and workspace_of(agent, self.home, self.settings) == path
+        """Not a workspace that the settings name, since several projects may share that."""
+        return path.parent == self.home / "agents" and resolve(project_agent(cwd), self.home) == path.name
 
     def may_send(self, path: Path) -> bool:
         """Whether a workspace's conversation may be shown to any model."""

@@ -42,8 +42,6 @@ class Line(NamedTuple):
     heading: str
     former: str = ""
     """Where a table's cell was redacted: the key that earlier releases, which kept the cell, gave the line."""
-    is_elsewhere: bool = False
-    """Whether it has a key of its own because its words first stood in another place."""
 
 
 def is_respelt(first: str, text: str) -> bool:

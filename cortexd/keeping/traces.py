@@ -8,6 +8,7 @@ from cortexd.memory import facts, matching
 from cortexd.model.events import ASSISTANT, GAP
 from cortexd.model.items import LASTING, Item, Kind
 from cortexd.store.erasure import Span, without
+from cortexd.text.lexicon import Lexicon
 from cortexd.text.values import values_in
 from cortexd.text.variation import variation
 
@@ -44,7 +45,7 @@ def says(item: Item, detector: Detector, spared: Sequence[Item] = ()) -> Test:
     own, literal = set(terms(item.text)), _literal(item)
 
     def test(text: str) -> bool:
-        text = _beside(spared, text)
+        text = _beside(spared, text, detector.lexicon)
         return (len(own) > 1 and own <= set(terms(text))) or (" " in literal and literal in text.casefold())
 
     return test
@@ -70,9 +71,11 @@ def telling_values(item: Item) -> list[str]:
     return sorted(value for value in values_in(item.text) if len(value) > 3)
 
 
-def _beside(spared: Sequence[Item], text: str) -> str:
+def _beside(spared: Sequence[Item], text: str, lexicon: Lexicon) -> str:
+    """ "Never use pnpm" holds the words of "use pnpm", and does not say that."""
     for item in spared:
-        text = re.sub(re.escape(item.text.rstrip("….!?")), " ", text, flags=re.IGNORECASE)
+        if lexicon.denies(item.text) or not lexicon.denies(text):
+            text = re.sub(re.escape(item.text.rstrip("….!?")), " ", text, flags=re.IGNORECASE)
     return text
 
 
@@ -92,7 +95,7 @@ def touches(item: Item, detector: Detector, others: Sequence[Item] = (), spared:
     values = {term for term in own if len(term) > 2 and any(map(str.isdigit, term))}
 
     def test(text: str) -> bool:
-        terms = lexicon.terms(text := _beside(spared, text))
+        terms = lexicon.terms(text := _beside(spared, text, lexicon))
         common = matching.shared(lexicon, terms, own)
         if in_full(text) or not values.isdisjoint(terms):
             return True

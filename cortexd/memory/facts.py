@@ -52,7 +52,7 @@ def _record(turn: Turn, sentence: Sentence, clause: Sentence, position: int) -> 
     scope = Scope.SESSION if is_passing else Scope.PROJECT if turn.event.cwd else Scope.AGENT
     place = {Scope.SESSION: turn.event.session, Scope.PROJECT: turn.event.cwd}.get(scope, "")
     fields = describe(lexicon, text, clause) | {"scope": scope, "place": place}
-    here = (fact for fact in _akin(turn, lexicon.terms(text), scope, place) if fact.place in ("", place))
+    here = (fact for fact in _akin(turn, lexicon.terms(text)) if fact.place in ("", place))
     here = (fact for fact in here if not matching.is_of_another_person(lexicon, fact, text, turn.event.speaker))
     if same := next((fact for fact in here if _repeats(lexicon, text, fact)), None):
         was_a_guests = turn.is_a_guests(same)
@@ -95,7 +95,7 @@ def replace_older(turn: Turn, fact: Item, *, announced: bool) -> None:
     """The agent's word replaces only the agent's."""
     older = [
         old
-        for old in _akin(turn, fact.terms, fact.scope, fact.place)
+        for old in _akin(turn, fact.terms)
         if old.id != fact.id and turn.comes_after(old)
         if replaces(turn.lexicon, old, fact, announced=announced)
     ]
@@ -175,12 +175,8 @@ def _share_named(lexicon: Lexicon, fact: Item, by: Item) -> float:
     return matching.shared(lexicon, subject, (*by.terms, *by.context)) / (len(subject) or 1)
 
 
-def _akin(turn: Turn, terms: tuple[str, ...], scope: Scope, place: str) -> list[Item]:
-    """In a project's own memory, those of its other folders and worktrees are given as if they were of `place`."""
-    found = [one for one in turn.notes.sharing(Kind.FACT, terms, turn.event.audience, 8) if one.status is Status.OPEN]
-    if not (found and scope is Scope.PROJECT and turn.notes.archive.is_of_one_project()):
-        return found
-    return [fact._replace(place=place) if fact.scope is scope else fact for fact in found]
+def _akin(turn: Turn, terms: tuple[str, ...]) -> list[Item]:
+    return [fact for fact in turn.notes.sharing(Kind.FACT, terms, turn.event.audience, 8) if fact.status is Status.OPEN]
 
 
 def _repeats(lexicon: Lexicon, text: str, known: Item) -> bool:

@@ -4,7 +4,7 @@ from cortexd.memory import headings, matching
 from cortexd.memory.decisions import NEGATIVE
 from cortexd.memory.turn import Turn
 from cortexd.model.events import GAP
-from cortexd.model.items import FROM_A_NOTE, LASTING, REMEMBERED, TEXT_CHARS, Item, Kind, Status
+from cortexd.model.items import FROM_A_NOTE, REMEMBERED, TEXT_CHARS, Item, Kind, Status
 from cortexd.model.signals import Act
 from cortexd.text.values import signs_differ, values_in
 from cortexd.text.variation import variation
@@ -27,17 +27,6 @@ def known(turn: Turn, kind: Kind) -> Item | None:
         is_alike = not has_other_value and not is_swap and len(terms) >= max(3 * len(new), len(item.terms) / 3)
         if is_alike and not _says_more(turn, item, has_new_term=bool(new)) and not _is_anothers(turn, item):
             return item
-    return None
-
-
-def moved(turn: Turn) -> Item | None:
-    """The item of this very line: from a daily note; or from another heading, if it was replaced, edited or said."""
-    kinds = LASTING if turn.event.data.get("elsewhere") else ()
-    for item in (one for kind in kinds for one in turn.notes.sharing(kind, own_terms(turn), "", 8)):
-        has_outlived_it = not item.lines and item.status not in (Status.RETIRED, Status.RETRACTED)
-        for said in map(turn.notes.archive.event, item.sources):
-            if said.text == turn.event.text and (has_outlived_it or said.data.get("lasting") is False):
-                return item
     return None
 
 

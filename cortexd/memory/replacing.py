@@ -72,9 +72,8 @@ def _differs_by_its_value(turn: Turn, old: Item, new: Item) -> bool:
     terms = set(lexicon.terms(before))
     if not terms or terms != set(lexicon.terms(after)) or _says_more(lexicon, old, new):
         return False
-    archive = turn.notes.archive
-    folders = {old.place or archive.event(old.sources[0]).cwd, new.place or turn.event.cwd} - {""}
-    is_elsewhere = Scope.SESSION in (old.scope, new.scope) or (len(folders) > 1 and not archive.is_of_one_project())
+    folders = {old.place or turn.notes.archive.event(old.sources[0]).cwd, new.place or turn.event.cwd} - {""}
+    is_elsewhere = Scope.SESSION in (old.scope, new.scope) or len(folders) > 1
     if is_elsewhere or matching.is_of_another_person(lexicon, old, new.text, new.who):
         return False
     varied = variation(lexicon, old.text, new.text)

@@ -57,8 +57,7 @@ def read_note(turn: Turn, heading: Analysis) -> None:
         return
     kind = _KINDS[filed]
     # The same words may be a fact in a note and a decision in conversation.
-    alike = filter(None, (joining.known(turn, other) for other in (kind, *_KINDS.values())))
-    if known := joining.moved(turn) or next(alike, None):
+    if known := next(filter(None, (joining.known(turn, other) for other in (kind, *_KINDS.values()))), None):
         status = Status.OPEN if known.status is Status.RETIRED else known.status
         sources, lines = (*known.sources[:12], turn.seq), (*known.lines[-30:], line)
         known = turn.notes.put(known._replace(sources=sources, lines=lines, status=status))

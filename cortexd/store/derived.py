@@ -94,8 +94,8 @@ class Derived:
     def made_global(self) -> list[Item]:
         return self._items("status = 'merged' and body ->> 'scope' = 'global'")
 
-    def is_of_one_project(self) -> bool:
-        """Whether this is a project's own memory. All its folders then count as one, even those that are gone."""
+    def is_of_a_project(self) -> bool:
+        """Whether this is a project's own memory."""
         return bool(self.journal.counter(OF_A_PROJECT))
 
     def promoted(self) -> list[Item]:

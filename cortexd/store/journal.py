@@ -64,11 +64,10 @@ class Journal:
         query = f"select {_COLUMNS} from journal where seq > ? and type = 'message' order by seq limit ?"
         return [(row[0], _event(row)) for row in self._db.execute(query, (seq, limit))]
 
-    def note(self, line: str) -> Event | None:
-        """What was stored for a line's key. It has no text if it has been forgotten."""
+    def note(self, line: str) -> str:
+        """The text that was stored for a line's key; "" if none was, or if it has been forgotten."""
         key = digest("id", EventType.NOTE, "", line)
-        row = self._db.execute("select seq from journal where key = ?", (key,)).fetchone()
-        return row and self.as_stored(row[0])
+        return str((self._db.execute("select text from journal where key = ?", (key,)).fetchone() or [""])[0])
 
     def as_stored(self, seq: int) -> Event:
         """For a person to judge, and for erasure. Never for an agent."""

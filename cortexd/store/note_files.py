@@ -19,7 +19,7 @@ from pathlib import Path
 from cortexd.formats.envelopes import cut_own_blocks
 from cortexd.formats.notes import Line, is_respelt, read_note, topic_of
 from cortexd.model import times
-from cortexd.model.events import ASSISTANT, GAP, Event, EventType
+from cortexd.model.events import ASSISTANT, Event, EventType
 from cortexd.store.journal import Journal
 from cortexd.text.decode import decode
 from cortexd.text.digest import short_digest
@@ -66,14 +66,19 @@ class NoteFiles:
         saved = self.stamps()
         before = {path: json.loads(lines) for path, lines in self._db.execute("select path, lines from note_file")}
         after = {path: lines for path, lines in before.items() if path in current}
-        events, first = list[Event](), dict[str, Event]()
+        events, first = list[Event](), dict[str, str]()
         for name in (name for name, stamp in current.items() if saved.get(name) != stamp):
             # What cannot be read now has not been deleted.
             with suppress(OSError), (workspace / name).open("rb") as file:
-                lines = [self._told_apart(line, name, first) for line in read_note(file.read(_MAX_BYTES))]
+                lines = [self._told_apart(line, first) for line in read_note(file.read(_MAX_BYTES))]
                 after[name], known = [line.key for line in lines], set(before.get(name, ()))
                 if at := _time_of(name, int(current[name].split()[1]) // 1_000_000, zone):
-                    events += (_note(line, min(at, now), name) for line in lines if line.key not in known)
+                    place = {"file": name, "lasting": name == _LASTING}
+                    events += (
+                        _event(EventType.NOTE, key, min(at, now), text, line=key, heading=heading, **place)
+                        for key, text, heading, _ in lines
+                        if key not in known
+                    )
             row = (name, current[name], json.dumps(after.get(name, [])))
             self._db.execute("replace into note_file values (?, ?, ?)", row)
         self._db.executemany("delete from note_file where path = ?", zip(saved.keys() - current.keys()))
@@ -83,26 +88,14 @@ class NoteFiles:
         events.sort(key=lambda event: event.at)
         return moved + sorted([*events, *_repeats(events, was.union(changes["back"]))], key=lambda event: event.at)
 
-    def _told_apart(self, line: Line, name: str, first: dict[str, Event]) -> Line:
-        """The key belongs to the first spelling of its words and their first place, which `first` keeps.
-
-        Daily notes repeat a line under all sorts of headings. Only in MEMORY.md, where every line is a fact and its
-        heading says whose, does another place make a new key. What was forgotten gets none.
-        """
-        if line.former and self._is_known(line.former):
+    def _told_apart(self, line: Line, first: dict[str, str]) -> Line:
+        """The key belongs to the first spelling of its words, which `first` keeps. What was forgotten has none."""
+        if line.former and self._db.execute("select 1 from note_line where key = ?", (line.former,)).fetchone():
             return line._replace(key=line.former)
         if line.key not in first:
-            first[line.key] = self._journal.note(line.key) or _note(line, 0, name)
-        text, place, topic = first[line.key].text, first[line.key].data, topic_of(line.heading)
-        if text and is_respelt(text, line.text):
-            return line._replace(key=short_digest(line.key, line.text))
-        if not text or GAP in place["heading"] or (place["lasting"] and topic == topic_of(place["heading"])):
-            return line
-        key = short_digest(line.key, _LASTING, topic)
-        return line._replace(key=key, is_elsewhere=True) if name == _LASTING or self._is_known(key) else line
-
-    def _is_known(self, key: str) -> bool:
-        return self._db.execute("select 1 from note_line where key = ?", (key,)).fetchone() is not None
+            first[line.key] = self._journal.note(line.key) or line.text
+        is_another = is_respelt(first[line.key], line.text)
+        return line._replace(key=short_digest(line.key, line.text)) if is_another else line
 
     def _seen_before(self, keys: set[str]) -> list[str]:
         record = "insert or ignore into note_line values (?)"
@@ -145,11 +138,6 @@ def _time_of(name: str, modified: int, zone: tzinfo) -> int:
             named = date.fromisoformat(day[0])
             return max(min(modified, times.end_of(named, zone)), times.start_of(named, zone), 1)
     return 0
-
-
-def _note(line: Line, at: int, name: str) -> Event:
-    data = {"line": line.key, "heading": line.heading, "file": name, "lasting": name == _LASTING}
-    return _event(EventType.NOTE, line.key, at, line.text, **data | ({"elsewhere": True} if line.is_elsewhere else {}))
 
 
 def _event(kind: EventType, identity: str, at: int, text: str = "", **data: object) -> Event:

@@ -1,52 +1,78 @@
 """What a statement's numbers measure. That the standup is now in room 4 does not change that it is at 9:15."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
+from typing import NamedTuple
 
 from cortexd.text.lexicon import Lexicon
 from cortexd.text.values import VALUE, sort_of
 
 _MONEY, _CLOCK, _DATE, _SHARE = range(4)
 """The first of a pack's `units`."""
+_CLOSE = 3
+"""The factor within which two numbers are mostly of one thing, where the words do not tell."""
 _BEFORE = re.compile(r"(?:([$€£¥]) ?|([^\W\d_]+)[ -]?)\Z")
 _AFTER = re.compile(r"(\.)?[ -]?(?:([$€£¥%])|([^\W\d_][\w']*))?")
-_TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
+_TIME_OF_DAY, _ISO_DAY = re.compile(r"\d\d?:\d\d"), re.compile(r"\d{4}-\d\d-\d\d")
+_WHOLE_PART = re.compile(r"\d{1,3}(?:[.,]\d{3})+(?!\d)|\d*")
 
-Measure = set[int | str]
-"""The number of a group of units; or else the terms beside the value. Empty if it stands bare."""
+
+class _Value(NamedTuple):
+    text: str
+    unit: int | None = None
+    """The number of its group of units. One that has none may have the next two."""
+    label: Set[str] = frozenset()
+    """The term before it, as in "room 4"."""
+    counted: Set[str] = frozenset()
+    """The term after it, which may just as well be no noun."""
+
+    @property
+    def size(self) -> int:
+        whole = _WHOLE_PART.match(self.text[:20])
+        return max(int("0" + re.sub("[.,]", "", whole[0] if whole else "")), 1)
 
 
 def gives_another_value(lexicon: Lexicon, old: str, new: str, subject: tuple[str, ...]) -> bool:
     """Whether `new` has a value that could stand in the place of one of `old`."""
-    before, after = (dict(_measured(lexicon, text, subject)) for text in (old, new))
+    before, after = (list(_values(lexicon, text, subject)) for text in (old, new))
+    fresh = [value for value in after if all(value.text != one.text for one in before)]
     said_before, said_after = set(lexicon.terms(old)), set(lexicon.terms(new))
-
-    def is_for(value: str, own: Measure, other: str, its: Measure) -> bool:
-        if isinstance(sort_of(value), str) or isinstance(sort_of(other), str):
-            return sort_of(value) == sort_of(other)
-        if own and its:
-            return not (own.isdisjoint(its | said_after) and its.isdisjoint(said_before))
-        # People leave out a currency and an "o'clock", and a change often names no more than the number.
-        return sort_of(value) == sort_of(other) and its <= {_MONEY, _CLOCK, *said_before}
-
-    return any(is_for(*one, *other) for one in before.items() for other in after.items() if other[0] not in before)
+    return any(_could_replace(one, other, said_before, said_after) for one in before for other in fresh)
 
 
-def _measured(lexicon: Lexicon, text: str, subject: tuple[str, ...]) -> Iterator[tuple[str, Measure]]:
+def _could_replace(old: _Value, new: _Value, said_before: set[str], said_after: set[str]) -> bool:
+    is_of_its_sort = sort_of(old.text) == sort_of(new.text)
+    if isinstance(sort_of(old.text), str) or isinstance(sort_of(new.text), str):
+        return is_of_its_sort
+    if old.unit is not None and new.unit is not None:
+        return old.unit == new.unit
+    old_words, new_words = old.label | old.counted, new.label | new.counted
+    is_worded_anew = new.unit is not None or bool(new_words)
+    if not new_words.isdisjoint(said_before) or (is_worded_anew and not old_words.isdisjoint(said_after)):
+        return True
+    # A change often names no more than the number, and people leave out a currency and an "o'clock".
+    is_bare = old.unit is None and not old_words
+    if is_of_its_sort and (not is_worded_anew or (is_bare and new.unit in (_MONEY, _CLOCK))):
+        return True
+    least, most = sorted((old.size, new.size))
+    return most <= _CLOSE * least and not new.label and not (old_words and is_worded_anew)
+
+
+def _values(lexicon: Lexicon, text: str, subject: tuple[str, ...]) -> Iterator[_Value]:
+    days = [range(*day.span()) for day in _ISO_DAY.finditer(text)]
     for value in VALUE.finditer(text):
         lead, rest = _BEFORE.search(text[: value.start()][-40:]), _AFTER.match(text, value.end())
         dot, sign, following = rest.groups("") if rest else ("", "", "")
         last, following = lexicon.fold(lead[2] or "") if lead else "", lexicon.fold(following)
+        is_dated = last in lexicon.months or following in lexicon.months or any(value.start() in day for day in days)
         if sign or (lead and lead[1]):
-            yield value[0], {_SHARE if sign == "%" else _MONEY}
+            yield _Value(value[0], _SHARE if sign == "%" else _MONEY)
         elif _TIME_OF_DAY.fullmatch(value[0]):
-            yield value[0], {_CLOCK}
-        elif last in lexicon.months or following in lexicon.months or (dot and last in lexicon.ordinal_leads):
-            yield value[0], {_DATE}
+            yield _Value(value[0], _CLOCK)
+        elif is_dated or (dot and last in lexicon.ordinal_leads):
+            yield _Value(value[0], _DATE)
         elif following in lexicon.units and not dot:
-            yield value[0], {lexicon.units[following]}
+            yield _Value(value[0], lexicon.units[following])
         else:
-            yield (
-                value[0],
-                {term for term in lexicon.terms(last if dot else f"{last} {following}") if term not in subject},
-            )
+            label, counted = (set(lexicon.terms(word)).difference(subject) for word in (last, "" if dot else following))
+            yield _Value(value[0], None, label, counted)

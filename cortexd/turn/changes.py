@@ -65,7 +65,7 @@ class Changes:
     ) -> list[Change]:
         """The likeliest first. `leads` are the messages that fit the prompt, with their chances.
 
-        What a person has `remembered` by command counts as a message does, but not against what they set by hand.
+        What a person has `remembered` counts too, but only against quotations: it met the items when it came.
         """
         item, rivals, derived = candidate.item, self._rivals, self._derived
         if item.superseded_by or (item.edited and item.kind not in LASTING):
@@ -76,7 +76,8 @@ class Changes:
         source = self._exchanges.near(item.sources[:1]).get(item.sources[0], Exchange())
         old = rivals.statement(text_row(self._tokenizer, 0, item.text, ""), source)
         since = Since(item, derived)
-        stated = {one.item.sources[0]: one for one in remembered if not item.edited and covers(one.item, item, derived)}
+        remembered = remembered if candidate.is_quote or item.kind is Kind.THREAD else ()
+        stated = {one.item.sources[0]: one for one in remembered if covers(one.item, item, derived)}
         leads = leads | {seq: one.score for seq, one in stated.items()}
         rows = (text_row(self._tokenizer, seq, one.item.text, "") for seq, one in stated.items())
         tied = rivals.tied(old, since, leads, rows)

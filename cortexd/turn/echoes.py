@@ -6,10 +6,12 @@ People repeat themselves, and only one of those times is the item. The others mu
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from cortexd.model.items import LASTING, Item, Status
+from cortexd.model.items import LASTING, Item, Kind, Status
 from cortexd.store.derived import Derived
 from cortexd.text.lexicon import Lexicon
 from cortexd.text.variation import variation
+
+_OF_A_TITLE = 0.75
 
 
 class _Fall(NamedTuple):
@@ -34,7 +36,7 @@ class Echoes:
             if has_fallen and item.kind in LASTING and item.audience == echo.audience:
                 if item.id not in self._falls:
                     self._falls[item.id] = list(self._falls_of(item))
-                if fall := next((fall for fall in self._falls[item.id] if self._repeats(echo, fall)), None):
+                if fall := next((fall for fall in self._falls[item.id] if self._repeats(echo, item, fall)), None):
                     return fall.to
         return None
 
@@ -48,19 +50,23 @@ class Echoes:
             if "text" in edit.data.get("changes", ()):
                 yield _Fall(edit.data["item"]["text"], item.text, edit.at, item)
 
-    def _repeats(self, echo: Item, fall: _Fall) -> bool:
-        """It has most of the old words and of those that went, and none of those that came."""
+    def _repeats(self, echo: Item, item: Item, fall: _Fall) -> bool:
+        """It names the same thing with the words that went, and has none of those that came."""
         if echo.created > fall.at:
             return False
         said, before, after = map(self._words, (echo.text, fall.before, fall.after))
-        gone, is_denied = before - after, variation(self._lexicon, fall.before, fall.after).is_denial
         if len(before) < 2 or not said.isdisjoint(after - before):
             return False
-        if is_denied or not after:
+        # Work that merely mentions the old value goes on.
+        if echo.kind is Kind.THREAD and len(said & before) < _OF_A_TITLE * len(said):
+            return False
+        if not after or variation(self._lexicon, fall.before, fall.after).is_denial:
             is_alike = before <= said
         else:
-            changed = set(filter(self._lexicon.is_a_value, gone)) or gone
-            is_alike = bool(after - before and changed) and 2 * len(said & before) > len(before) and changed <= said
+            changed = set(filter(self._lexicon.is_a_value, before - after)) or before - after
+            named = (before.intersection(item.subject) if item.tags else None) or before & after
+            has_most = 2 * len(said & before) > len(before)
+            is_alike = bool(after - before and changed) and has_most and changed | named <= said
         return is_alike and not variation(self._lexicon, fall.before, echo.text).is_denial
 
     def _words(self, text: str) -> set[str]:

@@ -18,6 +18,7 @@ from cortexd.turn.relevance import Scale
 from cortexd.workspace import Workspace
 
 _QUOTE_CHARS, _READ_CHARS = 280, 600
+_MOST = 0.75
 _ACTS_READ = frozenset(
     (Act.QUESTION, Act.FACT, Act.CHANGE, Act.REVERSE, Act.DROP, Act.CLOSE, Act.FAULT, Act.ONCE, Act.STANDS)
 )
@@ -42,9 +43,10 @@ class Quotes:
             return [as_item(seq, event, event.text)]
         items = [item for item in self.made_at(seq) if item.status not in UNSEEN]
         noted = [item for item in items if item.kind is not Kind.THREAD or item.status is Status.DISMISSED]
-        noted += self._repeated_at(seq)
+        repeated = self._repeated_at(seq)
         is_in_view = event.session == self._in_view.session and seq > self._in_view.since
-        quote = "" if is_in_view else self._quote(seq, noted + self._merged(seq))
+        quote = "" if is_in_view else self._quote(seq, noted + self._merged(seq), repeated)
+        noted += repeated
         if not quote:
             return noted or items
         status = Status.DISMISSED if self.is_dismissed(seq) else Status.OPEN
@@ -83,7 +85,7 @@ class Quotes:
             if item.kind in LASTING and item.status is Status.MERGED and item.superseded_by not in made
         ]
 
-    def _quote(self, seq: int, items: list[Item]) -> str:
+    def _quote(self, seq: int, items: list[Item], repeated: list[Item]) -> str:
         """What the message states beyond its items. The sentence of one that no longer stands as said is left out."""
         lexicon, tokens = self._detector.lexicon, self._detector.tokenizer.tokens
         told = {term for item in items for term in lexicon.terms(item.text)}
@@ -93,9 +95,15 @@ class Quotes:
         withdrawn = {term for item in fallen for term in lexicon.terms(item.text)}
         stating = [s for s in self.sentences(seq) if s.line >= 0 and len(set(s.terms) - told) > bool(items)]
         stating = [s for s in stating if s.index not in places and withdrawn.isdisjoint(s.terms)]
+        for terms in (set(lexicon.terms(item.text)) for item in repeated):
+            stating = [s for s in stating if not _repeats(set(s.terms), terms)]
         stating = [s for s in stating if QUARANTINED not in s.text]
         stating = [s for s in stating if not s.text.endswith("?") and (not s.does(Act.QUESTION) or s.does(Act.FACT))]
         if sum(len(sentence.text) for sentence in stating) > _QUOTE_CHARS:
             best = max(stating, key=lambda s: self._scale.relevance(tokens(s.text)))
             stating = stating[stating.index(best) :][:2]
         return shorten(" ".join(sentence.text for sentence in stating), _QUOTE_CHARS)
+
+
+def _repeats(said: set[str], known: set[str]) -> bool:
+    return len(said & known) >= _MOST * min(len(said), len(known))

@@ -1,12 +1,17 @@
 """Where an item holds. The caller holds a transaction."""
 
+import os
+
 from cortexd.agents.places import project_agent
 from cortexd.model.items import Item, Scope
 from cortexd.store.derived import Derived
 
 
 def are_one_project(folder: str, other: str, derived: Derived) -> bool:
-    return project_agent(folder) == project_agent(other) or derived.is_of_one_project()
+    """A folder that is gone no longer tells its project. In a project's own memory, it was a worktree or has moved."""
+    if project_agent(folder) == project_agent(other):
+        return True
+    return derived.is_of_a_project() and not (os.path.isdir(folder) and os.path.isdir(other))
 
 
 def covers(item: Item, other: Item, derived: Derived) -> bool:

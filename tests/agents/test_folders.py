@@ -1,8 +1,7 @@
-"""In a project's own memory, it does not matter in which of its folders something was said."""
+"""What is recalled in a project when its folders move or go, and when a session leaves it."""
 
 import shutil
 
-from cortexd import Cortex
 from cortexd.agents.places import project_agent
 from tests.processes import cortexd, cortexd_json
 from tests.talk import at, jsonl, script, write
@@ -45,15 +44,17 @@ def test_and_a_move_of_the_project(tmp_path):
     assert recalled(new, tmp_path / "new") == [PORT]
 
 
-def test_a_new_value_from_another_folder_replaces_it(tmp_path, home):
-    shop = repository(tmp_path / "shop")
-    for day, (text, folder) in enumerate(((PORT, shop / "src"), (PORT, shop / "docs"), (NEW_PORT, shop))):
-        agent = say(text, folder, day)
-    with Cortex(home / "agents" / agent) as cortex:
-        for _ in range(2):
-            assert [fact["what"] for fact in cortex.facts()] == [NEW_PORT]
-            assert len(cortex.facts(history=True)) == 2
-            cortex.rebuild()
+def test_a_change_that_was_said_after_the_move_counts(tmp_path):
+    old = say(PORT, repository(tmp_path / "old"))
+    new = say(change := "Staging now runs on port 9443.", (tmp_path / "old").rename(tmp_path / "new"), day=1)
+    cortexd("agents", "merge", old, new, "--yes")
+    assert recalled(new, tmp_path / "new") == [change]
+
+
+def test_two_projects_that_are_merged_keep_their_facts_apart(tmp_path):
+    shop, blog = (repository(tmp_path / name) for name in ("shop", "blog"))
+    cortexd("agents", "merge", say(PORT, shop), agent := say(NEW_PORT, blog, day=1), "--yes")
+    assert (recalled(agent, shop), recalled(agent, blog)) == ([PORT], [NEW_PORT])
 
 
 def test_a_compaction_in_another_project_lets_a_session_be_told_again(cortex):

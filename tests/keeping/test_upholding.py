@@ -3,6 +3,7 @@
 import pytest
 
 from tests.memory.test_replacing import NEW_PORT, OLD_PORT, in_force, recalled, say
+from tests.talk import script
 
 RULE, PROMPT = "From now on always use pnpm to install packages.", "Which port does staging use?"
 
@@ -133,3 +134,11 @@ def test_to_dismiss_what_it_was_merged_into_brings_back_what_an_item_replaced(co
     assert list(recalled(cortex, "Which port does our staging run on?")) == [OLD_PORT]
     cortex.reinstate("f3")
     assert OLD_PORT not in in_force(cortex)
+
+
+def test_a_denial_goes_though_it_holds_the_words_of_what_is_spared(cortex):
+    say(cortex, old := "Use pnpm for the Quillon project from now on.", 1)
+    new = "Never use pnpm for the Quillon project from now on."
+    cortex.ingest(script(new, f"> Understood. {new}", start=9000, session="later"))
+    cortex.forget("r2")
+    assert {hit.text for hit in cortex.search("pnpm")} == {old}

@@ -157,19 +157,6 @@ def test_a_section_that_is_left_empty_makes_no_item(cortex, workspace, heading, 
     assert (whats(cortex.facts()), cortex.decisions(), cortex.rules()) == (["Allergies: none"], [], [])
 
 
-def owners(cortex, prompt):
-    lines = cortex.recall(prompt).text.splitlines()
-    return sorted(line.partition('about="')[2].partition('"')[0] for line in lines if line.startswith("<item"))
-
-
-def test_a_line_belongs_to_the_heading_that_it_stands_under_now(cortex, workspace):
-    for names in (["Anna"], ["Tom"], ["Anna"], ["Anna", "Tom"], ["Tom"]):
-        write_note(cortex, workspace, "MEMORY.md", "".join(f"## {name}\n- Is allergic to peanuts.\n" for name in names))
-        assert owners(cortex, "Who of my friends is allergic to peanuts?") == names
-    cortex.rebuild()
-    assert owners(cortex, "Who of my friends is allergic to peanuts?") == ["Tom"]
-
-
 def test_a_new_heading_brings_back_nothing_that_was_replaced_or_edited(cortex, workspace):
     lines = "- Staging runs on port 8443.\n- The NAS is at 10.0.0.2.\n- The wiki runs on port 8090.\n"
     write_note(cortex, workspace, "MEMORY.md", f"## Atlas\n{lines}")
@@ -217,13 +204,3 @@ def test_forget_works_where_there_are_only_notes(tmp_path):
     with Cortex(tmp_path / "notes") as cortex:
         cortex.forget("f1")
         assert cortex.facts() == []
-
-
-@pytest.mark.parametrize("heading", ["", "## Atlas\n"])
-def test_a_daily_line_that_is_copied_to_memory_md_is_one_fact(cortex, workspace, heading):
-    lines = ["Staging runs on port 8443.", "Gudrun and the seventh floor, never before noon"]
-    note = "".join(f"- {line}\n" for line in lines)
-    assert write_note(cortex, workspace, "memory/2026-03-01.md", f"## Deployment\n{note}") == lines[:1]
-    assert write_note(cortex, workspace, "MEMORY.md", heading + note) == sorted(lines)
-    assert write_note(cortex, workspace, "memory/2026-03-01.md", "") == sorted(lines)
-    assert write_note(cortex, workspace, "MEMORY.md", "") == []

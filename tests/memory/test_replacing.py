@@ -190,6 +190,9 @@ def test_news_of_another_property_replaces_nothing(cortex, old, new):
         ("Our rent is 950 euros.", "Our rent has gone up to €1020."),
         ("The standup is at 9:15.", "The standup has moved to 10am."),
         ("The logs are kept for 30 days.", "The logs are now kept for 72 hours."),
+        ("The session timeout is 15.", "The session timeout is now 30 minutes."),
+        ("The rent is 900 euros.", "The rent is now 950 including heating."),
+        ("The deadline is 2027-03-15.", "The deadline is now April 2."),
         ("Das Daily ist um 9 Uhr.", "Das Daily ist jetzt um 10:15."),
     ],
 )

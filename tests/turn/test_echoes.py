@@ -61,7 +61,10 @@ def test_the_rest_of_a_repeating_message_is_still_quoted(cortex):
 
 @pytest.mark.parametrize(
     ("mention", "stays"),
-    [("put staging and its port 8443 into the nginx config", False), ("put the staging port into the config", True)],
+    [
+        ("had to put staging and its port 8443 into the nginx config, ugh", False),
+        ("had to put the staging port into the config, ugh", True),
+    ],
 )
 def test_a_mention_that_was_not_taken_for_a_repeat_falls_if_it_has_the_old_value(cortex, mention, stays):
     say(cortex, mention, PORT)
@@ -131,3 +134,41 @@ def test_a_promise_that_was_made_twice_is_not_quoted_once_it_is_kept(cortex):
     say(cortex, *["I'll send the quarterly report to Anna by 30 June."] * 2)
     cortex.close("c1")
     assert recalled(cortex, "what about my quarterly report for Anna?") == []
+
+
+@pytest.mark.parametrize(
+    ("fact", "other", "new", "prompt"),
+    [
+        (PORT, "had to put grafana on port 8443 where it runs fine, ugh", NEW_PORT, "which port is our grafana on?"),
+        (
+            "The API timeout is 30 seconds.",
+            "Investigate why the export hits the API timeout after 30 seconds",
+            "The API timeout is 60 seconds.",
+            "why does our export hit the API timeout?",
+        ),
+    ],
+)
+def test_what_has_the_old_value_and_is_about_something_else_stays(cortex, fact, other, new, prompt):
+    say(cortex, fact, other)
+    cortex.edit("f1", new)
+    assert other in recalled(cortex, prompt)
+
+
+def test_what_follows_a_repeated_promise_is_still_quoted(cortex):
+    promise, wish = "I'll send the report to Kim by Friday.", "Kim wants the report printed in colour, double sided"
+    say(cortex, promise, f"{promise} {wish}")
+    cortex.close("c1")
+    assert wish in recalled(cortex, "how does Kim want the report printed?")
+
+
+def test_a_second_rule_by_command_hides_no_first(cortex):
+    say(cortex, tests := "Always run the tests before pushing.")
+    cortex.remember("Always run the linter before pushing.", kind="rule")
+    assert tests in recalled(cortex, "what should I run before pushing?")
+
+
+def test_the_same_words_of_two_people_are_both_offered(cortex):
+    entry = {"type": "fact", "content": "Is allergic to peanuts.", "confidence": 0.9, "date": "2026-03-02"}
+    cortex.ingest([entry | {"subject": name} for name in ("Anna", "Tom")])
+    block = cortex.recall("Who of my friends is allergic to peanuts?", as_of=at(days=1)).text
+    assert ('about="Anna"' in block, 'about="Tom"' in block) == (True, True)
