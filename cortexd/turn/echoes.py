@@ -6,12 +6,12 @@ People repeat themselves, and only one of those times is the item. The others mu
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from cortexd.model.items import LASTING, Item, Kind, Status
+from cortexd.model.items import LASTING, Item, Status
 from cortexd.store.derived import Derived
 from cortexd.text.lexicon import Lexicon
 from cortexd.text.variation import variation
 
-_OF_A_TITLE = 0.75
+_MOST = 0.75
 
 
 class _Fall(NamedTuple):
@@ -29,16 +29,17 @@ class Echoes:
         self._derived, self._lexicon = derived, lexicon
         self._falls: dict[str, list[_Fall]] = {}
 
-    def source_of(self, echo: Item, among: Iterable[Item]) -> Item | None:
-        """What has become of the item that it repeats."""
+    def source_of(self, echo: Item, among: Iterable[Item]) -> tuple[Item | None, bool]:
+        """What has become of the item that it repeats, and whether it says little else."""
         for item in among:
             has_fallen = item.status in (Status.SUPERSEDED, Status.DISMISSED) or "text" in item.pinned
             if has_fallen and item.kind in LASTING and item.audience == echo.audience:
                 if item.id not in self._falls:
                     self._falls[item.id] = list(self._falls_of(item))
                 if fall := next((fall for fall in self._falls[item.id] if self._repeats(echo, item, fall)), None):
-                    return fall.to
-        return None
+                    said = self._words(echo.text)
+                    return fall.to, len(said & self._words(fall.before)) >= _MOST * len(said)
+        return None, False
 
     def _falls_of(self, item: Item) -> Iterator[_Fall]:
         derived = self._derived
@@ -56,9 +57,6 @@ class Echoes:
             return False
         said, before, after = map(self._words, (echo.text, fall.before, fall.after))
         if len(before) < 2 or not said.isdisjoint(after - before):
-            return False
-        # Work that merely mentions the old value goes on.
-        if echo.kind is Kind.THREAD and len(said & before) < _OF_A_TITLE * len(said):
             return False
         if not after or variation(self._lexicon, fall.before, fall.after).is_denial:
             is_alike = before <= said

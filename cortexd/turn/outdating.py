@@ -39,13 +39,17 @@ class Outdating:
         item = candidate.item
         if not (candidate.is_quote or (item.kind is Kind.THREAD and "text" not in item.pinned)):
             return False
-        source = self._echoes.source_of(item, (one.item for one in self._pool.found.values()))
+        source, is_all_it_says = self._echoes.source_of(item, (one.item for one in self._pool.found.values()))
         if source and source.status is Status.OPEN:
-            candidate.outdated_by = source.id
+            # Work that merely mentions the old value goes on.
+            is_outdated = candidate.is_quote or is_all_it_says
+            candidate.outdated_by, candidate.doubted_by = (source.id, "") if is_outdated else ("", source.id)
             self._pool.add_in_place_of(candidate, [source])
-        elif self._quotes.is_dismissed(item.sources[0]):
+        if self._quotes.is_dismissed(item.sources[0]):
             candidate.dismissed_with = f"{MESSAGE}{item.sources[0]}"
-        elif source and candidate.is_quote:  # what was no decision may still be work
+        elif (
+            source and source.status is Status.DISMISSED and candidate.is_quote
+        ):  # what was no decision may still be work
             candidate.dismissed_with = source.id
         return bool(candidate.outdated_by or candidate.dismissed_with)
 

@@ -69,10 +69,11 @@ def test_the_rest_of_a_repeating_message_is_still_quoted(cortex):
 def test_a_mention_that_was_not_taken_for_a_repeat_falls_if_it_has_the_old_value(cortex, mention, stays):
     say(cortex, mention, PORT)
     prompt = "is our staging port in the config?"
-    assert any("config" in text for text in recalled(cortex, prompt))
+    assert mention in recalled(cortex, prompt)
     cortex.edit("f1", NEW_PORT)
-    assert any("config" in text for text in recalled(cortex, prompt)) is stays
-    assert "8443" not in " ".join(recalled(cortex, prompt))
+    assert (mention in recalled(cortex, prompt)) is stays
+    lines = cortex.recall(prompt).text.splitlines()
+    assert [("thread" in line, "caution=" in line) for line in lines if "8443" in line] == [(True, True)] * (not stays)
 
 
 def test_the_old_value_said_after_the_change_is_no_echo(cortex):
