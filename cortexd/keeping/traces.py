@@ -52,14 +52,17 @@ def says(item: Item, detector: Detector, spared: Sequence[Item] = ()) -> Test:
 
 
 def look_alikes(item: Item, items: Sequence[Item], detector: Detector) -> list[Item]:
-    """Those that have all of this one's terms, and yet say the opposite, or are of another, such as "Anna's son"."""
+    """Those that have all of this one's terms, and yet reverse it, or are of another, such as "Anna's son"."""
     lexicon, in_full = detector.lexicon, says(item, detector)
 
     def differs(other: Item) -> bool:
         varied = variation(lexicon, item.text, other.text)
-        if varied.is_swapped or varied.is_denial or varied.has_other_value or varied.has_opposite:
+        # "Never mention that she is ill" has a "not" too.
+        is_turned = varied.is_swapped or varied.is_denial or varied.has_other_value or varied.has_opposite
+        if is_turned and varied.keeps_the_terms and (item.superseded_by == other.id or other.superseded_by == item.id):
             return True
-        return item.kind is other.kind is Kind.FACT and facts.is_of_another_thing(lexicon, item, other, announced=False)
+        are_facts = item.kind is other.kind is Kind.FACT
+        return are_facts and (varied.is_swapped or facts.is_of_another_thing(lexicon, item, other, announced=False))
 
     if item.kind not in LASTING or telling_values(item):
         return []

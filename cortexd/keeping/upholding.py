@@ -12,6 +12,7 @@ from cortexd.memory import matching
 from cortexd.memory.edits import copy_of
 from cortexd.memory.memory import Memory
 from cortexd.memory.statements import is_at_odds
+from cortexd.model.events import GAP
 from cortexd.model.items import LASTING, Item, Status
 from cortexd.workspace import Workspace
 
@@ -30,6 +31,10 @@ def uphold_corrections(workspace: Workspace, memory: Memory, forgotten: Iterable
                 data["replaced"] = [one.id for one in derived.replaced_by(new) if old.status is Status.DISMISSED]
             journal_edit(workspace, memory, data)
             derived.save(memory)
+    # One that stays may have been edited to the words that went.
+    for item in derived.open_with_text(GAP):
+        journal_edit(workspace, memory, {"action": "dismiss", "item": copy_of(item), "replaced": []})
+    derived.save(memory)
 
 
 def _derived_anew(old: Item, fresh: list[Item], workspace: Workspace) -> Item | None:

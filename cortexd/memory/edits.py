@@ -9,7 +9,7 @@ from typing import Any
 from cortexd.memory import facts, matching
 from cortexd.memory.statements import has_no_ground
 from cortexd.memory.turn import Turn
-from cortexd.model.events import GAP, USER
+from cortexd.model.events import USER
 from cortexd.model.items import CLAIMED, Item, Kind, Scope, Status
 from cortexd.model.signals import Act
 
@@ -75,10 +75,6 @@ def _with_terms(turn: Turn, item: Item) -> Item:
 def _edit(turn: Turn, item: Item) -> Item:
     """An emptied field is free to follow the conversation again."""
     changes = turn.event.data["changes"]
-    if "text" in changes and GAP in (changes["text"], item.text) and changes["text"] != item.text:
-        # Where the new words were forgotten, those that they corrected must not come back in their place.
-        set_aside = item._replace(status=Status.DISMISSED, undo=(item.status,))
-        item = set_aside if changes["text"] == GAP else _reinstate(turn, item)
     pinned = [name for name in _PINNABLE if changes.get(name, name in item.pinned)]
     subject, terms = set(turn.lexicon.terms(item.detail)), turn.lexicon.terms
     is_cut_from_the_text = item.kind is Kind.FACT and "detail" not in pinned and subject <= set(terms(item.text))
@@ -168,7 +164,7 @@ def _settle_the_replaced(turn: Turn, item: Item, *, is_replaced: bool) -> None:
         if old.status is Status.DISMISSED:
             turn.notes.put(old._replace(superseded_by=item.id))
             _settle_the_replaced(turn, old, is_replaced=is_replaced)
-        elif old.status in (Status.OPEN, Status.SUPERSEDED):
+        elif old.status in (Status.OPEN, Status.SUPERSEDED, Status.RETIRED):
             old = old if is_replaced else _as_before(turn, old, item)
             status = Status.SUPERSEDED if is_replaced else Status.RETIRED if has_no_ground(turn, old) else Status.OPEN
             turn.notes.put(old._replace(status=status, superseded_by=item.id * is_replaced))

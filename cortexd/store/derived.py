@@ -91,6 +91,9 @@ class Derived:
             seen.add(item.id)
         return item
 
+    def open_with_text(self, text: str) -> list[Item]:
+        return self._items("status = 'open' and body ->> 'text' = ?", text)
+
     def made_global(self) -> list[Item]:
         return self._items("status = 'merged' and body ->> 'scope' = 'global'")
 

@@ -41,21 +41,21 @@ def gives_another_value(lexicon: Lexicon, old: str, new: str, subject: tuple[str
 
 
 def _could_replace(old: _Value, new: _Value, said_before: set[str], said_after: set[str]) -> bool:
-    is_of_its_sort = sort_of(old.text) == sort_of(new.text)
-    if isinstance(sort_of(old.text), str) or isinstance(sort_of(new.text), str):
-        return is_of_its_sort
-    if old.unit is not None and new.unit is not None:
-        return old.unit == new.unit
-    old_words, new_words = old.label | old.counted, new.label | new.counted
-    is_worded_anew = new.unit is not None or bool(new_words)
-    if not new_words.isdisjoint(said_before) or (is_worded_anew and not old_words.isdisjoint(said_after)):
-        return True
-    # A change often names no more than the number, and people leave out a currency and an "o'clock".
-    is_bare = old.unit is None and not old_words
-    if is_of_its_sort and (not is_worded_anew or (is_bare and new.unit in (_MONEY, _CLOCK))):
-        return True
     least, most = sorted((old.size, new.size))
-    return most <= _CLOSE * least and not new.label and not (old_words and is_worded_anew)
+    is_close, is_of_its_sort = most <= _CLOSE * least, sort_of(old.text) == sort_of(new.text)
+    if old.unit is not None and new.unit is not None:
+        return old.unit == new.unit and (is_of_its_sort or is_close)
+    if not is_of_its_sort or isinstance(sort_of(old.text), str):
+        return is_of_its_sort
+    old_words, new_words = old.label | old.counted, new.label | new.counted
+    if new.unit is not None:
+        return not old_words or not old_words.isdisjoint(said_after)
+    if new_words <= said_before or not old_words.isdisjoint(new_words):
+        return True
+    if old_words:
+        # "48 Elm Road" is put as "12 Baker Street" is, and "3 nodes" is not put as "port 443" is.
+        return (bool(old.label), bool(old.counted)) == (bool(new.label), bool(new.counted))
+    return not new.label and (old.unit is None or is_close)
 
 
 def _values(lexicon: Lexicon, text: str, subject: tuple[str, ...]) -> Iterator[_Value]:

@@ -10,6 +10,7 @@ from cortexd.model.items import LASTING, Item, Status
 from cortexd.store.derived import Derived
 from cortexd.text.lexicon import Lexicon
 from cortexd.text.variation import variation
+from cortexd.turn.scope import covers
 
 _MOST = 0.75
 
@@ -33,13 +34,18 @@ class Echoes:
         """What has become of the item that it repeats, and whether it says little else."""
         for item in among:
             has_fallen = item.status in (Status.SUPERSEDED, Status.DISMISSED) or "text" in item.pinned
-            if has_fallen and item.kind in LASTING and item.audience == echo.audience:
+            if has_fallen and item.kind in LASTING and self._speaks_for(item, echo):
                 if item.id not in self._falls:
                     self._falls[item.id] = list(self._falls_of(item))
                 if fall := next((fall for fall in self._falls[item.id] if self._repeats(echo, item, fall)), None):
                     said = self._words(echo.text)
                     return fall.to, len(said & self._words(fall.before)) >= _MOST * len(said)
         return None, False
+
+    def _speaks_for(self, item: Item, echo: Item) -> bool:
+        """What becomes of a guest's word, a note's or another project's says nothing of a person's own."""
+        is_theirs = item.audience == echo.audience and (item.who == echo.who or bool(item.edited))
+        return is_theirs and covers(item, echo, self._derived)
 
     def _falls_of(self, item: Item) -> Iterator[_Fall]:
         derived = self._derived

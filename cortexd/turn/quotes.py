@@ -106,4 +106,5 @@ class Quotes:
 
 
 def _repeats(said: set[str], known: set[str]) -> bool:
-    return len(said & known) >= _MOST * min(len(said), len(known))
+    """And adds next to nothing."""
+    return len(said & known) >= _MOST * min(len(said), len(known)) and len(said - known) < 2

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.keeping.test_forgetting import traces
 from tests.memory.test_replacing import NEW_PORT, OLD_PORT, in_force, recalled, say
 from tests.talk import script
 
@@ -142,3 +143,19 @@ def test_a_denial_goes_though_it_holds_the_words_of_what_is_spared(cortex):
     cortex.ingest(script(new, f"> Understood. {new}", start=9000, session="later"))
     cortex.forget("r2")
     assert {hit.text for hit in cortex.search("pnpm")} == {old}
+
+
+def test_a_rule_that_tells_the_forgotten_thing_goes_with_it(cortex, workspace):
+    say(cortex, "My sister Lena has diabetes.", 1)
+    say(cortex, "Never mention that my sister Lena has diabetes.", 2)
+    cortex.forget("f1")
+    assert traces(workspace, "diabet") == []
+
+
+def test_forgetting_the_words_of_an_earlier_edit_reopens_nothing(cortex):
+    cortex.remember("Send the report to Anna.", kind="commitment")
+    cortex.edit("c1", "Send the Quillon report to Anna.")
+    cortex.close("c1")
+    cortex.edit("c1", "Send the annual report to Anna.")
+    cortex.forget(search="Quillon")
+    assert cortex.why("c1")["status"] == "closed"

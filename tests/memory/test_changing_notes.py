@@ -204,3 +204,12 @@ def test_forget_works_where_there_are_only_notes(tmp_path):
     with Cortex(tmp_path / "notes") as cortex:
         cortex.forget("f1")
         assert cortex.facts() == []
+
+
+def test_to_reinstate_undoes_that_dismissal_too(cortex, workspace):
+    write_note(cortex, workspace, "MEMORY.md", "- Staging runs on port 8443.\n")
+    newer = cortex.remember("Staging runs on port 9443.")
+    write_note(cortex, workspace, "MEMORY.md", "")
+    cortex.dismiss(newer["id"])
+    cortex.reinstate(newer["id"])
+    assert write_note(cortex, workspace, "MEMORY.md", "- Staging runs on port 8443.\n") == [newer["text"]]

@@ -166,6 +166,8 @@ def test_a_dismissed_replacement_has_renewed_nothing(cortex):
     ("old", "new"),
     [
         ("Staging runs on port 443.", "Staging now runs on 3 nodes."),
+        ("Staging runs on port 443.", "Staging now runs 3 workers."),
+        ("The rent is 1200 euros.", "The rent is now 50 euros higher."),
         ("Staging runs on port 443.", "Staging now costs 40 euros a month."),
         ("The standup is at 9:15.", "The standup has moved to room 4."),
         ("The standup is at 9:15.", "The standup is 10 minutes."),
@@ -193,6 +195,8 @@ def test_news_of_another_property_replaces_nothing(cortex, old, new):
         ("The session timeout is 15.", "The session timeout is now 30 minutes."),
         ("The rent is 900 euros.", "The rent is now 950 including heating."),
         ("The deadline is 2027-03-15.", "The deadline is now April 2."),
+        ("My address is 12 Baker Street.", "My address is now 48 Elm Road."),
+        ("The database is Postgres 14.", "The database is now MySQL 8."),
         ("Das Daily ist um 9 Uhr.", "Das Daily ist jetzt um 10:15."),
     ],
 )

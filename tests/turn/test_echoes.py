@@ -173,3 +173,23 @@ def test_the_same_words_of_two_people_are_both_offered(cortex):
     cortex.ingest([entry | {"subject": name} for name in ("Anna", "Tom")])
     block = cortex.recall("Who of my friends is allergic to peanuts?", as_of=at(days=1)).text
     assert ('about="Anna"' in block, 'about="Tom"' in block) == (True, True)
+
+
+def test_a_repeat_that_adds_something_is_quoted(cortex):
+    say(
+        cortex,
+        "Always run the tests before pushing.",
+        more := "Always run the tests before pushing, with the race flag.",
+    )
+    assert more in recalled(cortex, "what should I run before pushing?")
+
+
+@pytest.mark.parametrize("other", [{"cwd": "/srv/blog"}, {"sender": "tom"}])
+def test_a_change_of_anothers_fact_hides_no_quotation(cortex, other):
+    own, mention = {"cwd": "/srv/shop", "sender": "mara"}, "had to put staging and its port 8443 into the config, ugh"
+    for day, (text, place) in enumerate(((mention, own), (PORT, own | other))):
+        cortex.ingest(script(text, start=day * DAY, session=str(day), **place))
+    cortex.ingest(script(NEW_PORT, start=2 * DAY, session="2", **own | other))
+    found = cortex.recall("is our staging port in the config?", cwd="/srv/shop", as_of=at(days=3))
+    reasons = {one["id"]: one["reason"] for one in found.proof["candidates"]}
+    assert reasons["m1"] != "f2 has replaced it"
