@@ -40,6 +40,14 @@ def test_a_correction_changes_the_briefing(page, workspace):
     eventually(is_briefed("[d1]"))
 
 
+def test_a_message_can_be_dismissed(api, page):
+    open_item(page, "m1")
+    page.get_by_label("Dismiss m1").click()
+    eventually(lambda: api("/v1/why?id=m1").get("status"), equals="dismissed")
+    page.get_by_label("Reinstate m1").click()
+    expect(page.get_by_label("Dismiss m1")).to_be_visible()
+
+
 def test_close_undo_and_merge(api, page):
     page.get_by_label("Close t1").click()
     expect(page.locator(".card")).to_have_count(1)
