@@ -1,6 +1,5 @@
 """Scores what recall does with a memory that the prompt itself overrides. docs/quality.md has the method."""
 
-import argparse
 import os
 import tempfile
 from collections import Counter
@@ -9,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from cases import KEPT_OUT, by_person
+from cases import by_person, print_tally, read_arguments
 
 from cortexd import Cortex
 from cortexd.turn.recall import Recall
@@ -50,10 +49,7 @@ def outcome(case: Case, recall: Recall, cortex: Cortex) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="*", type=Path, default=sorted(FOLDER.glob(f"{KEPT_OUT}*.txt")))
-    parser.add_argument("--explain", action="store_true", help="list every case with its outcome")
-    arguments = parser.parse_args()
+    arguments = read_arguments(__doc__, FOLDER)
     counts: Counter[tuple[str, str]] = Counter()
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(CORTEXD_HOME=home, XDG_CONFIG_HOME=home, CORTEXD_TIMEZONE="UTC")
@@ -65,8 +61,7 @@ def main() -> None:
                     counts[case.verdict, found] += 1
                     if arguments.explain:
                         print(case.verdict, found, case.earlier, case.prompt, sep=" | ")
-    for verdict in ("overrides", "stands"):
-        print(f"{verdict}: " + ", ".join(f"{counts[verdict, found]} {found}" for found in OUTCOMES))
+    print_tally(counts, ("overrides", "stands"), OUTCOMES)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,10 @@
 """Scores whether news on a subject replaces what was noted of it before. docs/quality.md has the method."""
 
-import argparse
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from cases import KEPT_OUT, by_person
+from cases import by_person, print_tally, read_arguments
 from scenarios import remember
 
 from cortexd.model.items import LASTING, SHOWN, Status
@@ -35,17 +34,13 @@ def outcome(case: Case) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="*", type=Path, default=sorted(FOLDER.glob(f"{KEPT_OUT}*.txt")))
-    parser.add_argument("--explain", action="store_true", help="list every case with its outcome")
-    arguments = parser.parse_args()
+    arguments = read_arguments(__doc__, FOLDER)
     counts: Counter[tuple[str, str]] = Counter()
     for case in (case for path in arguments.files for _, cases in by_person(path, Case) for case in cases):
         counts[case.verdict, found := outcome(case)] += 1
         if arguments.explain:
             print(case.verdict, found, case.earlier, case.later, sep=" | ")
-    for verdict in ("replaces", "stands"):
-        print(f"{verdict}: " + ", ".join(f"{counts[verdict, found]} {found}" for found in OUTCOMES))
+    print_tally(counts, ("replaces", "stands"), OUTCOMES)
 
 
 if __name__ == "__main__":

@@ -133,9 +133,9 @@ class Corrections:
 
         def replaced(item: Item) -> dict[str, Any]:
             _require(item, tuple(Kind), (*SHOWN, Status.DOUBTFUL, Status.RETIRED), "dismissed")
-            replaced_by = self._workspace.derived.replaced_by
-            names = item, *replaced_by(item, (Status.MERGED, Status.MERGED))
-            older = (old for one in names for old in replaced_by(one, (Status.SUPERSEDED, Status.DISMISSED)))
+            derived = self._workspace.derived
+            names = item, *derived.aliases_of(item)
+            older = (old for one in names for old in derived.replaced_by(one, (Status.SUPERSEDED, Status.DISMISSED)))
             return {"replaced": [old.id for old in older]}
 
         return self._correct("dismiss", item_id, replaced)

@@ -135,7 +135,7 @@ class Forgetting:
             self._wipe([seq])
         else:
             item = find_item(workspace, target.id)
-            aliases = [old for old in workspace.derived.replaced_by(item) if old.status is Status.MERGED]
+            aliases = workspace.derived.aliases_of(item)
             waits = [other for other in items if other.kind is Kind.WAIT and other.thread == item.id]
             plan.spared = traces.look_alikes(item, [one for one in items if one.status in SHOWN], self._detector)
             for one in (item, *aliases, *waits):

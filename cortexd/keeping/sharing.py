@@ -30,7 +30,7 @@ def origins(roster: Roster, own: Path, item_id: str) -> tuple[list[tuple[Path, T
     """One that was made global by `edit` has its sentences where it came from. Also says where it could not look."""
     with (shared := roster.workspace(roster.shared)).reading():
         item = find_item(shared, item_id)
-        ids = {item.id, *(old.id for old in shared.derived.replaced_by(item, (Status.MERGED, Status.MERGED)))}
+        ids = {item.id, *(old.id for old in shared.derived.aliases_of(item))}
     found, unread = [], []
     for path in dict.fromkeys((own, *roster.known().values())):
         try:

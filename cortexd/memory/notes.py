@@ -122,7 +122,7 @@ class Notes:
     def resting_on(self, kind: Kind, seq: int) -> list[Item]:
         """The items that have this message among their sources, newest first. Out of reach, those that it made."""
         reach = self._reach[kind]
-        made = self.archive.named_at(kind, seq) if len(reach) == WITHIN_REACH else ()
+        made = self.archive.named_at(kind, seq) if self._is_full(kind) else ()
         older = (self.get(item_id) for item_id in made if item_id not in reach)
         return [item for item in (*reversed(reach.values()), *older) if item and seq in item.sources]
 
@@ -142,7 +142,7 @@ class Notes:
         self.changed.pop(item.id, None)
         self.changed[item.id] = item
         reach = self._reach[item.kind]
-        if len(reach) == WITHIN_REACH and item.id not in reach:
+        if self._is_full(item.kind) and item.id not in reach:
             self.archive.older.remove(item)
             oldest = reach.pop(next(iter(reach)))
             self._unindex(oldest, oldest.terms)
@@ -150,10 +150,16 @@ class Notes:
         self._index(item)
         return item
 
+    def _is_full(self, kind: Kind) -> bool:
+        """Only then can any be out of reach."""
+        return len(self._reach[kind]) == WITHIN_REACH
+
     def _older(self, kind: Kind, terms: Collection[str], audience: str) -> list[Item]:
         """Among so many, a common term says little."""
+        if kind not in LASTING or not self._is_full(kind):
+            return []
         scores: dict[str, float] = defaultdict(float)
-        for term in sorted(set(terms)) if kind in LASTING and len(self._reach[kind]) == WITHIN_REACH else ():
+        for term in sorted(set(terms)):
             holders = self.archive.older.holders(kind, term, audience, _HOLDERS)
             for item_id in holders:
                 scores[item_id] += len(holders) ** -0.5

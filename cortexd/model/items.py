@@ -135,6 +135,11 @@ class Item(NamedTuple):
         return self.edited if self.relabelled_after is None else self.relabelled_after
 
     @property
+    def is_a_message(self) -> bool:
+        """Whether it only stands in for an item. Nothing has made such a one."""
+        return not self.made_by
+
+    @property
     def owner(self) -> str:
         """Whom or what a fact is of, where its text does not say: a note's heading, or an import's subject."""
         return self.detail.partition(": ")[0] if self.kind is Kind.FACT and self.context else ""

@@ -119,6 +119,9 @@ class Derived:
         where = "kind in (?, ?, ?) and status in (?, ?) and body ->> 'superseded_by' = ? order by created"
         return self._items(where, *kinds, *statuses, item.id)
 
+    def aliases_of(self, item: Item) -> list[Item]:
+        return self.replaced_by(item, (Status.MERGED, Status.MERGED))
+
     def count(self, kind: Kind, status: Status, since: int = 0) -> int:
         query = f"select count(*) from {self._table} where kind = ? and status = ? and updated >= ?"
         return int(self._db.execute(query, (kind, status, since)).fetchone()[0])

@@ -44,7 +44,7 @@ class Candidate:
 
     @property
     def is_quote(self) -> bool:
-        return is_quote(self.item)
+        return self.item.is_a_message
 
     @property
     def score(self) -> float:
@@ -93,8 +93,3 @@ class Pool:
     def admits(self, item: Item) -> bool:
         is_heard = self._in_view.group in ("", item.audience)
         return is_heard and item.status not in UNSEEN and item.sources[0] not in self._in_view.prompt
-
-
-def is_quote(item: Item) -> bool:
-    """Only a message that stands in for an item was made by nothing."""
-    return not item.made_by

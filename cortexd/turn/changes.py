@@ -61,7 +61,7 @@ class Changes:
         self._read: dict[int, Later] = {}
 
     def later_words(
-        self, candidate: Candidate, leads: dict[int, float], remembered: Sequence[Candidate] = ()
+        self, candidate: Candidate, leads: dict[int, float], remembered: dict[int, Candidate]
     ) -> list[Change]:
         """The likeliest first. `leads` are the messages that fit the prompt, with their chances.
 
@@ -76,8 +76,8 @@ class Changes:
         source = self._exchanges.near(item.sources[:1]).get(item.sources[0], Exchange())
         old = rivals.statement(text_row(self._tokenizer, 0, item.text, ""), source)
         since = Since(item, derived)
-        remembered = remembered if candidate.is_quote or item.kind is Kind.THREAD else ()
-        stated = {one.item.sources[0]: one for one in remembered if covers(one.item, item, derived)}
+        is_quoted = candidate.is_quote or item.kind is Kind.THREAD
+        stated = {seq: one for seq, one in remembered.items() if is_quoted and covers(one.item, item, derived)}
         leads = leads | {seq: one.score for seq, one in stated.items()}
         rows = (text_row(self._tokenizer, seq, one.item.text, "") for seq, one in stated.items())
         tied = rivals.tied(old, since, leads, rows)

@@ -62,7 +62,7 @@ class Doubts:
         exchanges = Exchanges(workspace.journal, workspace.index, ())
         leads = {row.number: scale.relevance(row.tokens) / (scale.whole or 1) for row in exchanges.rows(seqs)}
         changes = Changes(workspace, workspace.index, asked, scale, exchanges, quotes, Weights())
-        return changes.later_words(Candidate(item, Fit(1), ""), leads)
+        return changes.later_words(Candidate(item, Fit(1), ""), leads, {})
 
     def _query(self, text: str) -> Query:
         index, detector, overview = self._workspace.index, self._workspace.detector(), self._overview

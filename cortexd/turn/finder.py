@@ -10,7 +10,7 @@ from cortexd.model.items import SHOWN, Item, Kind, Status
 from cortexd.settings import Settings
 from cortexd.store.index import Filter, Index, item_row
 from cortexd.turn import fit
-from cortexd.turn.candidates import Candidate, Fit, InView, Pool, is_quote
+from cortexd.turn.candidates import Candidate, Fit, InView, Pool
 from cortexd.turn.changes import Changes
 from cortexd.turn.evocation import Evocations
 from cortexd.turn.exchanges import Exchanges
@@ -146,7 +146,7 @@ class Finder:
         return max(_LEAST, (_BESIDE_THE_BEST + _IN_A_CROWD * self._query.crowding) * best.chance)
 
     def _subject(self, item: Item, linked: float = 0) -> Subject:
-        sort = fit.QUOTE if is_quote(item) else item.kind
+        sort = fit.QUOTE if item.is_a_message else item.kind
         return Subject(sort, item_row(self._tokenizer, 0, item), item.sources[-1], item, linked)
 
     def _add(self, subject: Subject, item: Item, found_by: str) -> None:

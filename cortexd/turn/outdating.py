@@ -27,7 +27,7 @@ class Outdating:
         if candidate.outdated_by or self._falls_as_an_echo(candidate):
             return
         remembered = {one.item.sources[0]: one for one in self._pool.found.values() if _is_as_remembered(one.item)}
-        changes = self._changes.later_words(candidate, leads, list(remembered.values()))
+        changes = self._changes.later_words(candidate, leads, remembered)
         for change in changes[:1]:
             name = remembered[change.seq].item.id if change.seq in remembered else f"{MESSAGE}{change.seq}"
             candidate.outdated_by, candidate.doubted_by = (name, "") if change.is_likely else ("", name)

@@ -122,10 +122,10 @@ def fact_json(item: Item) -> dict[str, Any]:
 
 
 def item_json(item: Item, zone: tzinfo) -> dict[str, Any]:
-    """An item of any kind, or a message that stands in for one, which nothing has made."""
+    """An item of any kind, or a message that stands in for one."""
     return {
         "id": item.id,
-        "kind": item.kind.value if item.made_by else "message",
+        "kind": "message" if item.is_a_message else item.kind.value,
         "text": item.text,
         "detail": item.detail,
         "status": item.status.value,
