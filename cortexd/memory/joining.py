@@ -49,7 +49,8 @@ def _is_anothers(turn: Turn, item: Item) -> bool:
         return True
     both = event, turn.notes.archive.event(item.sources[0])
     is_one_name_forgotten = len({GAP in one.data.get("subject", "") for one in both}) > 1
-    owners = (lexicon.terms(headings.owner(one, turn.detector)) for one in both)
+    names = headings.owner(event, turn.detector), item.owner or headings.owner(both[1], turn.detector)
+    owners = map(lexicon.terms, names)
     return item.status is not Status.DISMISSED and (is_one_name_forgotten or headings.differ(*owners))
 
 

@@ -46,6 +46,9 @@ class Archive(Protocol):
 
     def from_notes(self) -> list[Item]: ...
 
+    def note(self, line: str) -> tuple[int, Event] | None:
+        """The event of a line in the notes, and its position."""
+
     def dialogue(self, session: str) -> dict[str, Any] | None: ...
 
     def event(self, seq: int) -> Event: ...
@@ -73,6 +76,7 @@ class Notes:
         """The position of the event that is being applied, unless that is a message."""
         self._reach: dict[Kind, dict[str, Item]] = {kind: {} for kind in Kind}
         self._by_term: dict[Kind, dict[str, set[str]]] = {kind: defaultdict(set) for kind in Kind}
+        self._by_line: dict[str, str] | None = None
         for kind in Kind:
             for item in archive.last_written(kind, WITHIN_REACH):
                 self._index(item)
@@ -97,6 +101,13 @@ class Notes:
     def from_notes(self) -> list[Item]:
         found = {item.id: item for item in self.archive.from_notes()} | self.changed
         return [item for _, item in sorted(found.items()) if item.lines or item.lines_gone]
+
+    def of_line(self, line: str) -> Item | None:
+        """The item that a line of the notes has made or joined, whatever it says now."""
+        if self._by_line is None:
+            self._by_line = {key: item.id for item in self.from_notes() for key in item.lines}
+        item = self.get(self._by_line.get(line, ""))
+        return item if item and line in item.lines else None
 
     def linked(self, thread: Item, kind: Kind) -> list[Item]:
         """A thread's open items of one kind, oldest first."""
@@ -141,6 +152,8 @@ class Notes:
             self.undo[item.id] = self.get(item.id) or item._replace(status=Status.RETRACTED, terms=(), subject=())
         self.changed.pop(item.id, None)
         self.changed[item.id] = item
+        if self._by_line is not None:
+            self._by_line |= dict.fromkeys(item.lines, item.id)
         reach = self._reach[item.kind]
         if self._is_full(item.kind) and item.id not in reach:
             self.archive.older.remove(item)

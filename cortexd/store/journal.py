@@ -69,6 +69,12 @@ class Journal:
         key = digest("id", EventType.NOTE, "", line)
         return str((self._db.execute("select text from journal where key = ?", (key,)).fetchone() or [""])[0])
 
+    def note_event(self, kind: EventType, identity: str) -> tuple[int, Event] | None:
+        """An event of the agent's notes, even if it has been erased."""
+        key = digest("id", kind, "", identity)
+        row = self._db.execute(f"select {_COLUMNS} from journal where key = ?", (key,)).fetchone()
+        return row and (row[0], _event(row))
+
     def as_stored(self, seq: int) -> Event:
         """For a person to judge, and for erasure. Never for an agent."""
         return _event(self._db.execute(f"select {_STORED}, null from journal where seq = ?", (seq,)).fetchone())
