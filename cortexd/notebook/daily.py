@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import suppress
 from datetime import date, tzinfo
 from itertools import count, islice
@@ -16,6 +16,7 @@ from cortexd.views.escape import markdown
 
 FOLDER, ARCHIVE = "memory", "memory/archive"
 _NAME = re.compile(r"(\d{4}-\d\d-\d\d)(?!\d).*\.md", re.S)
+_ID, _ENTRY = re.compile(r"\[([^\]\s]+)\]"), re.compile(r"- (?P<time>\d\d:\d\d) \[(?P<id>[^\]]+)\] ")
 _MOST = 200
 _BEGUN = {
     Kind.THREAD: "Started",
@@ -56,6 +57,25 @@ def render_day(derived: Derived, day: date, zone: tzinfo) -> list[str]:
     told = [f"- {to_datetime(at, zone):%H:%M} [{markdown(name)}] {markdown(text)}" for at, _, name, text in entries]
     earlier = [f"- {len(told) - _MOST} earlier entries are left out"] * (len(told) > _MOST)
     return ["## What happened", *earlier, *told[-_MOST:]] if told else []
+
+
+def names_any(ids: Set[str], *entries: str) -> bool:
+    return not ids.isdisjoint(_ID.findall("\n".join(entries)))
+
+
+def corrected(written: list[str], account: list[str], ids: Set[str]) -> list[str] | None:
+    """A past day's block with the entries on these items from a new `account`; None if neither names them.
+
+    The other entries stay, since they tell where work stood on that day, which memory no longer knows.
+    """
+    if not names_any(ids, *written, *account):
+        return None
+    outdated = {entry["id"] for entry in map(_ENTRY.match, written) if entry and names_any(ids, entry.string)}
+    kept = [entry for entry in map(_ENTRY.match, written) if entry and entry["id"] not in outdated]
+    told = {entry["id"] for entry in kept}
+    fresh = [entry for entry in map(_ENTRY.match, account) if entry and entry["id"] not in told]
+    entries = [entry.string for entry in sorted([*kept, *fresh], key=lambda entry: entry["time"])]
+    return [line for line in account or written if entries and not _ENTRY.match(line)] + entries
 
 
 def _happenings(item: Item, derived: Derived, start: int, end: int) -> Iterator[tuple[int, str]]:

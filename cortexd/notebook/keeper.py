@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, timedelta
@@ -140,7 +140,7 @@ class Notebook:
         return {working.NAME: (context, "Active context"), promotion.NAME: (lasting, "Memory" * bool(lasting))}
 
     def _logs(self, workspace: Workspace, editor: Editor, as_of: int) -> dict[str, _Page]:
-        """Today, and the days back to the oldest message that is new. Earlier ones stay as they are."""
+        """Today, and the days back to the oldest message that is new. Earlier ones follow only corrections."""
         journal, today, found = workspace.journal, self._today(as_of), {}
         render = partial(daily.render_day, workspace.derived, zone=self._settings.zone)
         since = min(filter(None, (as_of, journal.earliest_after(journal.counter(_HEAD)))))
@@ -149,11 +149,22 @@ class Notebook:
             # Nobody opens the folder of a memory that is kept under the home.
             is_wanted = account or not (age or self._path.parent == self._roster.home / "agents")
             found[daily.name_of(day)] = account, str(day) * bool(is_wanted)
-        names = note_files.stamps(self._path) if _has_forgotten(workspace) else ()
-        for folder in sorted({os.path.dirname(name) for name in names} - {""}):
-            older = ((day, name) for day, name in daily.logs(self._path, folder) if name not in found)
-            found |= {name: (render(day), "") for day, name in older if editor.has_block(name)}
+        if _has_forgotten(workspace):
+            return found | {name: (render(day), "") for day, name in self._other_logs(found, editor)}
+        ids = journal.corrected_after(journal.counter(_HEAD))
+        begun = {self._today(item.created) for item in map(workspace.derived.item, ids) if item}
+        for day, name in self._other_logs(found, editor) if ids else ():
+            written = editor.own_lines(name)
+            may_name_them = day in begun or daily.names_any(ids, *written)
+            if may_name_them and (lines := daily.corrected(written, render(day), ids)) is not None:
+                found[name] = lines, ""
         return found
+
+    def _other_logs(self, done: Container[str], editor: Editor) -> Iterator[tuple[date, str]]:
+        """Those with a block, wherever they have been moved."""
+        for folder in sorted({os.path.dirname(name) for name in note_files.stamps(self._path)} - {""}):
+            logs = daily.logs(self._path, folder)
+            yield from ((day, name) for day, name in logs if name not in done and editor.has_block(name))
 
     def _put(self, editor: Editor, name: str, lines: list[str], title: str | None, report: Report) -> None:
         path = self._path / name

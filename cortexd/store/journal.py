@@ -201,6 +201,14 @@ class Journal:
             map(_event, self._db.execute(f"select {_COLUMNS} from journal where {named} order by seq", (item_id,)))
         )
 
+    def corrected_after(self, seq: int) -> set[str]:
+        """The ids of the items that have since been given other words, or been hidden or brought back."""
+        query = (
+            "select context ->> '$.data.item.id' as id from journal where type = 'edit' and seq > ? and id is not null"
+            " and context ->> '$.data.action' in ('edit', 'dismiss', 'reinstate')"
+        )
+        return {item_id for (item_id,) in self._db.execute(query, (seq,))}
+
     def edits_at(self, seq: int) -> list[Event]:
         """Those of a message."""
         where = "type = 'edit' and context ->> '$.data.seq' = ? order by seq"

@@ -13,6 +13,7 @@ from typing import BinaryIO
 
 from cortexd import disk
 from cortexd.model.errors import CortexError
+from cortexd.text.decode import mend
 from cortexd.text.digest import short_digest
 from cortexd.views.marked import Marked, MarkerError, plain
 
@@ -50,6 +51,17 @@ class Editor:
         except (OSError, UnicodeError, MarkerError) as error:
             return isinstance(error, MarkerError)
 
+    def own_lines(self, name: str) -> list[str]:
+        """Those in a file's block that stand there as they were written."""
+        with suppress(OSError, UnicodeError, MarkerError):
+            inside = Marked.read((self._workspace / name).read_bytes()).inside or []
+            ours = set(disk.read_object(self._ledger(name)).get("lines", []))
+            return [mend(line).strip() for line in inside if short_digest(plain(line)) in ours]
+        return []
+
+    def _ledger(self, name: str) -> Path:
+        return self._ledgers / f"{Path(name).name}.json"
+
     def _try(self, name: str, lines: list[str], title: str | None) -> bool | None:
         """None if someone else has written in between."""
         path = disk.absolute(self._workspace / name)  # a link stays a link
@@ -84,7 +96,7 @@ class Editor:
 
     def _edited(self, name: str, data: bytes, lines: list[str]) -> bytes:
         """The ledger tells our lines from those that others have put into the block. It is written first."""
-        marked, ledger = Marked.read(data), self._ledgers / f"{Path(name).name}.json"
+        marked, ledger = Marked.read(data), self._ledger(name)
         known = disk.read_object(ledger).get("lines", [])
         keys = [short_digest(plain(marked.spelt(line))) for line in lines]
         if not set(known).issuperset(keys):

@@ -64,6 +64,30 @@ def test_finished_entries_leave_after_a_week_and_the_log_keeps_them(cortex, work
     assert not (workspace / "memory/2026-03-07.md").exists()
 
 
+@pytest.mark.parametrize("folder", ["memory", "memory/archive"])
+def test_a_correction_reaches_past_logs_and_changes_no_other_entry(cortex, workspace, clock, folder):
+    talk = "Now about the login page.", "> The password field lacks its validation.", "We decided to use Postgres."
+    cortex.ingest(script(*talk))
+    cortex.remember("Staging runs on port 8443.")
+    clock.set(2)
+    cortex.ingest(script("Back to the login page.", "> The captcha is missing.", start=2 * DAY))
+    cortex.remember("Staging runs on port 9443.")
+    clock.set(40 if "archive" in folder else 5)
+    cortex.archive_logs()
+    log = workspace / folder / "2026-03-02.md"
+    log.write_text(text_of(log).replace("- 09:02", "- 09:01 [t1] my own words\n- 09:02"))
+    before = text_of(log)
+    assert "validation" in before
+    cortex.dismiss("d1")
+    assert [line for line in before.splitlines() if line not in text_of(log)] == [
+        "- 09:02 [d1] Decided: We decided to use Postgres."
+    ]
+    cortex.reinstate("d1")
+    assert sorted(text_of(log).splitlines()) == sorted(before.splitlines())
+    cortex.edit("d1", "We decided to use SQLite.")
+    assert ("SQLite" in text_of(log), "Postgres" in text_of(log), "validation" in text_of(log)) == (True, False, True)
+
+
 def test_old_history_gets_its_logs_and_a_deleted_log_stays_deleted(cortex, workspace, clock):
     clock.set(5)
     cortex.refresh_notebook()
