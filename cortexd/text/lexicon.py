@@ -36,9 +36,12 @@ class Lexicon:
         def listed(name: str, among: Iterable[Language] = languages) -> list[str]:
             return [word for language in among for word in self._fold(language.words[name]).split()]
 
-        def ordered(name: str, first: int) -> dict[str, int]:
+        def numbered(name: str, first: int) -> list[tuple[str, int]]:
             places = (place for language in languages for place in enumerate(listed(name, [language]), first))
-            return {word: number for number, spellings in places for word in spellings.split("/")}
+            return [(word, number) for number, spellings in places for word in spellings.split("/")]
+
+        def ordered(name: str, first: int) -> dict[str, int]:
+            return dict(numbered(name, first))
 
         self.abbreviations, self.ordinal_leads = set(listed("abbreviations")), set(listed("ordinal_leads"))
         self.weekdays, self.months, self.numbers = ordered("weekdays", 0), ordered("months", 1), ordered("numbers", 1)
@@ -82,7 +85,9 @@ class Lexicon:
         self.signs = {name: frozenset(listed(name)) for name in ("slips", "musings", "additions")}
         self.pointers, self.doubts = frozenset(listed("pointers")), frozenset(listed("doubts"))
         self.own_slips, self.fractions = frozenset(listed("own_slips")), frozenset(listed("fractions"))
-        self.others, self.units = frozenset(listed("others")), ordered("units", 0)
+        self.others, self.units = frozenset(listed("others")), dict[str, set[int]]()
+        for unit, group in numbered("units", 0):
+            self.units.setdefault(unit, set()).add(group)
         self.guide_words = frozenset(self.terms(" ".join(listed("guides"))))
         self.parts = WordCache(self._find_parts, 3000).__getitem__
 

@@ -19,8 +19,8 @@ _WHOLE_PART = re.compile(r"\d{1,3}(?:[.,]\d{3})+(?!\d)|\d*")
 
 class _Value(NamedTuple):
     text: str
-    unit: int | None = None
-    """The number of its group of units. One that has none may have the next two."""
+    unit: Set[int] = frozenset()
+    """The numbers of its unit's groups: pounds are in two. One that has none may have the next two."""
     label: Set[str] = frozenset()
     """The term before it, as in "room 4"."""
     counted: Set[str] = frozenset()
@@ -43,19 +43,19 @@ def gives_another_value(lexicon: Lexicon, old: str, new: str, subject: tuple[str
 def _could_replace(old: _Value, new: _Value, said_before: set[str], said_after: set[str]) -> bool:
     least, most = sorted((old.size, new.size))
     is_close, is_of_its_sort = most <= _CLOSE * least, sort_of(old.text) == sort_of(new.text)
-    if old.unit is not None and new.unit is not None:
-        return old.unit == new.unit and (is_of_its_sort or is_close)
+    if old.unit and new.unit:
+        return not old.unit.isdisjoint(new.unit) and (is_of_its_sort or is_close)
     if not is_of_its_sort or isinstance(sort_of(old.text), str):
         return is_of_its_sort
     old_words, new_words = old.label | old.counted, new.label | new.counted
-    if new.unit is not None:
+    if new.unit:
         return not old_words or not old_words.isdisjoint(said_after)
     if new_words <= said_before or not old_words.isdisjoint(new_words):
         return True
     if old_words:
         # "48 Elm Road" is put as "12 Baker Street" is, and "3 nodes" is not put as "port 443" is.
         return (bool(old.label), bool(old.counted)) == (bool(new.label), bool(new.counted))
-    return not new.label and (old.unit is None or is_close)
+    return not new.label and (not old.unit or is_close)
 
 
 def _values(lexicon: Lexicon, text: str, subject: tuple[str, ...]) -> Iterator[_Value]:
@@ -66,13 +66,13 @@ def _values(lexicon: Lexicon, text: str, subject: tuple[str, ...]) -> Iterator[_
         last, following = lexicon.fold(lead[2] or "") if lead else "", lexicon.fold(following)
         is_dated = last in lexicon.months or following in lexicon.months or any(value.start() in day for day in days)
         if sign or (lead and lead[1]):
-            yield _Value(value[0], _SHARE if sign == "%" else _MONEY)
+            yield _Value(value[0], {_SHARE if sign == "%" else _MONEY})
         elif _TIME_OF_DAY.fullmatch(value[0]):
-            yield _Value(value[0], _CLOCK)
+            yield _Value(value[0], {_CLOCK})
         elif is_dated or (dot and last in lexicon.ordinal_leads):
-            yield _Value(value[0], _DATE)
+            yield _Value(value[0], {_DATE})
         elif following in lexicon.units and not dot:
             yield _Value(value[0], lexicon.units[following])
         else:
             label, counted = (set(lexicon.terms(word)).difference(subject) for word in (last, "" if dot else following))
-            yield _Value(value[0], None, label, counted)
+            yield _Value(value[0], label=label, counted=counted)

@@ -194,6 +194,8 @@ def test_news_of_another_property_replaces_nothing(cortex, old, new):
         ("The logs are kept for 30 days.", "The logs are now kept for 72 hours."),
         ("The session timeout is 15.", "The session timeout is now 30 minutes."),
         ("The rent is 900 euros.", "The rent is now 950 including heating."),
+        ("My weight is 180 lbs.", "My weight is now 172 pounds."),
+        ("Our rent is 950 pounds.", "Our rent is now £1020."),
         ("The deadline is 2027-03-15.", "The deadline is now April 2."),
         ("My address is 12 Baker Street.", "My address is now 48 Elm Road."),
         ("The database is Postgres 14.", "The database is now MySQL 8."),
