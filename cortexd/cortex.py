@@ -273,15 +273,24 @@ class Cortex:
         return self._correct(self._store_of(id), lambda change: change.reinstate(id))
 
     def forget(
-        self, id: str = "", *, session: str = "", search: str = "", everything: bool = False, dry_run: bool = False
+        self,
+        id: str = "",
+        *,
+        session: str = "",
+        search: str = "",
+        everything: bool = False,
+        dry_run: bool = False,
+        exact: bool = False,
     ) -> dict[str, Any]:
         """Erase one of these for good, without asking. It takes as long as `rebuild`. Returns what went."""
         if sum(map(bool, (id, session, search.strip(), everything))) != 1:
             raise CortexError("give one of id, session, search and everything")
+        if exact and not search:
+            raise CortexError("exact goes with search")
         store = self._lasting(self._store_of(id, follow=False))
         if store.folder is None:
             raise NoMemoryError(store.path)
-        path, wanted = store.path, Target(id, session, clean_text(search), everything)
+        path, wanted = store.path, Target(id, session, clean_text(search), everything, exact)
         origins, unread = sharing.origins(self._roster, self._path, id) if path == self._roster.shared else ([], [])
         result: dict[str, list[Any]] = {"items": [], "passages": [], "out_of_reach": []}
         # The global item goes last, so that a forget that was cut short can be given again.

@@ -48,7 +48,7 @@ FLAGS = {
     "recall": f"{SELECT} --json --as-of --session --cwd --group --explain",
     "remember": f"{SELECT} --json --kind --subject --tag --session --project --global",
     "edit": f"{SELECT} --json --detail --priority --due --tag --global",
-    "forget": f"{SELECT} --json --session --search --everything --yes -y --dry-run",
+    "forget": f"{SELECT} --json --session --search --exact --everything --yes -y --dry-run",
     **dict.fromkeys(("why", "close", "reopen", "merge", "dismiss", "reinstate", "export"), f"{SELECT} --json"),
     "explain": "--assistant --config --json",
     "feedback": f"{SELECT} --json",
@@ -79,7 +79,7 @@ METHODS = {
     "remember": "text kind subject tags session project shared",
     "edit": "id text detail priority due tags shared",
     "merge": "id into",
-    "forget": "id session search everything dry_run",
+    "forget": "id session search everything dry_run exact",
     **dict.fromkeys(("why", "close", "reopen", "dismiss", "reinstate"), "id"),
     "feedback": "id verdict",
     "policy": "action",
@@ -116,7 +116,7 @@ ROUTES = {
     "POST /v1/tools/compress": "text",
     "POST /v1/promote": "ids undo",
     "POST /v1/merge": "id into",
-    "POST /v1/forget": "id session search everything dry_run",
+    "POST /v1/forget": "id session search everything dry_run exact",
     "POST /v1/hook": "host event session prompt transcript model entry",
     **dict.fromkeys(
         ("GET /v1/why", "POST /v1/close", "POST /v1/reopen", "POST /v1/dismiss", "POST /v1/reinstate"), "id"

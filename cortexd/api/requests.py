@@ -118,6 +118,7 @@ class Forget(Request):
     search: str = ""
     everything: bool = False
     dry_run: bool = False
+    exact: bool = False
 
 
 class Hook(Request):

@@ -112,6 +112,7 @@ def forget(
     item_id: Annotated[str, typer.Argument(metavar="[ID]", help="An item's or a message's id.")] = "",
     session: Annotated[str, typer.Option(help="All of this session.")] = "",
     search: Annotated[str, typer.Option(metavar="WORDS", help="Every sentence that holds all of these words.")] = "",
+    exact: Annotated[bool, typer.Option("--exact", help='With --search: "Bill", but not "billing".')] = False,
     everything: Annotated[bool, typer.Option("--everything", help="All that the agent knows.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would go.")] = False,
@@ -123,7 +124,9 @@ def forget(
     """Erase something for good, with the sentences that it came from."""
     if sum(map(bool, (item_id, session, search, everything))) != 1:
         raise typer.BadParameter("give one of ID, --session, --search and --everything (for a whole --agent)")
-    target: dict[str, Any] = {"session": session, "search": search, "everything": everything}
+    if exact and not search:
+        raise typer.BadParameter("--exact goes with --search")
+    target: dict[str, Any] = {"session": session, "search": search, "everything": everything, "exact": exact}
     with open_cortex(workspace, agent, config) as cortex:
         if dry_run or not yes:
             found = cortex.forget(item_id, **target, dry_run=True)

@@ -38,12 +38,14 @@ _NOT_WORDS = ("id", "kind", "status", "scope", "priority", "made_by", "thread", 
 
 @dataclass(frozen=True, slots=True)
 class Target:
-    """Exactly one is given."""
+    """Exactly one of the first four is given."""
 
     id: str = ""
     session: str = ""
     search: str = ""
     everything: bool = False
+    exact: bool = False
+    """With `search`: its words count only as they are written."""
 
 
 class Forgetting:
@@ -125,7 +127,7 @@ class Forgetting:
             self._wipe(workspace.erasure.positions(target.session or None))
             plan.items = {one.id: one for one in items if (one.scope, one.place) == (Scope.SESSION, target.session)}
         elif target.search:
-            plan.tests.append(traces.mentions(target.search, self._detector))
+            plan.tests.append(traces.mentions(target.search, self._detector, exact=target.exact))
             self._cut_everywhere(target.search, plan.tests[0])
             plan.items = {item.id: item for item in items if plan.is_about(item.text)}
             plan.senders = list(filter(plan.is_about, workspace.erasure.senders()))

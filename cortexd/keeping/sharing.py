@@ -43,7 +43,8 @@ def origins(roster: Roster, own: Path, item_id: str) -> tuple[list[tuple[Path, T
 
 def global_copies(shared: Workspace, target: Target, texts: list[str]) -> list[str]:
     """The ids of the global items that hold what was searched for, or say what the forgotten items said."""
-    tests = [traces.mentions(words, shared.detector()) for words in filter(None, (target.search, *texts))]
+    sought = filter(None, (target.search, *texts))
+    tests = [traces.mentions(words, shared.detector(), exact=target.exact) for words in sought]
     with shared.reading():
         items = [item for item in shared.derived.everything() if item.status is not Status.RETRACTED]
     return [item.id for item in items if any(test(item.text) for test in tests)]

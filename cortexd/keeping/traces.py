@@ -110,8 +110,11 @@ def touches(item: Item, detector: Detector, others: Sequence[Item] = (), spared:
     return test
 
 
-def mentions(query: str, detector: Detector) -> Test:
-    """Passes text that holds the query, but not inside a longer word; or all of its words in any form."""
+def mentions(query: str, detector: Detector, *, exact: bool = False) -> Test:
+    """Passes text that holds the query, but not inside a longer word; or all of its words, in any form unless exact."""
+    if exact:
+        tests = list(map(_whole, query.split()))
+        return lambda text: bool(tests) and all(test(text) for test in tests)
     tokenizer, literal = detector.tokenizer, _whole(query)
     wanted = set(tokenizer.tokens(query))
     return lambda text: literal(text) or (bool(wanted) and wanted <= set(tokenizer.tokens(text)))

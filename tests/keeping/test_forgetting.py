@@ -226,6 +226,18 @@ def test_a_search_takes_whole_words_senders_and_headings(cortex, workspace):
     assert (traces(workspace, "with rust"), len(cortex.facts())) == (["2026-03-01.md"], 1)
 
 
+def test_an_exact_search_leaves_other_forms_of_its_words(cortex, workspace):
+    cortex.ingest(script("Bill is out on Friday.", "We decided to move billing to Stripe.", "That is BILL's laptop."))
+    cortex.remember("Billing runs on port 8443.", shared=True)
+    assert len(cortex.forget(search="Bill", dry_run=True)["passages"]) == 3
+    gone = cortexd_json("forget", "--search", "Bill", "--exact", "--yes", "-w", workspace)
+    assert [one["text"] for one in gone["passages"]] == ["Bill is out on Friday.", "That is BILL's laptop."]
+    assert not any("global" in place for place in gone["out_of_reach"])
+    assert [one["what"] for one in cortex.decisions()] == ["We decided to move billing to Stripe."]
+    with pytest.raises(CortexError, match="exact goes with search"):
+        cortex.forget("d1", exact=True)
+
+
 def test_a_global_item_goes_with_the_sentence_that_it_came_from(cortex, workspace, home):
     cortex.ingest(script("Back to the clinic.", "Zolpiquaxine costs 12 euros."))
     shared = cortex.edit("f1", shared=True)["id"]
