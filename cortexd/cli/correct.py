@@ -7,6 +7,7 @@ import typer
 
 from cortexd.cli.options import Agent, Config, Json, Workspace, confirm, counted, open_cortex, print_json
 from cortexd.model.errors import CortexError
+from cortexd.model.items import LASTING, Status
 from cortexd.text.phrases import shorten
 from cortexd.views.escape import terminal
 
@@ -97,7 +98,10 @@ def dismiss(
 ) -> None:
     """Hide a false detection, or keep recall from quoting a message."""
     with open_cortex(workspace, agent, config) as cortex:
-        _show(cortex.dismiss(item_id), as_json)
+        _show(item := cortex.dismiss(item_id), as_json)
+        for hit in () if as_json else cortex.search(item["text"], kinds=LASTING):
+            if (hit.text, hit.status) == (item["text"], Status.OPEN):
+                print(terminal(f"The {hit.kind} {hit.id} has the same words, and stays in force."))
 
 
 def reinstate(

@@ -3,6 +3,7 @@
 import re
 import uuid
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from cortexd.memory.edits import copy_of
@@ -17,6 +18,7 @@ from cortexd.store.derived import as_item
 from cortexd.store.index import Filter
 from cortexd.text.clean import clean_text
 from cortexd.text.timestamps import parse_timestamp
+from cortexd.views.hosted import audience_of
 from cortexd.workspace import Workspace
 
 _KINDS_TO_REMEMBER = (Kind.FACT, Kind.DECISION, Kind.RULE, Kind.COMMITMENT, Kind.THREAD)
@@ -39,6 +41,13 @@ def find_item(workspace: Workspace, item_id: str, *, follow: bool = True) -> Ite
     return item
 
 
+def twins_of(workspace: Workspace, item: Item) -> list[Item]:
+    """One sentence can give a decision, a rule and a fact. The caller holds a transaction."""
+    beside = workspace.derived.made_at(item.sources[0]) if item.kind in LASTING else ()
+    in_force = (one for one in beside if one.kind in LASTING and one.status is Status.OPEN)
+    return [one for one in in_force if one.id != item.id and one.text == item.text]
+
+
 def message_position(workspace: Workspace, name: str) -> int | None:
     """The position that a message's id stands for; None if `name` is no such id. The caller holds a transaction.
 
@@ -54,13 +63,11 @@ def message_position(workspace: Workspace, name: str) -> int | None:
 
 def journal_edit(workspace: Workspace, memory: Memory, data: dict[str, Any], role: str = USER) -> None:
     """The caller holds a transaction."""
-    _journal(workspace, memory, EventType.EDIT, data, role)
+    _journal(workspace, memory, Event(EventType.EDIT, role, data=data))
 
 
-def _journal(
-    workspace: Workspace, memory: Memory, kind: EventType, data: dict[str, Any], role: str, text: str = ""
-) -> int:
-    event = Event(kind, role, text=text, id=uuid.uuid4().hex, at=times.now(), data=data, feed="command")
+def _journal(workspace: Workspace, memory: Memory, event: Event) -> int:
+    event = replace(event, id=uuid.uuid4().hex, at=times.now(), feed="command")
     [(seq, _)] = workspace.journal.append(Batch("command", ""), [event])
     memory.apply(seq, event)
     return seq
@@ -80,16 +87,19 @@ class Corrections:
         data = {"kind": kind, "by": REMEMBERED, "scope": scope.value, "place": clean_text(place), "tags": _tags(tags)}
         data |= {"subject": clean_text(subject)[:80], "detail": _RULE_KINDS[self._role] * (kind == Kind.RULE)}
         with workspace.writing() as memory:
+            # Recall gives a group's session nothing but that group's items.
+            group = audience_of(workspace.derived, clean_text(place)) if scope is Scope.SESSION else ""
             words = [[token] for token in workspace.detector().tokenizer.tokens(text)[:20]]
             rows = workspace.index.rows("item_words", words, Filter(kinds=(kind,)), 20) if words else []
             for known in workspace.index.items(rows).values() if self._role == USER else ():
-                is_same = known.text.casefold().rstrip(".") == text.casefold().rstrip(".") and not known.audience
+                is_same = known.text.casefold().rstrip(".") == text.casefold().rstrip(".") and known.audience == group
                 if is_same and (known.status, known.scope, known.place) == (Status.OPEN, scope, data["place"]):
                     # An edit that changes nothing affirms it, which one of its tags alone would not.
                     for changes in [{}, {"tags": data["tags"]}][: 1 + bool(tags)]:
                         journal_edit(workspace, memory, {"action": "edit", "item": copy_of(known), "changes": changes})
                     return memory.notes.changed[known.id]
-            seq = _journal(workspace, memory, EventType.REMEMBER, data, self._role, text)
+            statement = Event(EventType.REMEMBER, self._role, text=text, data=data)
+            seq = _journal(workspace, memory, replace(statement, chat="group", room=group) if group else statement)
             # An agent's statement may have joined an item that says the same.
             made = next((item for item in memory.notes.changed.values() if seq in item.sources), None)
         if made is None:
@@ -184,6 +194,8 @@ class Corrections:
 
     def _correct(self, action: str, item_id: str, details: Callable[[Item], dict[str, Any]]) -> Item:
         with self._workspace.writing() as memory:
+            if message_position(self._workspace, item_id) is not None:
+                raise CortexError(f"{item_id} is a message, which can only be dismissed, reinstated or forgotten")
             item = find_item(self._workspace, item_id)
             is_binding = item.edited or (item.kind is Kind.RULE and not item.by_agent)
             if self._role == ASSISTANT and action == "dismiss" and is_binding:
@@ -192,6 +204,10 @@ class Corrections:
             journal_edit(self._workspace, memory, data, self._role)
             if (changed := memory.notes.changed[item.id]).text != item.text:
                 self._workspace.vectors.outdate(item.id)
+                for twin in twins_of(self._workspace, item):
+                    reworded = {"action": "edit", "item": copy_of(twin), "changes": {"text": changed.text}}
+                    journal_edit(self._workspace, memory, reworded, self._role)
+                    self._workspace.vectors.outdate(twin.id)
             return changed
 
     def _change(self, item: Item, name: str, value: Any) -> tuple[str, Any]:

@@ -15,7 +15,7 @@ from cortexd.keeping.aged import AgedItems
 from cortexd.keeping.corrections import find_item, journal_edit, message_position
 from cortexd.keeping.findings import FindingsLeft
 from cortexd.keeping.plan import Plan
-from cortexd.keeping.upholding import uphold_corrections
+from cortexd.keeping.upholding import uphold_corrections, uphold_merges
 from cortexd.memory.edits import copy_of
 from cortexd.memory.memory import Memory
 from cortexd.model import times
@@ -83,10 +83,12 @@ class Forgetting:
             workspace.policies.drop(workspace.policies.all() if target.everything else [])
             erasure.bury(plan.items, now)
             noted = [item.id for item in workspace.derived.everything()]
+            merged = [old for item in plan.items.values() for old in workspace.derived.aliases_of(item) if old.edited]
             changed = [*noted, *(f"{MESSAGE}{seq}" for seq in touched)]
             workspace.vectors.drop(None if plan.senders else changed)
             memory = workspace.derive_afresh()
-            uphold_corrections(workspace, memory, plan.items.values(), set(noted))
+            uphold_merges(workspace, memory, merged)
+            uphold_corrections(workspace, memory, plan.items.values(), set(noted) - plan.items.keys())
             self._undo_side_effects(beside, memory)
             workspace.mark_erased()
             workspace.journal.set_counter("forgets", workspace.journal.counter("forgets") + 1)
@@ -221,7 +223,7 @@ class Forgetting:
         cut = {
             term for text, spans in plan.cuts.values() for term in set(terms(text)) - set(terms(without(text, spans)))
         }
-        for item in (after[new] for new in sorted(after.keys() - before.keys())):
+        for item in (after[new] for new in sorted(after.keys() - (before.keys() - plan.items.keys()))):
             replaced = [old.id for old in self._workspace.derived.replaced_by(item)]
             journal_edit(self._workspace, memory, {"action": "dismiss", "item": copy_of(item), "replaced": replaced})
         for item in (before[lost] for lost in sorted(before.keys() - after.keys() - plan.items.keys())):

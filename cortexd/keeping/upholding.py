@@ -1,7 +1,7 @@
 """Keeps `forget` from undoing a correction.
 
 An item goes with its first message, and its corrections with it. If it was said again elsewhere, it is then derived
-anew from there, as it stood before anyone corrected it.
+anew from there, as it stood before anyone corrected it. So is one that goes for words that only an edit gave it.
 """
 
 from collections.abc import Iterable, Set
@@ -13,14 +13,14 @@ from cortexd.memory.edits import copy_of
 from cortexd.memory.memory import Memory
 from cortexd.memory.statements import is_at_odds
 from cortexd.model.events import GAP
-from cortexd.model.items import LASTING, Item, Status
+from cortexd.model.items import LASTING, SHOWN, Item, Status
 from cortexd.workspace import Workspace
 
 _ALIKE = 0.8
 
 
 def uphold_corrections(workspace: Workspace, memory: Memory, forgotten: Iterable[Item], known: Set[str]) -> None:
-    """Inside the transaction that has derived memory afresh. `known` are the ids from before that."""
+    """Inside the transaction that has derived memory afresh. `known` are the ids that were to stay."""
     derived, corrected = workspace.derived, [old for old in forgotten if _action(old)]
     fresh = [one for one in derived.everything() if one.id not in known] if corrected else []
     for old in corrected:
@@ -35,6 +35,16 @@ def uphold_corrections(workspace: Workspace, memory: Memory, forgotten: Iterable
     for item in derived.open_with_text(GAP):
         journal_edit(workspace, memory, {"action": "dismiss", "item": copy_of(item), "replaced": []})
     derived.save(memory)
+
+
+def uphold_merges(workspace: Workspace, memory: Memory, merged: Iterable[Item]) -> None:
+    """Where both of two `merged` items are there again."""
+    for old in merged:
+        item, other = map(workspace.derived.item, (old.id, old.superseded_by))
+        if item and other and item.status in SHOWN and other.status not in (Status.RETRACTED, Status.MERGED):
+            data = {"action": "merge", "item": copy_of(item), "into": other.id, "other": copy_of(other)}
+            journal_edit(workspace, memory, data)
+            workspace.derived.save(memory)
 
 
 def _derived_anew(old: Item, fresh: list[Item], workspace: Workspace) -> Item | None:

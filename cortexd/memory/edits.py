@@ -12,6 +12,7 @@ from cortexd.memory.turn import Turn
 from cortexd.model.events import USER
 from cortexd.model.items import CLAIMED, Item, Kind, Scope, Status
 from cortexd.model.signals import Act
+from cortexd.text.values import values_in
 
 _COPIED = "id kind text created updated who made_by sources audience status confidence priority due thread"
 _COPIED += " superseded_by by_agent tags scope place"
@@ -76,10 +77,9 @@ def _edit(turn: Turn, item: Item) -> Item:
     """An emptied field is free to follow the conversation again."""
     changes = turn.event.data["changes"]
     pinned = [name for name in _PINNABLE if changes.get(name, name in item.pinned)]
-    subject, terms = set(turn.lexicon.terms(item.detail)), turn.lexicon.terms
-    is_cut_from_the_text = item.kind is Kind.FACT and "detail" not in pinned and subject <= set(terms(item.text))
+    is_cut_from_the_text = item.kind is Kind.FACT and "detail" not in pinned and _holds_its_subject(turn, item)
     item = Item.from_json(item._asdict() | changes)
-    if "text" in changes and is_cut_from_the_text and subject.isdisjoint(terms(item.text)):
+    if "text" in changes and is_cut_from_the_text and not _holds_its_subject(turn, item):
         stating = next((s for s in turn.detector.analyse(item.text, USER).sentences if s.does(Act.FACT)), None)
         item = item._replace(detail=facts.describe(turn.lexicon, item.text, stating)["detail"])
     if item.kind in (Kind.FACT, Kind.RULE) and not _only_relabels(turn.event.data):
@@ -87,6 +87,11 @@ def _edit(turn: Turn, item: Item) -> Item:
     if "text" in changes or not changes:
         item = item._replace(by_agent=False, confidence=1.0)
     return _with_terms(turn, item._replace(pinned=tuple(pinned)))
+
+
+def _holds_its_subject(turn: Turn, fact: Item) -> bool:
+    subject, text = ({*turn.lexicon.terms(part), *values_in(part)} for part in (fact.detail, fact.text))
+    return subject <= text
 
 
 def _close(turn: Turn, item: Item) -> Item:

@@ -151,7 +151,7 @@ class Notebook:
             found[daily.name_of(day)] = account, str(day) * bool(is_wanted)
         if _has_forgotten(workspace):
             return found | {name: (render(day), "") for day, name in self._other_logs(found, editor)}
-        ids = journal.corrected_after(journal.counter(_HEAD))
+        ids = {item_id for item_id, *_ in journal.corrected(after=journal.counter(_HEAD))}
         begun = {self._today(item.created) for item in map(workspace.derived.item, ids) if item}
         for day, name in self._other_logs(found, editor) if ids else ():
             written = editor.own_lines(name)

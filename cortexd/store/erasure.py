@@ -1,6 +1,7 @@
 """The only edits to the journal. Identities stay, so that what was erased is not stored again."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Iterable
 from typing import Any
@@ -10,6 +11,7 @@ from cortexd.model.items import Item
 from cortexd.store.derived import CHECKPOINT
 
 _TELLING_WORDS = 3
+_A_CODE = re.compile(r"\S{10}|(?=\S{0,3}\d)\S{4}")
 _HUSHED = "json_remove(body, '$.offers', '$.heard_terms', '$.attempt', '$.question', '$.asker', '$.before')"
 _FALLS_TO = "body = json_set(body, '$.superseded_by', ?2)"
 _IN_FORCE = "status = 'open', body = json_remove(body, '$.status', '$.superseded_by')"
@@ -24,7 +26,7 @@ def without(text: str, spans: Iterable[Span]) -> str:
 
 def is_telling(text: str) -> bool:
     """Whether the same words with no time can be taken for the same message."""
-    return text.count(" ") >= _TELLING_WORDS - 1
+    return text.count(" ") >= _TELLING_WORDS - 1 or _A_CODE.search(text) is not None
 
 
 def joined(spans: Iterable[Span]) -> list[Span]:

@@ -1,8 +1,4 @@
-"""The append-only record of events, and the rule that each is in it once.
-
-An event's identity is its host's id; else its own id within its session; else its content and how
-often that has occurred in this reading of its source. A message with an unknown identity may still be
-a known turn that has come by another route. It is then paired with it, one to one.
+"""The append-only record of events.
 
 Events are read without what is in quarantine. Only `as_stored` gives that too.
 """
@@ -12,15 +8,11 @@ import sqlite3
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from cortexd.model.events import GAP, Batch, Cursor, Event, EventType
-from cortexd.model.precedence import giving_way
-from cortexd.model.times import MINUTE
+from cortexd.model.events import Batch, Cursor, Event, EventType
+from cortexd.store.intake import Intake
 from cortexd.text.digest import digest
 
-SAME_TURN_WITHIN = 2 * MINUTE
 _LOOKED_THROUGH = 20_000
-_BLANK = Event()
-_CONTEXT = ("id", "host_id", "stated_at", "narration", "chat", "channel", "room", "cwd", "owner", "data", "is_present")
 _STORED = "seq, type, at, session, role, sender, text, feed, context"
 _COLUMNS = f"{_STORED}, (select held from attempt where position = seq and released is null and type != 'erased')"
 _encode = json.JSONEncoder(separators=(",", ":")).encode
@@ -32,29 +24,7 @@ class Journal:
 
     def append(self, batch: Batch, events: list[Event]) -> Iterator[tuple[int, Event]]:
         """Store those of `events` that are new, and yield them with their positions."""
-        source = self._source(batch)
-        routes = {(event.feed,) for event in events if event.type in (EventType.MESSAGE, EventType.IMPORT)}
-        self._db.executemany("insert or ignore into feed values (?)", routes)
-        feeds = [name for (name,) in self._db.execute("select name from feed order by name")]
-        has_erasures = self._db.execute("select 1 from erasure").fetchone()
-        for event in giving_way(events):
-            key = self._identity(event, batch, source)
-            known = "select 1 from journal where key = ?1 union all select 1 from echo where key = ?1"
-            if self._db.execute(known, (key,)).fetchone():
-                continue
-            gist, moment = None, event.stated_at or event.at
-            if event.type is EventType.MESSAGE:
-                gist = int.from_bytes(digest(event.role, *event.text.split())[:7])
-                if has_erasures and self._was_forgotten(event, gist):
-                    continue
-                if twin := self._twin(event, gist, source, feeds):
-                    self._db.execute("insert into echo values (?, ?, ?, ?)", (key, twin, event.feed, source))
-                    continue
-            context = {name: value for name in _CONTEXT if (value := getattr(event, name)) != getattr(_BLANK, name)}
-            said = (event.type.value, event.at, event.session, event.role, event.sender, event.text)
-            row = (key, *said, _encode(context), gist, event.feed, source, moment)
-            seq = self._db.execute("insert into journal values (null, ?,?,?,?,?,?,?,?,?,?,?,?)", row).lastrowid
-            yield seq or 0, event
+        return Intake(self._db, batch).append(events)
 
     def after(self, seq: int, limit: int) -> list[tuple[int, Event]]:
         rows = self._db.execute(f"select {_COLUMNS} from journal where seq > ? order by seq limit ?", (seq, limit))
@@ -141,6 +111,13 @@ class Journal:
         ).fetchone()
         return row and (row[0], _event(row))
 
+    def last_prompt(self, session: str) -> Event | None:
+        """Even if its text has aged out. For want of any, the session's last event from a group."""
+        query = f"select {_COLUMNS} from journal where session = ? and {{}} order by seq desc limit 1"
+        tests = "role = 'user' and type in ('message', 'erased')", "context ->> 'chat' = 'group'"
+        rows = (self._db.execute(query.format(test), (session,)).fetchone() for test in tests)
+        return next(map(_event, filter(None, rows)), None)
+
     def last_change(self, session: str) -> int:
         """The position of the session's last event, or of the last correction if that is later."""
         query = (
@@ -201,13 +178,14 @@ class Journal:
             map(_event, self._db.execute(f"select {_COLUMNS} from journal where {named} order by seq", (item_id,)))
         )
 
-    def corrected_after(self, seq: int) -> set[str]:
-        """The ids of the items that have since been given other words, or been hidden or brought back."""
+    def corrected(self, *, after: int = 0, since: int = 0) -> list[tuple[str, str, int]]:
+        """The edits, dismissals and reinstatements after a position and since a time: id, former text and time."""
         query = (
-            "select context ->> '$.data.item.id' as id from journal where type = 'edit' and seq > ? and id is not null"
+            "select context ->> '$.data.item.id' as id, context ->> '$.data.item.text', at from journal"
+            " indexed by journal_edits where type = 'edit' and seq > ? and at >= ? and id is not null"
             " and context ->> '$.data.action' in ('edit', 'dismiss', 'reinstate')"
         )
-        return {item_id for (item_id,) in self._db.execute(query, (seq,))}
+        return self._db.execute(query, (after, since)).fetchall()
 
     def edits_at(self, seq: int) -> list[Event]:
         """Those of a message."""
@@ -232,93 +210,6 @@ class Journal:
     def save_cursor(self, cursor: Cursor) -> None:
         row = (cursor.name, cursor.turn, _encode(cursor.state), _encode(cursor.fed))
         self._db.execute("replace into cursor values (?, ?, ?, ?)", row)
-
-    def _source(self, batch: Batch) -> int:
-        row = self._db.execute("select id, reading from source where name = ?", (batch.source,)).fetchone()
-        if row is None:
-            added = self._db.execute("insert into source values (null, ?, ?)", (batch.source, batch.reading))
-            return added.lastrowid or 0
-        if row[1] != batch.reading:
-            self._db.execute("update source set reading = ? where id = ?", (batch.reading, row[0]))
-            self._db.execute("delete from occurrence where source = ?", (row[0],))
-        return int(row[0])
-
-    def _identity(self, event: Event, batch: Batch, source: int) -> bytes:
-        if event.host_id:
-            return digest("host", event.type, event.host_id)
-        if event.id:
-            key = digest("id", event.type, event.session, event.id)
-            # A file that was started afresh may count its ids from the start again.
-            if event.feed == "file" and self._nth(source, key, event.position) == 1:
-                other = "select 1 from journal where key = ? and text != ?"
-                other += " and type != 'erased' and seq not in (select seq from erasure)"
-                return digest(key.hex(), event.text) if self._db.execute(other, (key, event.text)).fetchone() else key
-            return self._of_its_owner(key, event) if event.feed == "extracted" else key
-        if event.stated_at is None and not batch.rereadable:
-            return digest("place", batch.reading, event.position)
-        # Whole seconds, so that the same file with its times spelt more coarsely is still the same.
-        second = event.stated_at and event.stated_at // 1000
-        # Stores of earlier formats knew a tool call without the way that it failed.
-        data = (value for name, value in event.data.items() if name not in ("failure", "way"))
-        content = digest(event.type, event.session, event.role, event.sender, event.text, second, *data)
-        return digest("nth", content.hex(), self._nth(source, content, event.position))
-
-    def _of_its_owner(self, key: bytes, entry: Event) -> bytes:
-        """An extract's key is its words, and belongs to the first of whom they were said.
-
-        What `forget` has taken from that entry must not make it look like another's.
-        """
-        query = "select sender, context ->> '$.data.subject', context ->> '$.data.place' from journal where key = ?"
-        first = self._db.execute(query, (key,)).fetchone() or ()
-        own = entry.sender, entry.data["subject"], entry.data.get("place", "")
-        differs = any(old and new and old != new and GAP not in old for old, new in zip(first, own, strict=False))
-        return digest(key.hex(), *own) if differs else key
-
-    def _nth(self, source: int, content: bytes, position: int) -> int:
-        """How often `content` has occurred in the source's current reading, up to and at `position`."""
-        last, nth = self._db.execute(
-            "select position, nth from occurrence where source = ? and digest = ? and position <= ?"
-            " order by position desc limit 1",
-            (source, content, position),
-        ).fetchone() or (None, 0)
-        if last != position:
-            nth += 1
-            self._db.execute("insert into occurrence values (?, ?, ?, ?)", (source, content, position, nth))
-        return int(nth)
-
-    def _was_forgotten(self, event: Event, gist: int) -> bool:
-        """A copy of a transcript has other identities. The same words said again after `forget` are new."""
-        said_at = event.stated_at or (0 if event.written is not None else event.at)
-        query = "select 1 from erasure where gist = ? and (moment = ? or (? = 0 and telling))"
-        return self._db.execute(query, (gist, said_at, said_at)).fetchone() is not None
-
-    def _twin(self, event: Event, gist: int, source: int, feeds: list[str]) -> int | None:
-        moment = event.stated_at or event.at
-        for feed in feeds:
-            if feed != event.feed:
-                query, values = _ON_ANOTHER_FEED, (gist, feed, moment, event.feed)
-            elif event.stated_at:
-                query, values = _IN_ANOTHER_SOURCE, (gist, feed, moment, source)  # type: ignore[assignment]
-            else:
-                continue
-            if row := self._db.execute(query, values).fetchone():
-                return int(row[0])
-        return None
-
-
-_ON_ANOTHER_FEED = f"""
-    select seq from journal where gist = ?1 and feed = ?2
-    and moment between ?3 - {SAME_TURN_WITHIN} and ?3 + {SAME_TURN_WITHIN}
-    and not exists (select 1 from echo where echo.seq = journal.seq and echo.feed = ?4)
-    order by moment limit 1"""
-
-# A copied or forked transcript: the same words at the same millisecond. Two ranges in place of
-# `!=` let the index step over a flood of repeats in the source itself.
-_IN_ANOTHER_SOURCE = " union all ".join(
-    f"""select seq from journal where gist = ?1 and feed = ?2 and moment = ?3 and source {side} ?4
-    and not exists (select 1 from echo where echo.seq = journal.seq and echo.source = ?4)"""
-    for side in "<>"
-)
 
 
 def _event(row: tuple[Any, ...]) -> Event:

@@ -109,6 +109,22 @@ def listed_threads(derived: Derived, as_of: int, closed_since: int, limit: int) 
     return [with_links(derived, item) for item in found]
 
 
+def last_messages(derived: Derived, session: str, before: int, limit: int) -> list[Event]:
+    """A sentence whose item has since been corrected says so, or the next session would take it at its word."""
+    messages = derived.journal.last_messages(session, before, limit)
+    marked: set[str] = set()
+    for item_id, text, at in derived.journal.corrected(since=messages[0].at) if messages else ():
+        item, said = derived.item(item_id), text.rstrip("….!")
+        if not item or item.kind is Kind.THREAD or " " not in said or said in marked:
+            continue
+        if item.status is Status.DISMISSED or said not in item.text:
+            marked.add(said)
+            mark = f"dismissed as a {item.kind}" if item.status is Status.DISMISSED else f"corrected, see [{item.id}]"
+            for message in (one for one in messages if one.audience == item.audience and one.at <= at):
+                message.text = message.text.replace(said, f"{said} (since {mark})")
+    return messages
+
+
 def read_state(
     derived: Derived,
     settings: Settings,
@@ -147,7 +163,7 @@ def read_state(
         open_today=shown(Kind.THREAD, Status.OPEN, DAY, _STORY_ITEMS, ranked=True),
         decided_today=shown(Kind.DECISION, Status.OPEN, DAY, _STORY_ITEMS),
         timeline=timeline,
-        snapshot=derived.journal.last_messages(overview.snapshot_session, overview.snapshot_seq, snapshot_size),
+        snapshot=last_messages(derived, overview.snapshot_session, overview.snapshot_seq, snapshot_size),
         promoted=[item for item in dict.fromkeys(lasting) if item.status is Status.OPEN and item.promoted is not False],
         handoff=latest_handoff(derived, as_of),
         safety_rules=SAFETY_RULES if settings.guard.safety_rules else (),

@@ -189,3 +189,37 @@ def test_of_a_chain_of_replacements_the_last_that_is_not_dismissed_holds(cortex,
 def test_remember_says_what_it_replaces(workspace):
     printed = [cortexd("remember", f"Staging runs on port {port}.", "-w", workspace).stdout for port in (8443, 9443)]
     assert [text.splitlines()[1:] for text in printed] == [[], ["It replaces f1: Staging runs on port 8443."]]
+
+
+def test_what_one_sentence_gave_twice_is_edited_together_and_dismissed_apart(cortex, workspace):
+    cortex.ingest(script("We decided to always use pnpm from now on."))
+    cortex.edit("d1", reworded := "We always use yarn.")
+    for _ in range(2):
+        assert [one["what"] for one in (*cortex.decisions(), *cortex.rules())] == [reworded] * 2
+        cortex.rebuild()
+    assert "The rule r1 has the same words" in cortexd("dismiss", "d1", "-w", workspace).stdout
+    assert "same words" not in cortexd("dismiss", "r1", "-w", workspace).stdout
+
+
+def test_an_edit_leaves_no_old_value_in_a_subject(cortex):
+    assert "8" in cortex.remember("Dinner is at Ramiro at 8 pm.")["detail"]
+    assert "8" not in cortex.edit("f1", "Dinner is at Ramiro at 9 pm.")["detail"]
+
+
+def test_a_message_is_not_edited(cortex):
+    cortex.ingest(script("hello"))
+    with pytest.raises(CortexError, match="m1 is a message"):
+        cortex.edit("m1", "goodbye")
+
+
+def test_the_last_messages_say_what_has_been_corrected_since(cortex):
+    rule, fact = "From now on always use pnpm", "The staging server runs on port 8443"
+    cortex.ingest(script(f"{rule}.", "> Will do.", f"{fact}.", "> Got it.", session="old"))
+    cortex.dismiss("r1")
+    for port in (9443, 7443):
+        cortex.edit("f1", f"The staging server runs on port {port}.")
+    for text in (cortex.brief(host="claude-code", session="new", as_of=at(minutes=9)), cortex.snapshot()):
+        assert f"{rule} (since dismissed as a rule)." in text
+        assert f"{fact} (since corrected, see [f1])." in text
+    cortex.reinstate("r1")
+    assert "dismissed" not in cortex.snapshot()

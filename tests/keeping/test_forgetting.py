@@ -63,6 +63,23 @@ def test_reading_the_transcript_or_a_copy_again_brings_nothing_back(tmp_path, wo
     assert traces(workspace) == []
 
 
+@pytest.mark.parametrize(
+    ("text", "routed", "written"),
+    [
+        ("We decided on Zolpiquaxine for the insomnia.", {"timestamp": at()}, {"timestamp": at(seconds=1)}),
+        ("Zolpiquaxine", None, {}),
+        ("4711", None, {}),
+    ],
+)
+def test_a_copy_brings_back_neither_a_turn_of_two_routes_nor_a_code(tmp_path, workspace, cortex, text, routed, written):
+    cortex.ingest([{"content": text} | routed] if routed else [])
+    for name in ("chat.jsonl", "copy.jsonl"):
+        append(tmp_path / name, {"content": text} | written)
+    cortexd_json("replay", "chat.jsonl", "-w", workspace)
+    cortex.forget("m1")
+    assert cortexd_json("replay", "copy.jsonl", "-w", workspace)["messages"] == 0
+
+
 def test_what_is_said_again_after_forget_is_new(cortex):
     cortex.ingest([{"content": "We decided on Zolpiquaxine."}])
     cortex.forget("d1")
@@ -350,7 +367,7 @@ def test_a_word_that_only_an_earlier_edit_holds_is_found(cortex, workspace):
     cortex.remember("The vault is in the cellar")
     for text in ("The vault code is zolpiquax", "The vault code is on paper"):
         cortex.edit("f1", text)
-    assert cortex.forget(search="zolpiquax")["passages"] == [{"id": "f1", "text": "The vault code is zolpiquax"}]
+    assert {"id": "f1", "text": "The vault code is zolpiquax"} in cortex.forget(search="zolpiquax")["passages"]
     assert (whats(cortex.facts()), traces(workspace)) == ([("f1", "The vault code is on paper")], [])
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.keeping.test_forgetting import traces
 from tests.memory.test_replacing import NEW_PORT, OLD_PORT, in_force, recalled, say
-from tests.talk import script
+from tests.talk import at, script
 
 RULE, PROMPT = "From now on always use pnpm to install packages.", "Which port does staging use?"
 
@@ -159,3 +159,20 @@ def test_forgetting_the_words_of_an_earlier_edit_reopens_nothing(cortex):
     cortex.edit("c1", "Send the annual report to Anna.")
     cortex.forget(search="Quillon")
     assert cortex.why("c1")["status"] == "closed"
+
+
+def test_to_forget_a_word_that_an_edit_gave_undoes_no_other_correction(cortex):
+    cortex.ingest(script("I'll send the contract to the printer by Friday.", "We decided on Postgres for billing."))
+    for number, topic in enumerate(("invoice export", "receipt layout")):
+        cortex.ingest(script(f"Now about the {topic}.", start=100 + 100 * number, session=topic))
+    first, second = (thread["id"] for thread in cortex.threads(as_of=at(hours=5)))
+    cortex.merge(second, first)
+    for item in ("c1", "d1", first):
+        cortex.edit(item, f"As Kranichfeld asked, item {item}")
+    cortex.close("c1")
+    cortex.dismiss("d1")
+    cortex.forget(search="Kranichfeld")
+    for _ in range(2):
+        assert (cortex.commitments(), cortex.decisions()) == ([], [])
+        assert cortex.why(second)["id"] == first
+        cortex.rebuild()

@@ -96,6 +96,9 @@ def test_each_agent_has_a_page_of_its_own(api, page):
     page.get_by_label("Close t1").click()
     expect(page.locator(".card")).to_have_count(0)
     assert [thread["status"] for thread in api("/v1/threads")] == ["open"]
+    expect(undo := page.get_by_role("button", name="Undo")).to_be_visible()
+    page.get_by_label("Agent").select_option("main")
+    assert undo.count() == 0
 
 
 def test_long_lists_are_paged_and_nothing_is_left_out(api, page):

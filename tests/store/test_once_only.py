@@ -1,3 +1,5 @@
+import pytest
+
 from tests.processes import cortexd_json
 from tests.talk import append, at, script, stored
 
@@ -53,3 +55,36 @@ def test_a_copied_transcript_adds_nothing_but_a_parallel_one_does(tmp_path, work
     append(tmp_path / "parallel.jsonl", {"content": "yes", "timestamp": at(seconds=5)})
     cortexd_json("replay", "a.jsonl", "copy.jsonl", "parallel.jsonl", "-w", workspace)
     assert stored(workspace) == ["yes", "yes"]
+
+
+@pytest.mark.parametrize("prompt_comes_first_by", ["library", "file"])
+def test_a_reply_stays_with_its_prompt_whichever_route_is_faster(cortex, tmp_path, workspace, prompt_comes_first_by):
+    def by_file(*messages):
+        append(tmp_path / "chat.jsonl", *messages)
+        cortexd_json("replay", "chat.jsonl", "-w", workspace)
+
+    def by_library(*messages):
+        cortex.ingest(message | {"session": "gateway"} for message in messages)
+
+    first, second = (by_file, by_library) if prompt_comes_first_by == "file" else (by_library, by_file)
+    talk = script(
+        "Off the record: I have an interview at Xylotherm on Monday.",
+        "> I'll prepare your Xylotherm notes by tomorrow.",
+        "Please write to the landlord.",
+        "> I'll send the letter to the landlord by Friday.",
+    )
+    first(talk[0])
+    second(*talk[:3])
+    first(*talk[1:])
+    second(talk[3])
+    for _ in range(2):
+        assert [one["what"] for one in cortex.commitments()] == ["I'll send the letter to the landlord by Friday."]
+        assert cortex.rebuild() == 4
+    assert len(cortex.forget("m1")["passages"]) == 2
+
+
+def test_a_reply_does_not_follow_its_prompt_to_another_audience(cortex, tmp_path, workspace):
+    cortex.ingest(script("go on please", session="club", chat="group"))
+    append(tmp_path / "chat.jsonl", *script("go on please", "> Your salary is due today.", session="private"))
+    cortexd_json("replay", "chat.jsonl", "-w", workspace)
+    assert [hit.session for hit in cortex.search("salary", kinds="message")] == ["private"]

@@ -4,6 +4,7 @@ from contextlib import closing
 import pytest
 
 from cortexd import Cortex
+from cortexd.settings import Settings
 from tests.talk import at, script
 
 SOON = at(days=1)
@@ -94,3 +95,29 @@ def test_a_groups_session_is_known_without_the_groups_name(cortex):
     for session, is_private in (("club", False), ("own", True), ("new", True)):
         told = cortex.recall("What did we decide about Tom?", session=session, as_of=SOON).text
         assert ("garden party" in told, "February" in told) == (True, is_private)
+
+
+@pytest.mark.parametrize("since", ["reminders", "retention", "forget"])
+def test_a_session_stays_a_groups_though_no_recent_prompt_says_so(workspace, since):
+    with Cortex(workspace, config=Settings(retention={"days": 30} if since == "retention" else {})) as cortex:
+        cortex.ingest(script("We decided on the Harz for the trip.", "> The Harz it is.", **CLUB))
+        cortex.ingest(script("We decided to let Tom go in March.", "> Noted.", start=10, session="private"))
+        if since == "forget":
+            cortex.forget(session="club")
+        if since != "retention":
+            cortex.ingest(script(*(f"> Reminder {n}: training is at six." for n in range(9)), start=20, **CLUB))
+        prompt = "What did we decide about Tom?"
+        assert "let Tom go" in cortex.recall(prompt, session="new", as_of=SOON).text
+        assert "Tom" not in cortex.recall(prompt, session="club", as_of=SOON).text
+        assert "Tom" not in cortex.brief(host="openclaw", session="club", as_of=SOON)
+
+
+@pytest.mark.parametrize("session", ["club", "agent:main:telegram:group:-1001"])
+def test_a_groups_session_gets_what_was_said_there_or_remembered_for_it(cortex, session):
+    cortex.ingest(script("We decided on the Harz for the trip.", session=session, chat="group"))
+    for _ in range(2):
+        assert cortex.remember("The guest network is called Drachenfels.", session=session)["id"] == "f1"
+    cortex.rebuild()
+    assert "Harz" in cortex.recall("What did we decide for the trip?", session=session, as_of=SOON).text
+    assert "Drachenfels" in cortex.recall("What is the guest network called?", session=session).text
+    assert cortex.recall("What is the guest network called?", session="private").text == ""

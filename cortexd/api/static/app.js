@@ -100,7 +100,8 @@ addEventListener("hashchange", refresh);
 addEventListener("corrected", refresh);
 picker.addEventListener("change", () => {
   chosen.agent = picker.value;
-  // Ids and pages belong to one agent.
+  // Ids and pages belong to one agent, and so does an offer to undo.
+  document.querySelector("#toast").replaceChildren();
   location.hash = `#/${place().name === "item" ? "now" : place().name}`;
   connect();
   refresh();
