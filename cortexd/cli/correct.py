@@ -100,7 +100,8 @@ def dismiss(
     with open_cortex(workspace, agent, config) as cortex:
         _show(item := cortex.dismiss(item_id), as_json)
         for hit in () if as_json else cortex.search(item["text"], kinds=LASTING):
-            if (hit.text, hit.status) == (item["text"], Status.OPEN):
+            shorter, longer = sorted((text.casefold().rstrip(".") for text in (hit.text, item["text"])), key=len)
+            if hit.status == Status.OPEN and shorter in longer:
                 print(terminal(f"The {hit.kind} {hit.id} has the same words, and stays in force."))
 
 

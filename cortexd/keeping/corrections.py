@@ -18,6 +18,7 @@ from cortexd.store.derived import as_item
 from cortexd.store.index import Filter
 from cortexd.text.clean import clean_text
 from cortexd.text.timestamps import parse_timestamp
+from cortexd.text.values import values_in
 from cortexd.views.hosted import audience_of
 from cortexd.workspace import Workspace
 
@@ -42,10 +43,14 @@ def find_item(workspace: Workspace, item_id: str, *, follow: bool = True) -> Ite
 
 
 def twins_of(workspace: Workspace, item: Item) -> list[Item]:
-    """One sentence can give a decision, a rule and a fact. The caller holds a transaction."""
+    """One sentence can give a decision, a rule and a fact. These say what the item does, and no more."""
+
+    def gist(text: str) -> set[str]:
+        return {*workspace.detector().lexicon.terms(text), *values_in(text)} or {text}
+
     beside = workspace.derived.made_at(item.sources[0]) if item.kind in LASTING else ()
     in_force = (one for one in beside if one.kind in LASTING and one.status is Status.OPEN)
-    return [one for one in in_force if one.id != item.id and one.text == item.text]
+    return [one for one in in_force if one.kind is not item.kind and gist(one.text) == gist(item.text)]
 
 
 def message_position(workspace: Workspace, name: str) -> int | None:

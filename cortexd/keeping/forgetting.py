@@ -124,6 +124,7 @@ class Forgetting:
         plan = Plan(held=set(workspace.derived.attempts.held(everything=True)))
         plan.copies = list(_copies(workspace))
         self._plan, items = plan, workspace.derived.everything()
+        self._findings = FindingsLeft(workspace, plan)
         self._aged = aged = AgedItems(workspace, plan, target.search)
         if target.everything or target.session:
             self._wipe(workspace.erasure.positions(target.session or None))
@@ -324,7 +325,7 @@ class Forgetting:
 
     def _scrubbed_data(self, event: Event) -> dict[str, Any]:
         if event.type is EventType.FINDINGS:
-            return event.data | {"findings": FindingsLeft(self._workspace, self._plan).of(event.data["findings"])}
+            return event.data | {"findings": self._findings.of(event.data["findings"], event.data["upto"])}
         return {name: self._scrubbed_json(value) if name in _WORDY else value for name, value in event.data.items()}
 
     def _scrubbed_json(self, value: Any) -> Any:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass
 from itertools import takewhile
 
+from cortexd.agents.scope import is_for_elsewhere
 from cortexd.detect.detector import Detector
 from cortexd.llm.prompt import Prompt, Said, write_prompt
 from cortexd.memory.dialogue import Dialogue
@@ -32,6 +33,10 @@ class Job:
     upto: int
     prompt: Prompt
     erasures: int
+
+    def is_outdated(self, workspace: Workspace) -> bool:
+        """Whether its prompt may hold what has been erased since. The caller holds a transaction."""
+        return workspace.journal.counter("erasures") != self.erasures
 
 
 @dataclass(slots=True)
@@ -74,14 +79,15 @@ def plan(workspace: Workspace, settings: Settings, detector: Detector, busy: set
 
 def store(workspace: Workspace, job: Job, findings: list[Finding], model: str) -> None:
     """Findings, their effects and the backlog's new position commit together."""
-    data = {"model": model, "upto": job.upto, "findings": list(map(asdict, findings))}
     # Dated as the last message read, so that stored state does not depend on when the answer came.
     at, session = job.prompt.messages[-1].event.at, job.stretch.session
-    event = Event(EventType.FINDINGS, session=session, id=str(job.upto), at=at, data=data, feed="llm")
     with workspace.writing() as memory:
-        if workspace.journal.counter("erasures") != job.erasures:
+        if job.is_outdated(workspace):
             return  # the answer may hold what has been forgotten since, so the batch is read again
-        if workspace.backlog.advance(job.stretch, job.upto) and findings:
+        kept = [asdict(finding) for finding in findings if not workspace.journal.is_dismissed(finding.seq)]
+        if workspace.backlog.advance(job.stretch, job.upto) and kept:
+            data = {"model": model, "upto": job.upto, "findings": kept}
+            event = Event(EventType.FINDINGS, session=session, id=str(job.upto), at=at, data=data, feed="llm")
             for seq, stored in workspace.journal.append(Batch("llm", ""), [event]):
                 memory.apply(seq, stored)
 
@@ -99,7 +105,7 @@ def _job(
         return None
     said, earlier = ([Said(seq, e, _prose(sentences)) for seq, e, sentences in part] for part in (read, context))
     tokens = detector.tokenizer.telling(" ".join(one.prose for one in said))
-    notes = _notes(workspace, stretch.session, audience, {seq for seq, _ in batch}, tokens)
+    notes = _notes(workspace, batch[-1][1], {seq for seq, _ in batch}, tokens)
     prompt = write_prompt(settings.llm, settings.zone, said, earlier, notes, min(stretch.failures, 3))
     return Job(stretch, prompt.messages[-1].seq, prompt, workspace.journal.counter("erasures"))
 
@@ -124,12 +130,12 @@ def _prose(sentences: list[Sentence]) -> str:
     return redact(" ".join(parts))
 
 
-def _notes(workspace: Workspace, session: str, audience: str, batch: set[int], tokens: set[str]) -> list[Item]:
+def _notes(workspace: Workspace, said: Event, batch: set[int], tokens: set[str]) -> list[Item]:
     """What the patterns made of this batch, then what it may change: the session's items, and those of its words.
 
     The model can replace only what it is shown, and a change often shares no word with it. So the latest fill up.
     """
-    derived, last = workspace.derived, max(batch)
+    derived, last, session, audience = workspace.derived, max(batch), said.session, said.audience
     recent = Dialogue.from_json(derived.dialogue(session) or {}).recent
     threads = list(filter(None, map(derived.item, recent)))
     linked = filter(None, (derived.item(link) for thread in threads[:3] for link in thread.links[-8:]))
@@ -140,7 +146,8 @@ def _notes(workspace: Workspace, session: str, audience: str, batch: set[int], t
     for item in {item.id: item for item in (*threads, *linked, *latest, *(item for item, _ in named))}.values():
         is_of_batch, is_near = not batch.isdisjoint(item.sources), item.id in recent or item.thread in recent[:1]
         is_standing = item.status is Status.OPEN or (is_of_batch and item.status is Status.CLOSED)
-        if is_standing and item.audience == audience and item.sources[0] <= last:
+        is_here = is_of_batch or not is_for_elsewhere(item, session, said.cwd, derived)
+        if is_standing and is_here and item.audience == audience and item.sources[0] <= last:
             ranked.append((10 * is_of_batch + is_near + fit.get(item.id, 0), item.updated, item))
     return [item for *_, item in sorted(ranked, key=lambda entry: entry[:2], reverse=True)[:_NOTES_SHOWN]]
 

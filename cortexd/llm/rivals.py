@@ -8,11 +8,12 @@ import heapq
 from dataclasses import dataclass
 from typing import Any
 
+from cortexd.agents.scope import is_for_elsewhere
 from cortexd.detect.detector import Detector
 from cortexd.llm.batches import Job, named_by
 from cortexd.llm.prompt import Prompt, write_comparison
 from cortexd.memory import matching
-from cortexd.model.events import USER
+from cortexd.model.events import USER, Event
 from cortexd.model.findings import STATEMENTS, Finding
 from cortexd.model.items import LASTING, Item, Status
 from cortexd.settings.schema import Llm
@@ -41,15 +42,18 @@ class Comparison:
 def comparison(
     workspace: Workspace, settings: Llm, detector: Detector, job: Job, findings: list[Finding]
 ) -> Comparison | None:
-    """None if no such note is left."""
+    """None if no such note is left, or if something has been erased since the first call."""
     persons = {said.seq: said for said in job.prompt.messages if said.event.role == USER}
     tied: list[tuple[float, Finding, Item]] = []
     with workspace.reading():
+        if job.is_outdated(workspace):
+            return None
         for new in (one for one in findings if one.sort in STATEMENTS and one.seq in persons and not one.target):
-            audience, words = persons[new.seq].event.audience, f"{new.text or new.quote} {new.hints}"
-            named = (item for item, _ in named_by(workspace.index.within(audience), detector.tokenizer.telling(words)))
-            unseen = (old for old in named if old.id not in job.prompt.notes and _could_be_replaced(old, new, audience))
-            ties = ((matching.tie(detector.lexicon, words, old), new, old) for old in unseen)
+            said, words = persons[new.seq].event, f"{new.text or new.quote} {new.hints}"
+            named = named_by(workspace.index.within(said.audience), detector.tokenizer.telling(words))
+            unseen = (old for old, _ in named if old.id not in job.prompt.notes and _could_be_replaced(old, new, said))
+            here = (old for old in unseen if not is_for_elsewhere(old, said.session, said.cwd, workspace.derived))
+            ties = ((matching.tie(detector.lexicon, words, old), new, old) for old in here)
             tied += heapq.nlargest(_PER_FINDING, ties, key=lambda entry: entry[0])
     best = heapq.nlargest(_PAIRS, tied, key=lambda entry: entry[0])
     pairs = [(new, old) for tie, new, old in best if tie >= matching.ONE_MATTER]
@@ -61,5 +65,6 @@ def _around(quote: str, prose: str) -> str:
     return prose[max(prose.find(quote) - _LEAD_UP_CHARS, 0) :]
 
 
-def _could_be_replaced(old: Item, new: Finding, audience: str) -> bool:
-    return old.kind in LASTING and old.status is Status.OPEN and old.audience == audience and old.sources[0] < new.seq
+def _could_be_replaced(old: Item, new: Finding, said: Event) -> bool:
+    is_in_force = old.kind in LASTING and old.status is Status.OPEN
+    return is_in_force and old.audience == said.audience and old.sources[0] < new.seq

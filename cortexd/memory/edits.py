@@ -78,7 +78,10 @@ def _edit(turn: Turn, item: Item) -> Item:
     changes = turn.event.data["changes"]
     pinned = [name for name in _PINNABLE if changes.get(name, name in item.pinned)]
     is_cut_from_the_text = item.kind is Kind.FACT and "detail" not in pinned and _holds_its_subject(turn, item)
-    item = Item.from_json(item._asdict() | changes)
+    before, after = (set(turn.lexicon.terms(text)) for text in (item.text, changes.get("text", item.text)))
+    # A model's hints were for the old words.
+    is_of_its_matter = before <= after or 2 * len(before & after) >= max(len(before), len(after))
+    item = Item.from_json(item._asdict() | changes | {"hints": item.hints * is_of_its_matter})
     if "text" in changes and is_cut_from_the_text and not _holds_its_subject(turn, item):
         stating = next((s for s in turn.detector.analyse(item.text, USER).sentences if s.does(Act.FACT)), None)
         item = item._replace(detail=facts.describe(turn.lexicon, item.text, stating)["detail"])

@@ -13,7 +13,7 @@ from cortexd.memory.decisions import NEGATIVE
 from cortexd.memory.quotation import settles
 from cortexd.memory.turn import Turn, higher, impact
 from cortexd.model.events import USER
-from cortexd.model.findings import Finding, Sort
+from cortexd.model.findings import STATEMENTS, Finding, Sort
 from cortexd.model.items import (
     BY_ITS_WORDING,
     BY_THE_MODEL,
@@ -55,7 +55,15 @@ class Adoption:
             Sort.CLOSURE: self._closure,
             Sort.MOOD: self._mood,
         }
-        steps[self._finding.sort](sentence)
+        if not (self._finding.sort in STATEMENTS and self._was_corrected(sentence)):
+            steps[self._finding.sort](sentence)
+
+    def _was_corrected(self, sentence: Sentence) -> bool:
+        """Whether a person has dismissed or reworded what the patterns made of that sentence, under whatever kind."""
+        notes, seq = self._turn.notes, self._turn.seq
+        made = (item for kind in LASTING for item in notes.resting_on(kind, seq))
+        corrected = (item for item in made if item.status is Status.DISMISSED or "text" in item.pinned)
+        return any(notes.archive.anchor(item.id) == (seq, sentence.index) for item in corrected)
 
     def _thread(self, sentence: Sentence) -> None:
         turn, finding = self._turn, self._finding
@@ -244,7 +252,11 @@ class Adoption:
             is_old = but and (item.id == but.id or (item.superseded_by and item.sources[0] < turn.seq - 1))
             if not self._is_visible(item) or is_old or self._has_just_replaced(item):
                 continue
-            if kind in LASTING and item.sources[0] < turn.seq - 1 and self._adds_to(item):
+            # The patterns keep a whole sentence, but each of the model's findings only its own part.
+            is_apart = item.sources[0] < turn.seq - 1 or (item.sources[0], item.made_by) == (turn.seq, BY_THE_MODEL)
+            if kind in LASTING and is_apart and self._adds_to(item):
+                continue
+            if item.place not in ("", turn.event.cwd, turn.event.session) and abs(item.sources[0] - turn.seq) > 1:
                 continue
             own = item.subject if kind is Kind.THREAD else item.terms
             common = matching.shared(turn.lexicon, terms, own)
@@ -289,8 +301,9 @@ class Adoption:
     def _yield_to_newer(self, item: Item) -> None:
         """What was settled later on the same matter, while the model was reading, stands in its place."""
         turn = self._turn
-        for newer in turn.notes.latest(item.kind, 50):
-            if newer.sources[0] > turn.seq and newer.status is Status.OPEN and self._is_visible(newer):
+        for newer in (*turn.notes.latest(item.kind, 50), *turn.notes.sharing(item.kind, item.terms, item.audience, 8)):
+            is_later = newer.sources[0] > turn.seq or (turn.is_older_than(newer) and newer.created > item.created)
+            if is_later and newer.status is Status.OPEN and self._is_visible(newer):
                 is_beside = newer.thread == item.thread != ""
                 common = matching.shared(turn.lexicon, item.terms, newer.terms)
                 passed_over = matching.shared(turn.lexicon, item.terms, newer.context)

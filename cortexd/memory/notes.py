@@ -61,6 +61,9 @@ class Archive(Protocol):
     def name(self, kind: Kind, seq: int, position: int, wish: str = "") -> str:
         """The id that belongs to this place in the journal."""
 
+    def anchor(self, item_id: str) -> tuple[int, int] | None:
+        """The place in the journal that an id belongs to."""
+
     def named_at(self, kind: Kind, seq: int) -> list[str]:
         """The ids that belong to an event, whether or not an item bears them now."""
 

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from cortexd.agents.scope import is_for_elsewhere
 from cortexd.detect.detector import Detector
 from cortexd.model.events import USER
-from cortexd.model.items import BY_ITS_WORDING, Item, Kind, Scope, Status
+from cortexd.model.items import BY_ITS_WORDING, Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.model.times import DAY
 from cortexd.store.derived import Derived
@@ -15,7 +16,6 @@ from cortexd.turn import contrast
 from cortexd.turn.candidates import Candidate
 from cortexd.turn.overriding import overrides
 from cortexd.turn.revision import sentences_naming
-from cortexd.turn.scope import are_one_project
 from cortexd.workspace import Workspace
 
 
@@ -106,10 +106,8 @@ def judge(candidate: Candidate, occasion: Occasion, workspace: Workspace) -> tup
 def _out_of_scope(item: Item, occasion: Occasion, derived: Derived) -> str:
     if occasion.group and item.audience != occasion.group:
         return "it was not said in this group"
-    if item.scope is Scope.SESSION and item.place != occasion.session:
-        return "it holds for another session"
-    if item.scope is Scope.PROJECT and occasion.cwd and not are_one_project(item.place, occasion.cwd, derived):
-        return "it holds for another project"
+    if is_for_elsewhere(item, occasion.session, occasion.cwd, derived):
+        return f"it holds for another {item.scope}"
     return ""
 
 

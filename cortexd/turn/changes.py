@@ -7,6 +7,7 @@ the same thing, and give it another value of the same sort.
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from cortexd.agents.scope import are_one_project, covers
 from cortexd.model.items import LASTING, SHOWN, Item, Kind, Scope, Status
 from cortexd.model.signals import Sentence
 from cortexd.store.index import Index, text_row
@@ -20,7 +21,6 @@ from cortexd.turn.quotes import Quotes
 from cortexd.turn.relevance import Scale
 from cortexd.turn.revision import sentences_naming
 from cortexd.turn.rivals import Rivals
-from cortexd.turn.scope import are_one_project, covers
 from cortexd.turn.since import Since
 from cortexd.turn.snapshot import sigmoid
 from cortexd.turn.standing import CHANGING, Effect, effect_of, takes_it_back

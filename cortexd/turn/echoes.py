@@ -6,11 +6,11 @@ People repeat themselves, and only one of those times is the item. The others mu
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from cortexd.agents.scope import covers
 from cortexd.model.items import LASTING, Item, Status
 from cortexd.store.derived import Derived
 from cortexd.text.lexicon import Lexicon
 from cortexd.text.variation import variation
-from cortexd.turn.scope import covers
 
 _MOST = 0.75
 

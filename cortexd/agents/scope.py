@@ -14,6 +14,13 @@ def are_one_project(folder: str, other: str, derived: Derived) -> bool:
     return derived.is_of_a_project() and not (os.path.isdir(folder) and os.path.isdir(other))
 
 
+def is_for_elsewhere(item: Item, session: str, cwd: str, derived: Derived) -> bool:
+    """Whether it holds only for another session, or another project."""
+    if item.scope is Scope.SESSION:
+        return item.place != session
+    return item.scope is Scope.PROJECT and bool(cwd) and not are_one_project(item.place, cwd, derived)
+
+
 def covers(item: Item, other: Item, derived: Derived) -> bool:
     """Whether it holds wherever the other does."""
     is_of_a_project = item.scope is other.scope is Scope.PROJECT
