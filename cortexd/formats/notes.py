@@ -31,8 +31,8 @@ FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.S)
 _CLOCK = re.compile(r"\[?\d\d?:\d\d\]?[ :–—-]+")
 OF_AN_ITEM = re.compile(r"\[[tdwcrfgm]\d+\] ")
 """How cortexd starts an entry. It stays cortexd's when it is copied, or when the marks around it are lost."""
-BESIDE = "\n\n"
-"""Between the headings of a line that stands in several places."""
+COPIED = "+"
+"""Ends the key of a daily note's line in its copy in MEMORY.md."""
 _LINE_CHARS, _HEADING_CHARS = 1000, 200
 _SHORT_WORDS = 2
 

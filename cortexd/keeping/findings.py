@@ -10,7 +10,7 @@ from typing import Any
 from cortexd.keeping import traces
 from cortexd.keeping.plan import Plan
 from cortexd.model.events import EventType
-from cortexd.model.findings import STATEMENTS, Sort
+from cortexd.model.findings import STATEMENTS
 from cortexd.model.items import MESSAGE, Item, Status
 from cortexd.store.erasure import without
 from cortexd.workspace import Workspace
@@ -72,8 +72,7 @@ class FindingsLeft:
             name for name in _WORDING if gone and not gone.isdisjoint(self._detector.lexicon.terms(finding[name]))
         ]
         self._plan.words += [("model", finding[name]) for name in tainted]
-        needs_its_text = finding["sort"] in (Sort.WAIT, Sort.COMMITMENT, Sort.THREAD) and "text" in tainted
-        return finding | dict.fromkeys(tainted, "") | ({"text": finding["quote"]} if needs_its_text else {})
+        return finding | dict.fromkeys(tainted, "")
 
     @cached_property
     def _said_only_there(self) -> dict[int, list[tuple[int, set[str]]]]:

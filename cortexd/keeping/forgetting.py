@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cortexd import disk
+from cortexd.formats.notes import COPIED
 from cortexd.keeping import traces
 from cortexd.keeping.aged import AgedItems
 from cortexd.keeping.corrections import find_item, journal_edit, message_position
@@ -167,6 +168,7 @@ class Forgetting:
                 if heading := data.get("heading", "") != event.data.get("heading", "") and event.data["heading"]:
                     plan.headings[event.data["file"]] = heading
         self._take_what_is_held()
+        self._take_copied_lines()
         plan.items |= {item.id: item for item in items if self._origin(item) in plan.wipes}
         plan.words += aged.summaries()
         noted = {event.text for event in plan.wipes.values() if event.type is EventType.NOTE}
@@ -205,6 +207,15 @@ class Forgetting:
                 plan.cuts = {place: cut for place, cut in plan.cuts.items() if place not in whole}
                 plan.scrubs.pop(seq, None)
 
+    def _take_copied_lines(self) -> None:
+        """A line of a daily note and its copy in MEMORY.md go together."""
+        plan, journal = self._plan, self._workspace.journal
+        lines = (one.data["line"].removesuffix(COPIED) for one in plan.wipes.values() if one.type is EventType.NOTE)
+        for seq, note in filter(None, [journal.note(line + end) for line in lines for end in ("", COPIED)]):
+            if note.type is EventType.NOTE:
+                plan.wipes[seq] = note
+                plan.scrubs.pop(seq, None)
+
     def _origin(self, item: Item) -> int:
         """The event that gave it its wording. After a merge, that need not be its first source."""
         place = self._workspace.derived.anchor(item.id) if item.edited else None
@@ -224,7 +235,7 @@ class Forgetting:
         cut = {
             term for text, spans in plan.cuts.values() for term in set(terms(text)) - set(terms(without(text, spans)))
         }
-        for item in (after[new] for new in sorted(after.keys() - (before.keys() - plan.items.keys()))):
+        for item in (after[new] for new in sorted(after.keys() - (before.keys() - {self._target.id}))):
             replaced = [old.id for old in self._workspace.derived.replaced_by(item)]
             journal_edit(self._workspace, memory, {"action": "dismiss", "item": copy_of(item), "replaced": replaced})
         for item in (before[lost] for lost in sorted(before.keys() - after.keys() - plan.items.keys())):

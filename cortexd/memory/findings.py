@@ -256,7 +256,8 @@ class Adoption:
             is_apart = item.sources[0] < turn.seq - 1 or (item.sources[0], item.made_by) == (turn.seq, BY_THE_MODEL)
             if kind in LASTING and is_apart and self._adds_to(item):
                 continue
-            if item.place not in ("", turn.event.cwd, turn.event.session) and abs(item.sources[0] - turn.seq) > 1:
+            is_elsewhere = item.place not in ("", turn.event.cwd, turn.event.session)
+            if is_elsewhere and item.status is not Status.DISMISSED and abs(item.sources[0] - turn.seq) > 1:
                 continue
             own = item.subject if kind is Kind.THREAD else item.terms
             common = matching.shared(turn.lexicon, terms, own)
@@ -301,9 +302,12 @@ class Adoption:
     def _yield_to_newer(self, item: Item) -> None:
         """What was settled later on the same matter, while the model was reading, stands in its place."""
         turn = self._turn
-        for newer in (*turn.notes.latest(item.kind, 50), *turn.notes.sharing(item.kind, item.terms, item.audience, 8)):
-            is_later = newer.sources[0] > turn.seq or (turn.is_older_than(newer) and newer.created > item.created)
-            if is_later and newer.status is Status.OPEN and self._is_visible(newer):
+        later = [one for one in turn.notes.latest(item.kind, 50) if one.sources[0] > turn.seq]
+        # Only facts are compared closely enough to look through all of history.
+        akin = turn.notes.sharing(item.kind, item.terms, item.audience, 8) if item.kind is Kind.FACT else ()
+        later += (one for one in akin if one.created > item.created and turn.is_older_than(one))
+        for newer in later:
+            if newer.status is Status.OPEN and self._is_visible(newer):
                 is_beside = newer.thread == item.thread != ""
                 common = matching.shared(turn.lexicon, item.terms, newer.terms)
                 passed_over = matching.shared(turn.lexicon, item.terms, newer.context)

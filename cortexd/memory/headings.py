@@ -1,7 +1,6 @@
 """What the headings and entries above a line of the notes add to it: whose it is, and whether it is forbidden."""
 
 from cortexd.detect.detector import NOTE, Detector
-from cortexd.formats.notes import BESIDE
 from cortexd.memory.turn import Turn
 from cortexd.model.events import Event
 from cortexd.model.items import IMPORTED, TEXT_CHARS, Item
@@ -17,17 +16,12 @@ def owner(event: Event, detector: Detector) -> str:
 
     An imported entry has its subject in the place of a heading.
     """
+    lexicon, own = detector.lexicon, set(detector.lexicon.terms(event.text))
     if event.data.get("by") == IMPORTED:
         return _named_by_its_subject(event, detector)
-    names = (_named_above(event, place, detector) for place in event.data.get("heading", "").split(BESIDE))
-    return "; ".join(dict.fromkeys(filter(None, names)))
-
-
-def _named_above(event: Event, heading: str, detector: Detector) -> str:
-    lexicon, own = detector.lexicon, set(detector.lexicon.terms(event.text))
     # A daily note's longer headings mostly tell what was being done.
     longest = _LONGEST_NAME if event.data.get("lasting") else 1
-    above = (detector.analyse(line, NOTE) for line in heading.splitlines())
+    above = (detector.analyse(line, NOTE) for line in event.data.get("heading", "").splitlines())
     titles = (title for line in above for title in line.sentences if title.text.count(" ") < longest)
     names = [title for title in titles if not own.issuperset(title.terms) and not title.does(Act.FILED, Act.NEGATION)]
     names = [title for title in names if not any(map(lexicon.is_a_value, title.terms))]
@@ -42,18 +36,6 @@ def _named_by_its_subject(entry: Event, detector: Detector) -> str:
     signals = (sentence.signals.get(Act.FACT) for sentence in detector.analyse(entry.text, NOTE).sentences)
     has_its_own = set(terms(name)) <= set(terms(entry.text)) or any(one and terms(one.subject) for one in signals)
     return name if name[:1].isupper() and not has_its_own else ""
-
-
-def refile(turn: Turn, fact: Item, first: Event) -> None:
-    """Its line, which was `first` stored from elsewhere, has come to stand under other headings of MEMORY.md.
-
-    A daily note that said whose it is still says so.
-    """
-    name = owner(turn.event, turn.detector)
-    if not name or "detail" in fact.pinned or (not first.data["lasting"] and owner(first, turn.detector)):
-        return
-    subject = fact.detail.partition(": ")[2] if fact.owner else fact.detail
-    turn.notes.put(fact._replace(detail=f"{name}: {subject}", context=turn.lexicon.terms(name)))
 
 
 def differ(one: tuple[str, ...], other: tuple[str, ...]) -> bool:

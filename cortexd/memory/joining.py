@@ -49,8 +49,7 @@ def _is_anothers(turn: Turn, item: Item) -> bool:
         return True
     both = event, turn.notes.archive.event(item.sources[0])
     is_one_name_forgotten = len({GAP in one.data.get("subject", "") for one in both}) > 1
-    names = headings.owner(event, turn.detector), item.owner or headings.owner(both[1], turn.detector)
-    owners = map(lexicon.terms, names)
+    owners = (lexicon.terms(headings.owner(one, turn.detector)) for one in both)
     return item.status is not Status.DISMISSED and (is_one_name_forgotten or headings.differ(*owners))
 
 

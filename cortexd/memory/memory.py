@@ -31,6 +31,7 @@ RELEASE = "release"
 _SAME_RUN = HOUR
 _REPLIES_KEPT = 3
 _OUTSIDE_CONVERSATION = (EventType.EDIT, EventType.REMEMBER, EventType.NOTE, EventType.NOTES_CHANGED)
+_NAMED = (Sort.THREAD, Sort.WAIT, Sort.COMMITMENT)
 _ACTIVITY = OUTSIDE_TYPES | {EventType.IMPORT, EventType.NARRATION}
 SNAPSHOT_REASONS = {
     EventType.BEFORE_COMPACTION: "compaction",
@@ -210,6 +211,10 @@ class Memory:
             if sentence := quoted_sentence(finding, turn.analysis, turn.lexicon, analyse):
                 if finding.sort in STATEMENTS and not finding.text:
                     finding = replace(finding, text=sentence.text)
+                elif (
+                    not finding.text and finding.sort in _NAMED and not (finding.sort is Sort.THREAD and finding.target)
+                ):
+                    finding = replace(finding, text=finding.quote)  # its wording has been forgotten
                 Adoption(turn, finding, number, event.data["upto"], self.overview).apply(sentence)
         if before:
             before.items, before.later = list(notes.undo.values()), [*before.later, seq]
@@ -222,22 +227,18 @@ class Memory:
         return is_of_held_text or screening.checked(self._detector.scanner, wording, by_agent=True).is_flagged
 
     def _amend(self, seq: int, event: Event) -> None:
-        turn, self.notes.amending = self._statement(seq, event), seq
+        tools = self.notes, self._detector, self._scorer, self._settings
+        turn = Turn(seq, event, Dialogue(), *tools, self._detector.analyse(event.text, NOTE))
+        self.notes.amending = seq
         if event.type is EventType.EDIT:
             edits.apply(turn)
         elif event.type is EventType.REMEMBER:
             statements.remember(turn)
         elif event.type is EventType.NOTE:
-            statements.read_note(turn)
-        elif "line" not in event.data:
+            statements.read_note(turn, self._detector.analyse(event.data["heading"], NOTE))
+        else:
             statements.follow_notes(turn)
-        elif (stored := self.notes.archive.note(event.data["line"])) and _is_readable(first := stored[1]):
-            statements.read_in_its_place(self._statement(stored[0], replace(first, data=event.data)), first)
         self.notes.amending = 0
-
-    def _statement(self, seq: int, event: Event) -> Turn:
-        tools = self.notes, self._detector, self._scorer, self._settings
-        return Turn(seq, event, Dialogue(), *tools, self._detector.analyse(event.text, NOTE))
 
     def _apply_again(self, before: Before) -> None:
         for seq in before.later:
@@ -260,10 +261,6 @@ class Memory:
         if session not in self.dialogues:
             self.dialogues[session] = Dialogue.from_json(self.notes.archive.dialogue(session) or {})
         return self.dialogues[session]
-
-
-def _is_readable(note: Event) -> bool:
-    return note.type is EventType.NOTE and not note.is_quarantined
 
 
 def _note_speaker(turn: Turn) -> None:

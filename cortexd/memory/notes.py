@@ -46,9 +46,6 @@ class Archive(Protocol):
 
     def from_notes(self) -> list[Item]: ...
 
-    def note(self, line: str) -> tuple[int, Event] | None:
-        """The event of a line in the notes, and its position."""
-
     def dialogue(self, session: str) -> dict[str, Any] | None: ...
 
     def event(self, seq: int) -> Event: ...

@@ -14,8 +14,8 @@ from cortexd.text.prose import pasted_spans
 
 log = logging.getLogger(__name__)
 
-_OWNER, _PASTE, _GUEST, _ASSISTANT, _NOTE = "owner", "paste", "guest", "assistant", "note"
-_SOURCES = {EventType.NOTE: _NOTE, EventType.IMPORT: "import"}
+_OWNER, _PASTE, _GUEST, _ASSISTANT = "owner", "paste", "guest", "assistant"
+_SOURCES = {EventType.NOTE: "note", EventType.IMPORT: "import"}
 _SHORTEST_PASTE = 16
 
 
@@ -70,7 +70,7 @@ def _source(event: Event) -> str:
         return _OWNER if is_owner else _GUEST
     if event.type in (EventType.MESSAGE, EventType.REMEMBER):
         return "" if event.role == USER else _ASSISTANT
-    return _NOTE if "heading" in event.data and event.type is EventType.NOTES_CHANGED else _SOURCES.get(event.type, "")
+    return _SOURCES.get(event.type, "")
 
 
 def _flagged_pastes(text: str, scanner: Scanner) -> dict[tuple[int, int], Scan]:

@@ -8,14 +8,13 @@ from collections.abc import Set
 from contextlib import suppress
 from datetime import date
 
-from cortexd.detect.detector import NOTE
-from cortexd.formats.notes import topic_of
+from cortexd.formats.notes import COPIED, topic_of
 from cortexd.memory import facts, headings, joining, matching, replacing
 from cortexd.memory.decisions import NEGATIVE
 from cortexd.memory.turn import Turn, impact
-from cortexd.model.events import Event, EventType
+from cortexd.model.events import EventType
 from cortexd.model.items import FROM_A_NOTE, IMPORTED, Item, Kind, Scope, Status
-from cortexd.model.signals import Act
+from cortexd.model.signals import Act, Analysis
 from cortexd.model.times import day, end_of
 from cortexd.text.lexicon import Lexicon
 
@@ -41,9 +40,11 @@ def remember(turn: Turn) -> None:
     replacing.follow_through(turn)
 
 
-def read_note(turn: Turn) -> None:
+def read_note(turn: Turn, heading: Analysis) -> None:
+    """`turn` holds the line, and `heading` what it stands under."""
     line, lead = turn.event.data["line"], turn.sentences[:1]
-    heading = turn.detector.analyse(turn.event.data["heading"], NOTE)
+    if line.endswith(COPIED) and turn.notes.of_line(line.removesuffix(COPIED)):
+        return
     labels = (sentence.sort_of(Act.FILED) for sentence in (*lead, *heading.sentences))
     filed = next(filter(None, labels), "")
     if not lead or filed == "task" or lead[0].text.endswith(("?", ":")) or not _says_enough(turn, filed):
@@ -68,14 +69,6 @@ def read_note(turn: Turn) -> None:
     else:
         fields = {"detail": "lesson"} if kind is Kind.RULE else {}
         _create(turn, kind, FROM_A_NOTE, confidence=_NOTE_CONFIDENCE, lines=(line,), **fields)
-
-
-def read_in_its_place(turn: Turn, first: Event) -> None:
-    """A line that was `first` stored from elsewhere has been copied to MEMORY.md, or moved within it."""
-    if (item := turn.notes.of_line(turn.event.data["line"])) is None:
-        read_note(turn)
-    elif item.kind is Kind.FACT and item.made_by == FROM_A_NOTE:
-        headings.refile(turn, item, first)
 
 
 def _says_enough(turn: Turn, filed: str) -> bool:

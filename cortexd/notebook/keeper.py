@@ -16,6 +16,7 @@ from cortexd.asking import Asker
 from cortexd.files import Files
 from cortexd.model import times
 from cortexd.model.errors import CortexError
+from cortexd.model.items import Kind
 from cortexd.notebook import daily, promotion, working
 from cortexd.notebook.jobs import find_jobs
 from cortexd.notebook.pending import find_pending
@@ -151,8 +152,10 @@ class Notebook:
             found[daily.name_of(day)] = account, str(day) * bool(is_wanted)
         if _has_forgotten(workspace):
             return found | {name: (render(day), "") for day, name in self._other_logs(found, editor)}
-        ids = {item_id for item_id, *_ in journal.corrected(after=journal.counter(_HEAD))}
-        begun = {self._today(item.created) for item in map(workspace.derived.item, ids) if item}
+        corrected = (workspace.derived.item(name) for name, *_ in journal.corrected(after=journal.counter(_HEAD)))
+        # A thread's entries tell where it stood on each day, which could not be written again.
+        items = [item for item in corrected if item and item.kind is not Kind.THREAD]
+        ids, begun = {item.id for item in items}, {self._today(item.created) for item in items}
         for day, name in self._other_logs(found, editor) if ids else ():
             written = editor.own_lines(name)
             may_name_them = day in begun or daily.names_any(ids, *written)

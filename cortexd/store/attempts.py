@@ -58,8 +58,7 @@ class Attempts:
 
     def held(self, *, everything: bool = False) -> dict[int, Attempt]:
         """By position. Only `everything` includes replies, and lines that have left the notes."""
-        line = "context ->> '$.data.line'"
-        is_there = f"{line} is null or exists (select 1 from note_file where instr(lines, {line}))"
+        is_there = "type != 'note' or exists (select 1 from note_file where instr(lines, context ->> '$.data.line'))"
         query = (
             f"select position, {_FIELDS}, held from {_ONCE_HELD} and released is null"
             f" and (? or (attempt.source != ? and ({is_there}))) order by position"

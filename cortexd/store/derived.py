@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from cortexd.memory import notes
 from cortexd.model.attempts import Attempt
-from cortexd.model.events import USER, Event, EventType
+from cortexd.model.events import USER, Event
 from cortexd.model.items import LASTING, MESSAGE, PRIORITIES, Item, Kind, Overview, Status
 from cortexd.model.precedence import giving_way
 from cortexd.store.attempts import Attempts
@@ -80,9 +80,6 @@ class Derived:
 
     def from_notes(self) -> list[Item]:
         return self._items("""kind in ('fact', 'decision', 'rule') and instr(body, '"lines')""")
-
-    def note(self, line: str) -> tuple[int, Event] | None:
-        return self.journal.note_event(EventType.NOTE, line)
 
     def latest(self, item: Item) -> Item:
         """The end of the chain of its replacements, as far as its audience has heard of them."""

@@ -11,7 +11,7 @@ from cortexd.model.items import Item
 from cortexd.store.derived import CHECKPOINT
 
 _TELLING_WORDS = 3
-_A_CODE = re.compile(r"\S{10}|(?=\S{0,3}\d)\S{4}")
+_A_CODE = re.compile(r"(?=\S{0,3}\d)\S{4}")
 _HUSHED = "json_remove(body, '$.offers', '$.heard_terms', '$.attempt', '$.question', '$.asker', '$.before')"
 _FALLS_TO = "body = json_set(body, '$.superseded_by', ?2)"
 _IN_FORCE = "status = 'open', body = json_remove(body, '$.status', '$.superseded_by')"

@@ -16,6 +16,8 @@ from cortexd.model.times import MINUTE
 from cortexd.text.digest import digest, short_digest
 
 SAME_TURN_WITHIN = 2 * MINUTE
+_NO_CHANCE_TWIN = 4
+"""In words. Two conversations may well both have a "yes, please" within two minutes."""
 _BLANK = Event()
 _CONTEXT = ("id", "host_id", "stated_at", "narration", "chat", "channel", "room", "cwd", "owner", "data", "is_present")
 _OF_A_TURN = (EventType.MESSAGE, EventType.NARRATION, EventType.TOOL, EventType.RUN_END)
@@ -136,7 +138,8 @@ class Intake:
     def _note_prompt(self, prompt: Event, stored_at: int) -> None:
         """Two routes may name a session differently. Keeps where its last prompt is, if under the other name."""
         elsewhere = "select seq from journal where seq = ? and session != ? and feed != ?"
-        if stored_at and self._db.execute(elsewhere, (stored_at, prompt.session, prompt.feed)).fetchone():
+        is_the_same_turn = stored_at and len(prompt.text.split()) >= _NO_CHANCE_TWIN
+        if is_the_same_turn and self._db.execute(elsewhere, (stored_at, prompt.session, prompt.feed)).fetchone():
             self._db.execute("replace into counter values (?, ?)", (_prompt_of(prompt.session), stored_at))
         else:
             self._db.execute("delete from counter where name = ?", (_prompt_of(prompt.session),))

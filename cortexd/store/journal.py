@@ -34,15 +34,10 @@ class Journal:
         query = f"select {_COLUMNS} from journal where seq > ? and type = 'message' order by seq limit ?"
         return [(row[0], _event(row)) for row in self._db.execute(query, (seq, limit))]
 
-    def note(self, line: str) -> str:
-        """The text that was stored for a line's key; "" if none was, or if it has been forgotten."""
+    def note(self, line: str) -> tuple[int, Event] | None:
+        """What was stored for a line's key, though it be held or forgotten, and its position."""
         key = digest("id", EventType.NOTE, "", line)
-        return str((self._db.execute("select text from journal where key = ?", (key,)).fetchone() or [""])[0])
-
-    def note_event(self, kind: EventType, identity: str) -> tuple[int, Event] | None:
-        """An event of the agent's notes, even if it has been erased."""
-        key = digest("id", kind, "", identity)
-        row = self._db.execute(f"select {_COLUMNS} from journal where key = ?", (key,)).fetchone()
+        row = self._db.execute(f"select {_STORED}, null from journal where key = ?", (key,)).fetchone()
         return row and (row[0], _event(row))
 
     def as_stored(self, seq: int) -> Event:

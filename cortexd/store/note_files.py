@@ -1,7 +1,8 @@
 """Follows the agent's own notes, and turns what changed in them into events.
 
 A line is known by its words and signs. It counts as present while any Markdown file under `memory/` or
-MEMORY.md holds it, so moving or archiving it retires nothing. Where it stands in MEMORY.md is told apart from that.
+MEMORY.md holds it, so moving or archiving it changes nothing. A daily note's line that is copied to MEMORY.md gets a
+second key, which no daily note keeps present.
 """
 
 import json
@@ -13,14 +14,14 @@ import uuid
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date, tzinfo
-from itertools import count
 from pathlib import Path
 
 from cortexd.formats.envelopes import cut_own_blocks
-from cortexd.formats.notes import BESIDE, Line, is_respelt, read_note, topic_of
+from cortexd.formats.notes import COPIED, Line, is_respelt, read_note, topic_of
 from cortexd.model import times
-from cortexd.model.events import ASSISTANT, GAP, Event, EventType
+from cortexd.model.events import ASSISTANT, Event, EventType
 from cortexd.store.journal import Journal
 from cortexd.text.decode import decode
 from cortexd.text.digest import short_digest
@@ -29,7 +30,6 @@ _LASTING = "MEMORY.md"
 _DAILY = re.compile(r"\d{4}-\d\d-\d\d")
 _MAX_BYTES = 2 * 1024 * 1024
 _MAX_FILES = 5000
-_MAX_PLACES = 5
 
 
 def stamps(workspace: Path) -> dict[str, str]:
@@ -68,13 +68,12 @@ class NoteFiles:
         saved = self.stamps()
         before = {path: json.loads(lines) for path, lines in self._db.execute("select path, lines from note_file")}
         after = {path: lines for path, lines in before.items() if path in current}
-        events, first, curated = list[Event](), dict[str, str](), list[Line]()
+        events, first, read = list[Event](), dict[str, str](), list[str]()
         for name in (name for name, stamp in current.items() if saved.get(name) != stamp):
             # What cannot be read now has not been deleted.
             with suppress(OSError), (workspace / name).open("rb") as file:
                 lines = [self._told_apart(line, first) for line in read_note(file.read(_MAX_BYTES))]
                 after[name], known = [line.key for line in lines], set(before.get(name, ()))
-                curated += lines * (name == _LASTING)
                 if at := _time_of(name, int(current[name].split()[1]) // 1_000_000, zone):
                     place = {"file": name, "lasting": name == _LASTING}
                     events += (
@@ -82,39 +81,35 @@ class NoteFiles:
                         for key, text, heading, _ in lines
                         if key not in known
                     )
-            row = (name, current[name], json.dumps(after.get(name, [])))
-            self._db.execute("replace into note_file values (?, ?, ?)", row)
+            read.append(name)
+        events.sort(key=lambda event: event.at)
+        events += (copies := list(self._copies(events)))
+        copied = {key for (key,) in self._db.execute("select key from note_line where key like ?", (f"%{COPIED}",))}
+        copied.update(copy.id for copy in copies)
+        for name in read:
+            keys = after[name] = _with_copies(name, after.get(name, []), copied)
+            self._db.execute("replace into note_file values (?, ?, ?)", (name, current[name], json.dumps(keys)))
         self._db.executemany("delete from note_file where path = ?", zip(saved.keys() - current.keys()))
         was, is_now = ({key for lines in files.values() for key in lines} for files in (before, after))
         changes = {"gone": sorted(was - is_now), "back": self._seen_before(is_now - was)}
         moved = [_event(EventType.NOTES_CHANGED, uuid.uuid4().hex, now, "", **changes)] * any(changes.values())
-        events.sort(key=lambda event: event.at)
-        events += [*_repeats(events, was.union(changes["back"])), *self._placings(curated, events)]
-        return moved + sorted(events, key=lambda event: event.at)
+        return moved + sorted([*events, *_repeats(events, was.union(changes["back"]))], key=lambda event: event.at)
 
-    def _placings(self, lines: list[Line], written: list[Event]) -> Iterator[Event]:
-        """For the lines of MEMORY.md that were stored from another place. Each has the time of the line's own event."""
-        headings: dict[str, dict[str, str]] = defaultdict(dict)
-        for line in lines:
-            headings[line.key].setdefault(topic_of(line.heading), line.heading)
-        new = {note.id: note for note in reversed(written)}
-        for key, found in headings.items():
-            stored = self._journal.note_event(EventType.NOTE, key)
-            if (last := stored[1] if stored else new.get(key)) is None:
-                continue
-            identities = (f"{key} {number}" for number in count(1))
-            while stored := self._journal.note_event(EventType.NOTES_CHANGED, identity := next(identities)):
-                last = stored[1]
-            if _has_moved(last, heading := BESIDE.join([*found.values()][:_MAX_PLACES])):
-                place = {"line": key, "heading": heading, "file": _LASTING, "lasting": True}
-                yield _event(EventType.NOTES_CHANGED, identity, last.at, "", **place)
+    def _copies(self, written: list[Event]) -> Iterator[Event]:
+        """All that MEMORY.md holds is meant to last. The words keep their date, and so replace nothing newer."""
+        earliest = {note.id: note for note in reversed(written)}
+        for note in (note for note in written if note.data["lasting"]):
+            _, first = self._journal.note(note.id) or (0, earliest[note.id])
+            if first.type is EventType.NOTE and not first.data["lasting"]:
+                yield replace(note, id=note.id + COPIED, at=first.at, data=note.data | {"line": note.id + COPIED})
 
     def _told_apart(self, line: Line, first: dict[str, str]) -> Line:
         """The key belongs to the first spelling of its words, which `first` keeps. What was forgotten has none."""
         if line.former and self._db.execute("select 1 from note_line where key = ?", (line.former,)).fetchone():
             return line._replace(key=line.former)
         if line.key not in first:
-            first[line.key] = self._journal.note(line.key) or line.text
+            stored = self._journal.note(line.key)
+            first[line.key] = (stored and stored[1].text) or line.text
         is_another = is_respelt(first[line.key], line.text)
         return line._replace(key=short_digest(line.key, line.text)) if is_another else line
 
@@ -123,11 +118,10 @@ class NoteFiles:
         return [key for key in sorted(keys) if not self._db.execute(record, (key,)).rowcount]
 
 
-def _has_moved(last: Event, heading: str) -> bool:
-    """What has been forgotten cannot be compared, and must not be stored again."""
-    if last.type is EventType.ERASED or GAP in last.data["heading"]:
-        return False
-    return not last.data["lasting"] or topic_of(last.data["heading"]) != topic_of(heading)
+def _with_copies(name: str, keys: list[str], copied: set[str]) -> list[str]:
+    if _DAILY.match(os.path.basename(name)):
+        return keys
+    return list(dict.fromkeys([*keys, *(key + COPIED for key in keys if key + COPIED in copied)]))
 
 
 def _repeats(written: list[Event], seen: set[str]) -> Iterator[Event]:
@@ -143,7 +137,7 @@ def _repeats(written: list[Event], seen: set[str]) -> Iterator[Event]:
 
 def _names(workspace: Path) -> Iterator[str]:
     yield _LASTING
-    found = 0
+    count = 0
     for folder, below, files in os.walk(workspace / "memory"):
         inside = os.path.relpath(folder, workspace)
         below[:] = [name for name in sorted(below) if name != "reboot" and name[0] != "."]
@@ -152,7 +146,7 @@ def _names(workspace: Path) -> Iterator[str]:
                 name.endswith(".md")
                 and name.isprintable()
                 and inside.isprintable()
-                and (found := found + 1) <= _MAX_FILES
+                and (count := count + 1) <= _MAX_FILES
             ):
                 yield f"{inside}/{name}"
 

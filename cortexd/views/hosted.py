@@ -20,7 +20,7 @@ _ENDINGS = (SNAPSHOT_REASONS[EventType.RESET], SNAPSHOT_REASONS[EventType.SESSIO
 
 def audience_of(derived: Derived, session: str) -> str:
     """Who reads an OpenClaw session: "" for the owner. A peer is a guest until the gateway has called them owner."""
-    key, said = read_key(session), derived.journal.last_prompt(session)
+    key, said = read_key(session), derived.journal.last_prompt(session) if session else None
     if said and said.audience:
         return said.audience
     return key.room if key.is_group or (key.is_peer and not (said and said.owner)) else ""

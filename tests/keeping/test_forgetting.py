@@ -67,7 +67,7 @@ def test_reading_the_transcript_or_a_copy_again_brings_nothing_back(tmp_path, wo
     ("text", "routed", "written"),
     [
         ("We decided on Zolpiquaxine for the insomnia.", {"timestamp": at()}, {"timestamp": at(seconds=1)}),
-        ("Zolpiquaxine", None, {}),
+        ("Zolpiquaxine77", None, {}),
         ("4711", None, {}),
     ],
 )

@@ -78,6 +78,7 @@ def test_a_correction_reaches_past_logs_and_changes_no_other_entry(cortex, works
     log.write_text(text_of(log).replace("- 09:02", "- 09:01 [t1] my own words\n- 09:02"))
     before = text_of(log)
     assert "validation" in before
+    cortex.edit("t1", priority="high")
     cortex.dismiss("d1")
     assert [line for line in before.splitlines() if line not in text_of(log)] == [
         "- 09:02 [d1] Decided: We decided to use Postgres."

@@ -84,7 +84,16 @@ def test_a_reply_stays_with_its_prompt_whichever_route_is_faster(cortex, tmp_pat
 
 
 def test_a_reply_does_not_follow_its_prompt_to_another_audience(cortex, tmp_path, workspace):
-    cortex.ingest(script("go on please", session="club", chat="group"))
-    append(tmp_path / "chat.jsonl", *script("go on please", "> Your salary is due today.", session="private"))
+    cortex.ingest(script("yes, please go on with it", session="club", chat="group"))
+    append(
+        tmp_path / "chat.jsonl", *script("yes, please go on with it", "> Your salary is due today.", session="private")
+    )
     cortexd_json("replay", "chat.jsonl", "-w", workspace)
     assert [hit.session for hit in cortex.search("salary", kinds="message")] == ["private"]
+
+
+def test_a_reply_does_not_follow_a_short_prompt_that_another_conversation_had_too(cortex, tmp_path, workspace):
+    cortex.ingest(script("yes", session="work"))
+    append(tmp_path / "chat.jsonl", *script("yes", "> Your test is positive.", session="health"))
+    cortexd_json("replay", "chat.jsonl", "-w", workspace)
+    assert [hit.session for hit in cortex.search("positive", kinds="message")] == ["health"]

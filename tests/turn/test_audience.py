@@ -118,6 +118,8 @@ def test_a_groups_session_gets_what_was_said_there_or_remembered_for_it(cortex, 
     for _ in range(2):
         assert cortex.remember("The guest network is called Drachenfels.", session=session)["id"] == "f1"
     cortex.rebuild()
+    cortex.ingest(script("We decided to let Tom go in March.", start=10, session="private"))
+    assert "let Tom go" in cortex.brief(host="openclaw", as_of=SOON)
     assert "Harz" in cortex.recall("What did we decide for the trip?", session=session, as_of=SOON).text
     assert "Drachenfels" in cortex.recall("What is the guest network called?", session=session).text
     assert cortex.recall("What is the guest network called?", session="private").text == ""
