@@ -7,6 +7,7 @@ from cortexd.memory.turn import Turn, made_by
 from cortexd.model.items import Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.text.parts import left_untouched
+from cortexd.text.refusal import takes_its_place, turned_down
 from cortexd.text.values import values_in
 from cortexd.text.variation import variation
 
@@ -114,7 +115,7 @@ def _repeats(turn: Turn, text: str, rule: Item) -> bool:
         is_alike = common >= 0.8 * max(fewer, min(len(terms), 2)) and not matching.swaps(lexicon, terms, rule.terms)
     else:
         is_alike = common >= 0.25 * (len(terms) + len(rule.terms))
-    return is_alike and not variation(lexicon, rule.text, text).says_more
+    return is_alike and not variation(lexicon, rule.text, text).says_more and not turned_down(lexicon, rule.text, text)
 
 
 def _replaces(turn: Turn, text: str, marks: tuple[str, ...], rule: Item) -> bool:
@@ -123,6 +124,8 @@ def _replaces(turn: Turn, text: str, marks: tuple[str, ...], rule: Item) -> bool
     if turn.is_older_than(rule):
         return False
     if common >= 1 and any(s.sort_of(Act.RULE) == "repeal" and s.text in text for s in turn.sentences):
+        return True
+    if takes_its_place(lexicon, rule.text, text):
         return True
     reverses = turn.does(Act.REVERSE)
     # One word in common is chance, unless both are short.

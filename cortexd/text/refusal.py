@@ -1,0 +1,40 @@
+"""A statement that ends by refusing part of an earlier one: "use pnpm, not npm" after "use npm".
+
+It holds all the words of the earlier one, and so looks like a repeat.
+"""
+
+from cortexd.text.lexicon import Lexicon
+
+
+def turned_down(lexicon: Lexicon, earlier: str, later: str) -> set[str]:
+    """The terms and values that `earlier` asks for, and that `later` names only to refuse them."""
+    (asked, _), (head, tail) = _parted(lexicon, earlier), _parted(lexicon, later)
+    refused = _named(lexicon, tail) - _named(lexicon, head)
+    return refused if not lexicon.denies(asked) and refused <= _named(lexicon, asked) else set()
+
+
+def takes_its_place(lexicon: Lexicon, earlier: str, later: str) -> bool:
+    """Whether `later` says the same with something else where the refused thing stood, and so is no exception."""
+    if not (refused := turned_down(lexicon, earlier, later)):
+        return False
+    asked, head = (_parted(lexicon, text)[0] for text in (earlier, later))
+    old, new = _named(lexicon, asked), _named(lexicon, head)
+    is_alike = old - refused <= new and 0 < len(new - old) <= len(refused) + 1
+    return is_alike and _leads(lexicon, head, new - old) <= _leads(lexicon, asked, refused)
+
+
+def _parted(lexicon: Lexicon, text: str) -> tuple[str, str]:
+    """Before and after the comma of a last ", not …"."""
+    head, _, tail = text.rpartition(", ")
+    return (head, tail) if head and lexicon.denies(tail.partition(" ")[0]) else (text, "")
+
+
+def _named(lexicon: Lexicon, text: str) -> set[str]:
+    return {*lexicon.terms(text), *lexicon.values(text)}
+
+
+def _leads(lexicon: Lexicon, text: str, names: set[str]) -> set[str]:
+    """The words that stand right before them."""
+    words = ["", *lexicon.words(text)]
+    is_one = [not names.isdisjoint(_named(lexicon, word)) for word in words]
+    return {word for word, own, following in zip(words, is_one, is_one[1:], strict=False) if following and not own}
