@@ -1,5 +1,6 @@
 """Search and recall over an agent's own store and the shared one."""
 
+import re
 from collections.abc import Sequence
 from datetime import tzinfo
 from pathlib import Path
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from cortexd.llm.embeddings import QueryEmbedder
 
 _PROMPT_CHARS = 1000
-_DAY_CHARS = len("2026-03-02")
+_A_DAY = re.compile(r"\d{8}|\d{1,4}[-./]\d\d?[-./]\d{1,4}")
 
 
 class Asker:
@@ -104,5 +105,5 @@ class Asker:
 
 
 def _last_moment(until: object, zone: tzinfo) -> int:
-    at, is_a_day = read_time(until, zone), len(str(until).strip()) == _DAY_CHARS and not str(until).isdigit()
+    at, is_a_day = read_time(until, zone), _A_DAY.fullmatch(str(until).strip())
     return times.end_of(times.to_datetime(at, zone).date(), zone) if is_a_day else at

@@ -52,6 +52,7 @@ class Filter:
     since: int = 0
     until: int = 2**62
     kinds: tuple[str, ...] = ()
+    statuses: tuple[str, ...] = ()
 
 
 class Row(NamedTuple):
@@ -133,9 +134,10 @@ class Index:
         if (where.since, where.until) != (Filter().since, Filter().until):
             conditions.append(f"{'created' if table == 'item_words' else 'at'} between ? and ?")
             values += [where.since, where.until]
-        if where.kinds and table == "item_words":
-            conditions.append("kind in (select value from json_each(?))")
-            values.append(json.dumps(where.kinds))
+        for column, allowed in (("kind", where.kinds), ("status", where.statuses)):
+            if allowed and table == "item_words":
+                conditions.append(f"{column} in (select value from json_each(?))")
+                values.append(json.dumps(allowed))
         joined = _JOINS[table] if conditions[1:] else ""
         query = f"select {table}.rowid from {table} {joined} where {' and '.join(conditions)} order by 1 desc limit ?"
         return list(

@@ -53,7 +53,13 @@ class Tokenizer:
             return (*chunk, *(chunk[at : at + 2] for at in range(len(chunk) - 1)))
         parts = [part for part in _JOINT.split(chunk) if len(part) <= _LONGEST]
         humps = [hump for part in parts if len(pieces := _HUMP.split(part)) > 1 for hump in pieces]
-        found = [self._lexicon.root(self.plain(word).partition("'")[0]) for word in (*humps, *parts)]
+        found = [self._lexicon.root(piece) for word in (*humps, *parts) for piece in _without_endings(self.plain(word))]
         if len(parts) > 1 and len(chunk) <= _LONGEST:
             found.append(".".join(map(self.plain, parts)).replace("'", ""))
         return tuple(filter(None, found))
+
+
+def _without_endings(word: str) -> list[str]:
+    """What follows an apostrophe is an ending in "we'll", and the name in "O'Connor"."""
+    first, *rest = word.split("'")
+    return [first, *(piece for piece in rest if len(piece) > 2)]

@@ -15,7 +15,7 @@ from cortexd.text.periods import find_period
 
 _MOST_TERMS, _A_FEW_WORDS = 24, 12
 _MOST_CHARS = 2000
-_COMPOUNDS = 8
+_COMPOUNDS, _COMPOUNDS_IN_A_SEARCH = 8, 40
 _WELL_KNOWN, _COMMON, _TOO_COMMON = 30, 200, 1000
 _SMALLEST_CORPUS = 150
 """In fewer messages than this, a word is not common just because it stands in many of them."""
@@ -88,6 +88,7 @@ def parse(
     telling = {word: chunk for word, chunk in chunks.items() if word.replace("'", "") not in stop} or chunks
     terms: dict[str, Term] = {}
     enough, is_read_closely = (_COMMON, len(telling) <= _A_FEW_WORDS) if broadly else (_TOO_COMMON, True)
+    most = _COMPOUNDS if broadly else max(_COMPOUNDS, _COMPOUNDS_IN_A_SEARCH // (len(telling) or 1))
     for word, chunk in list(telling.items())[: 3 * _MOST_TERMS]:
         name, tokens = speaker_token(tokenizer, word.partition("'")[0]), tokenizer.of_chunk(chunk)
         weight, is_vague = 1.0, not lexicon.terms(chunk)
@@ -104,10 +105,10 @@ def parse(
             is_taken_apart = len(tokens) == 1 and not is_vague and is_read_closely
             stem = lexicon.stem(tokenizer.plain(chunk)) if is_taken_apart else ""
             if token not in terms:
-                terms[token] = _term(token, stem, weight * share, is_vague, index, overview, enough, echo)
+                terms[token] = _term(token, stem, weight * share, is_vague, index, overview, (enough, most), echo)
             for part in _parts(stem, index, detector) if terms[token].count < _WELL_KNOWN else ():
                 if part not in terms:
-                    terms[part] = _term(part, "", weight * _AS_A_PART, False, index, overview, enough, echo)
+                    terms[part] = _term(part, "", weight * _AS_A_PART, False, index, overview, (enough, most), echo)
     query.rarest, query.rare_up_to = _rarity(1, overview), 12 + int(overview.messages**0.5)
     query.crowding = crowding(overview.messages)
     if broadly:
@@ -121,14 +122,22 @@ def crowding(messages: int) -> float:
 
 
 def _term(
-    token: str, stem: str, weight: float, is_vague: bool, index: Index, overview: Overview, enough: int, echo: Echo
+    token: str,
+    stem: str,
+    weight: float,
+    is_vague: bool,
+    index: Index,
+    overview: Overview,
+    limits: tuple[int, int],
+    echo: Echo,
 ) -> Term:
-    """A word that stands in `enough` messages needs no compounds to be found."""
+    """The limits: in how many messages a word needs no compounds to be found, and how many it gets otherwise."""
+    enough, most = limits
     count = max(index.usual_count(token) - echo.messages[token], 0)
     count = count or max(index.count("item_words", token) - echo.items[token], 0)
     may_be_part = len(stem) >= _SHORTEST_PART and stem.isalpha() and count < enough
-    found = index.compounds(stem, 4 * _COMPOUNDS) if may_be_part else []
-    compounds = tuple(word for word in found if _is_compound(word, stem))[:_COMPOUNDS]
+    found = index.compounds(stem, 4 * most) if may_be_part else []
+    compounds = tuple(word for word in found if _is_compound(word, stem))[:most]
     count = count or len(compounds)
     return Term(token, weight, _rarity(count, overview), count, compounds, is_vague)
 

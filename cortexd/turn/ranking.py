@@ -80,7 +80,8 @@ def rank_messages(index: Index, journal: Journal, query: Query, where: Filter, l
         centre = [seq for seq, *_ in run].index(seed)
         for place in range(max(centre - reach, 0), min(centre + reach + 1, len(run))):
             seq, at = run[place]
-            if seq not in scores and where.since <= at <= where.until and f" {where.speaker}" in words[seq]:
+            is_theirs = not where.speaker or f" {where.speaker} " in words[seq]
+            if seq not in scores and where.since <= at <= where.until and is_theirs:
                 heard = [worth[seq]]
                 for step, share in _NEAR.items():
                     if 0 <= place + step < len(run):

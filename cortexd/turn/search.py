@@ -44,9 +44,8 @@ def search(workspace: Workspace, query: Query, where: Filter, limit: int, vector
             hit = _message_hit(ranked.row, workspace.derived.event(ranked.row), ranked.score, query, workspace)
             hits[hit.id] = hit
     if wants[True]:
-        for ranked, item in rank_items(index, query, replace(where, kinds=kinds), 2 * depth):
-            if item.status in SHOWN:
-                hits[item.id] = _item_hit(item, ranked.score * _AS_AN_ITEM)
+        for ranked, item in rank_items(index, query, replace(where, kinds=kinds, statuses=SHOWN), 2 * depth):
+            hits[item.id] = _item_hit(item, ranked.score * _AS_AN_ITEM)
     if (not where.kinds or NOTES in where.kinds) and where.speaker in ("", SPEAKER + ASSISTANT):
         hits |= _note_hits(workspace, query, where, limit, shown=hits.keys())
     best = max((hit.score for hit in hits.values()), default=1)

@@ -186,3 +186,47 @@ def test_days_are_printed_in_the_users_zone(cortex, workspace, monkeypatch):
     monkeypatch.setenv("CORTEXD_TIMEZONE", "America/Los_Angeles")
     assert "2026-05-07  user" in cortexd("search", "stripe", "-w", workspace).stdout
     assert "2026-05-07T18:00 m1" in cortexd("why", "d1", "-w", workspace).stdout
+
+
+@pytest.mark.parametrize("day", ["2026-03-02", "2.3.2026", "2026-3-2", "20260302"])
+def test_until_takes_in_the_whole_day_however_that_is_written(cortex, day):
+    cortex.ingest(script("the walrus is back"))
+    assert cortex.search("walrus", until=day)
+
+
+def test_a_speaker_is_not_the_start_of_anothers_name(cortex):
+    cortex.ingest([{"content": f"the walrus report is {name}", "sender": name} for name in ("Jan", "Jana")])
+    assert {hit.who for hit in cortex.search("walrus report", speaker="Jan")} == {"Jan"}
+
+
+def test_dismissed_items_crowd_nothing_out(cortex):
+    kept = cortex.remember("The walrus at the harbour is fed by the keeper each morning.")
+    for name in ("red", "tan", "sky"):
+        cortex.dismiss(cortex.remember(f"A {name} walrus", kind="thread")["id"])
+    assert [hit.id for hit in cortex.search("walrus", limit=1)] == [kept["id"]]
+
+
+def test_a_name_is_found_by_what_follows_its_apostrophe(cortex):
+    cortex.ingest(script("O'Connor called", "O'Brien wrote", "we'll ask L'Oréal"))
+    for query, text in (("Connor", "O'Connor called"), ("O'Brien", "O'Brien wrote"), ("Oreal", "we'll ask L'Oréal")):
+        assert cortex.search(query, kinds="message")[0].text == text
+    assert [one["text"] for one in cortex.forget(search="O'Connor", dry_run=True)["passages"]] == ["O'Connor called"]
+
+
+def test_a_word_finds_many_compounds(cortex):
+    kinds = [
+        "Arbeits",
+        "Handy",
+        "Miet",
+        "Kauf",
+        "Werk",
+        "Pacht",
+        "Leasing",
+        "Kredit",
+        "Rahmen",
+        "Wartungs",
+        "Strom",
+        "Lizenz",
+    ]
+    cortex.ingest(script(*(f"Der {kind}vertrag liegt vor" for kind in kinds)))
+    assert len(cortex.search("Vertrag", kinds="message", limit=50)) == len(kinds)
