@@ -246,8 +246,7 @@ class Cortex:
         item = self._correct(store, lambda change: change.edit(id, changes))
         if not moves:
             return item
-        subject = item["detail"] * (item["kind"] == Kind.FACT)
-        moved = self.remember(item["text"], kind=item["kind"], subject=subject, tags=item["tags"], shared=True)
+        moved = self._correct(self._roster.workspace(self._roster.shared), lambda change: sharing.copy(item, change))
         if rest := sharing.carried_over(item, moved):
             moved = self.edit(moved["id"], **rest)
         self._correct(self._store_of(id), lambda change: change.hand_over(id, moved["id"]))
@@ -262,6 +261,8 @@ class Cortex:
 
     def merge(self, id: str, into: str) -> dict[str, Any]:
         """Make two items one. `id` stays as an alias of `into`."""
+        if self._store_of(id).path != self._store_of(into).path:
+            raise CortexError("a global item can only be merged with another global one")
         return self._correct(self._store_of(id), lambda change: change.merge(id, into))
 
     def dismiss(self, id: str) -> dict[str, Any]:

@@ -68,6 +68,7 @@ class Words(_Table):
     denials: str = ""
     musings: str = ""
     doubts: str = ""
+    beliefs: str = ""
     additions: str = ""
     others: str = ""
     opposites: str = ""

@@ -33,12 +33,14 @@ def read(record: Fields, context: Context) -> list[Event]:
     confidence = min(max(confidence / 100 if confidence > 1 else confidence, 0.5), 1) if confidence >= 0 else 0.7
     data = {"kind": kind.value, "by": IMPORTED, "detail": detail, "confidence": confidence}
     data |= {name: record.text(name)[:200] for name in ("subject", "source", "due")}
+    if is_our_own := record.text("generator") == "cortexd":
+        data["is_verbatim"] = True
     # Other tools give a project's name here, which is no folder.
     if (project := record.text("project")[:1000]).startswith("/"):
         data |= {"scope": Scope.PROJECT.value, "place": project}
     event = Event(EventType.REMEMBER, ASSISTANT, record.text("who")[:200], text=content[:2000], data=data)
     event.session = event.feed = "extracted"
     # Another tool may mean a category by it.
-    if record.text("generator") == "cortexd" and (group := record.text("group")):
+    if is_our_own and (group := record.text("group")):
         event.chat, event.room = "group", group
     return [event]

@@ -62,7 +62,8 @@ def message_position(workspace: Workspace, name: str) -> int | None:
         return None
     event = dict(workspace.journal.after(int(match[1]) - 1, 1)).get(int(match[1]))
     if event is None or not (event.type is EventType.MESSAGE or event.is_quarantined):
-        raise MissingError(f"there is no message {name}")
+        is_erased = event is not None and event.type is EventType.ERASED
+        raise MissingError(f"there is no message {name}" + ": it was forgotten, or has aged out" * is_erased)
     return int(match[1])
 
 
@@ -85,7 +86,9 @@ class Corrections:
         """`role` says whose corrections they are."""
         self._workspace, self._zone, self._role = workspace, settings.zone, role
 
-    def remember(self, text: str, kind: str, subject: str, tags: Sequence[str], scope: Scope, place: str) -> Item:
+    def remember(
+        self, text: str, kind: str, subject: str, tags: Sequence[str], scope: Scope, place: str, sender: str = ""
+    ) -> Item:
         if kind not in _KINDS_TO_REMEMBER:
             raise CortexError(f"the kind must be one of {', '.join(_KINDS_TO_REMEMBER)}")
         text, workspace = _text(text), self._workspace
@@ -103,7 +106,7 @@ class Corrections:
                     for changes in [{}, {"tags": data["tags"]}][: 1 + bool(tags)]:
                         journal_edit(workspace, memory, {"action": "edit", "item": copy_of(known), "changes": changes})
                     return memory.notes.changed[known.id]
-            statement = Event(EventType.REMEMBER, self._role, text=text, data=data)
+            statement = Event(EventType.REMEMBER, self._role, sender, text, data=data)
             seq = _journal(workspace, memory, replace(statement, chat="group", room=group) if group else statement)
             # An agent's statement may have joined an item that says the same.
             made = next((item for item in memory.notes.changed.values() if seq in item.sources), None)

@@ -5,10 +5,10 @@ from typing import Any
 
 from cortexd.agents.roster import Roster
 from cortexd.keeping import traces
-from cortexd.keeping.corrections import find_item
+from cortexd.keeping.corrections import Corrections, find_item
 from cortexd.keeping.forgetting import Target
 from cortexd.model.errors import CortexError, StoreError
-from cortexd.model.items import Kind, Status
+from cortexd.model.items import Item, Kind, Scope, Status
 from cortexd.workspace import Workspace
 
 
@@ -18,6 +18,12 @@ def require_in_force(store: Workspace, item_id: str) -> None:
         item = find_item(store, item_id)
     if item.status is not Status.OPEN:
         raise CortexError(f"{item.id} is {item.status}, so it cannot be made global")
+
+
+def copy(item: dict[str, Any], shared: Corrections) -> Item:
+    """What was said in a group keeps its speaker, or their "I" would be the owner's."""
+    subject, sender = item["detail"] * (item["kind"] == Kind.FACT), item["who"] * bool(item["group"])
+    return shared.remember(item["text"], item["kind"], subject, item["tags"], Scope.GLOBAL, "", sender)
 
 
 def carried_over(item: dict[str, Any], moved: dict[str, Any]) -> dict[str, Any]:

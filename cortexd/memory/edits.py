@@ -16,6 +16,7 @@ from cortexd.text.values import values_in
 
 _COPIED = "id kind text created updated who made_by sources audience status confidence priority due thread"
 _COPIED += " superseded_by by_agent tags scope place"
+_WIDTH = {Scope.SESSION: 0, Scope.PROJECT: 1, Scope.AGENT: 2, Scope.GLOBAL: 2}
 _PINNABLE = ("text", "detail", "priority", "due")
 
 
@@ -132,7 +133,10 @@ def _merge(turn: Turn, item: Item) -> Item:
         updated=max(other.updated, item.updated),
         status=Status.OPEN if item.status is Status.OPEN else other.status,
         edited=turn.seq,
+        by_agent=other.by_agent and item.by_agent,
     )
+    if _WIDTH[item.scope] > _WIDTH[other.scope]:
+        joined = joined._replace(scope=item.scope, place=item.place)
     turn.notes.put(joined)
     return item._replace(status=Status.MERGED, superseded_by=other.id, links=())
 

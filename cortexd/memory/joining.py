@@ -19,7 +19,8 @@ def known(turn: Turn, kind: Kind) -> Item | None:
             continue
         new = set(terms).difference(item.terms)
         # A note rewords what was said. What is handed over on purpose is meant word for word.
-        if new and (data.get("by") == REMEMBERED or turn.does(Act.REVERSE, Act.CHANGE)):
+        is_verbatim = data.get("by") == REMEMBERED or (data.get("is_verbatim") and item.status is Status.OPEN)
+        if new and (is_verbatim or turn.does(Act.REVERSE, Act.CHANGE)):
             continue
         missing = set(item.terms).difference(terms)
         has_other_value = any(map(str.isdigit, "".join(new))) or not values_in(turn.event.text) <= values_in(item.text)

@@ -106,12 +106,12 @@ class Journal:
         ).fetchone()
         return row and (row[0], _event(row))
 
-    def last_prompt(self, session: str) -> Event | None:
-        """Even if its text has aged out. For want of any, the session's last event from a group."""
-        query = f"select {_COLUMNS} from journal where session = ? and {{}} order by seq desc limit 1"
+    def last_prompts(self, session: str, limit: int) -> list[Event]:
+        """Newest first, even if their text has aged out. For want of any, the session's last events from a group."""
+        query = f"select {_COLUMNS} from journal where session = ? and {{}} order by seq desc limit ?"
         tests = "role = 'user' and type in ('message', 'erased')", "context ->> 'chat' = 'group'"
-        rows = (self._db.execute(query.format(test), (session,)).fetchone() for test in tests)
-        return next(map(_event, filter(None, rows)), None)
+        found = (self._db.execute(query.format(test), (session, limit)).fetchall() for test in tests)
+        return list(map(_event, next(filter(None, found), [])))
 
     def last_change(self, session: str) -> int:
         """The position of the session's last event, or of the last correction if that is later."""

@@ -83,7 +83,8 @@ class Lexicon:
         self.joiners, self.articles, self.myself = map(frozenset, map(listed, ("joiners", "articles", "myself")))
         self.list_words = self.joiners.union(listed("alternatives"))
         self.signs = {name: frozenset(listed(name)) for name in ("slips", "musings", "additions")}
-        self.pointers, self.doubts = frozenset(listed("pointers")), frozenset(listed("doubts"))
+        self.pointers, self._doubts = frozenset(listed("pointers")), frozenset(listed("doubts"))
+        self._beliefs = frozenset(listed("beliefs"))
         self.own_slips, self.fractions = frozenset(listed("own_slips")), frozenset(listed("fractions"))
         self.others, self.units = frozenset(listed("others")), dict[str, set[int]]()
         for unit, group in numbered("units", 0):
@@ -139,6 +140,15 @@ class Lexicon:
 
     def denies(self, text: str) -> bool:
         return any(self.root(word.partition("'")[0]) in self.denials for word in self.words(text))
+
+    def disbelieves(self, text: str) -> bool:
+        """As in "not sure" and "glaube nicht"."""
+        words = self.words(text)
+        near = (words[max(at - 1, 0) : at + 2] for at, word in enumerate(words) if word in self._beliefs)
+        return any(self.denies(" ".join(stretch)) for stretch in near)
+
+    def is_in_doubt(self, text: str) -> bool:
+        return not self._doubts.isdisjoint(self.words(text)) or self.disbelieves(text)
 
     def admits_a_slip(self, text: str) -> bool:
         return not self.signs["slips"].isdisjoint(self.words(text))

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from cortexd.agents.scope import is_for_elsewhere
 from cortexd.detect.detector import Detector
-from cortexd.model.events import USER
+from cortexd.model.events import USER, Event
 from cortexd.model.items import BY_ITS_WORDING, Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.model.times import DAY
@@ -39,7 +39,7 @@ _STALE = {
 }
 """Days without a mention, and what is then owed."""
 _DORMANT = 14 * DAY
-_READ, _CHARS_READ = 3, 2000
+_READ, _CHARS_READ = 10, 2000
 """Of the latest messages that mention an item."""
 
 
@@ -119,11 +119,20 @@ def _was_mentioned(item: Item, since: int, group: str, workspace: Workspace) -> 
         mentions.append(tokenizer.tokens(" ".join((*item.subject, *values))))
     where = Filter(speaker=SPEAKER + USER, since=since)
     found = (
-        (seq, words) for words in mentions if words for seq in index.rows("message_words", zip(words), where, _READ)
+        (workspace.derived.event(seq), words)
+        for words in filter(None, mentions)
+        for seq in index.rows("message_words", zip(words), where, _READ)
     )
+    first = workspace.derived.event(item.sources[0])
     return any(
-        _takes_it_as_true(workspace.derived.event(seq).text, words, workspace.detector()) for seq, words in found
+        _may_renew(said, first) and _takes_it_as_true(said.text, words, workspace.detector()) for said, words in found
     )
+
+
+def _may_renew(said: Event, first: Event) -> bool:
+    """The owner's word counts anywhere, and another's only for what others said in the same place."""
+    is_the_owners = said.owner or (said.owner is None and not said.audience)
+    return is_the_owners or (said.audience == first.audience and bool(said.audience or first.is_a_guests))
 
 
 def _takes_it_as_true(text: str, tokens: list[str], detector: Detector) -> bool:
@@ -132,6 +141,6 @@ def _takes_it_as_true(text: str, tokens: list[str], detector: Detector) -> bool:
     return any(
         one.line >= 0
         and (not one.does(Act.QUESTION) or one.sort_of(Act.REQUEST) == "ask")
-        and lexicon.doubts.isdisjoint(lexicon.words(one.text))
+        and not lexicon.is_in_doubt(one.text)
         for one in naming
     )

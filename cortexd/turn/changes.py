@@ -162,7 +162,8 @@ class Changes:
         item, event = memory.item, self._quotes.event(seq)
         if seq < item.affirmed or event.at < item.updated or event.audience != item.audience or event.is_quarantined:
             return {}
-        if event.is_a_guests and not (item.by_agent or item.rests_on_a_guest(self._quotes.event)):
+        lacks_the_right = event.is_a_guests or (event.owner is False and item.kind is Kind.RULE)
+        if lacks_the_right and not (item.by_agent or item.rests_on_a_guest(self._quotes.event)):
             return {}
         if not (later := self._later(seq)).sentences or not self._reaches(seq, item) or self._is_dismissed(seq):
             return {}

@@ -21,7 +21,7 @@ from cortexd.turn.contrast import POSSIBLE, Contrast
 from cortexd.turn.finder import Finder
 from cortexd.turn.meaning import Embedding, Meanings
 from cortexd.turn.query import Echo, parse
-from cortexd.turn.revision import outdated_title, outranks_a_global
+from cortexd.turn.revision import is_at_odds_with_a_global, outdated_title
 from cortexd.turn.router import router_for
 from cortexd.turn.search import MESSAGES
 from cortexd.turn.situation import Situations
@@ -130,11 +130,22 @@ def _search(
     for store in stores if need.is_sought else ():
         with store.reading():
             judged += _judge_all(store, occasion, settings, need, vector if store is stores[0] else None, weights)
-    for old, new in permutations(judged if stores[1:] else (), 2):
-        is_offered = old.verdict in OFFERED and new.verdict in OFFERED
-        if is_offered and outranks_a_global(new.candidate.item, old.candidate.item, stores[0].detector().lexicon):
-            old.verdict, old.reason = Verdict.HISTORY_ONLY, f"{new.candidate.item.id} has replaced it here"
+    if judged and stores[1:]:
+        with stores[0].reading():
+            _weigh_against_globals(judged, stores[0])
     return sorted(judged, key=lambda one: (-one.candidate.score, one.candidate.is_quote))
+
+
+def _weigh_against_globals(judged: list[_Judged], store: Workspace) -> None:
+    """With this agent, a person's later word holds. A later global item may not be meant for this one."""
+    for own, shared in permutations(judged, 2):
+        item, other = own.candidate.item, shared.candidate.item
+        if own.verdict in OFFERED and shared.verdict in OFFERED and is_at_odds_with_a_global(item, other, store):
+            if item.updated > other.updated:
+                shared.verdict, shared.reason = Verdict.HISTORY_ONLY, f"{item.id} has replaced it here"
+            else:
+                own.verdict, own.reason = Verdict.WEAK_CONTEXT, f"{other.id} may have changed it"
+                own.candidate.doubted_by = other.id
 
 
 def _case(
@@ -213,6 +224,9 @@ def _select(judged: list[_Judged], silence: str, given: dict[str, str], settings
     """`silence` is the reason to offer nothing, if there is one."""
     allowed, limits = [one for one in judged if one.verdict in OFFERED], settings.recall
     entries: list[Entry] = []
+    known = [
+        _entry(one, settings) for one in allowed if given.get(one.candidate.item.id) == _version(one.candidate.item)
+    ]
     withheld = {one.candidate.item.sources[0] for one in judged if one.verdict is Verdict.OVERRIDDEN}
     for one in allowed:
         item, entry = one.candidate.item, _entry(one, settings)
@@ -222,7 +236,7 @@ def _select(judged: list[_Judged], silence: str, given: dict[str, str], settings
             one.reason = "this session was given it already"
         elif (one.candidate.is_quote or item.kind is Kind.THREAD) and item.sources[0] in withheld:
             one.verdict, one.reason = Verdict.OVERRIDDEN, "the prompt says otherwise"
-        elif any(_says_the_same(other, entry) for other in entries):
+        elif any(_says_the_same(other, entry) for other in (*entries, *known)):
             one.reason = "another says the same"
         elif len(entries) >= limits.max_items or len(render_block([*entries, entry])) > limits.max_chars:
             one.reason = "there is no room for it"
@@ -255,6 +269,8 @@ def _point_to_guides(
 
 def _says_the_same(known: Entry, new: Entry) -> bool:
     """A thread adds where it stands to the words that opened it, and a fact whose it is."""
+    if known.facts["said"] and not new.facts["said"]:
+        return False  # the owner's own word counts for more
     if known.kind == MESSAGES and (new.facts.get("summary") or new.facts.get("status") == Status.CLOSED):
         return False
     if known.kind == new.kind == Kind.FACT and len({known.facts["about"], new.facts["about"]} - {""}) > 1:

@@ -38,11 +38,14 @@ def outdate_twins(candidates: list[Candidate], lexicon: Lexicon) -> None:
             one.outdated_by = newer
 
 
-def outranks_a_global(item: Item, shared: Item, lexicon: Lexicon) -> bool:
-    """Conversation changes nothing in the shared store. But with this agent, a person's later word holds."""
-    is_later = item.created > shared.updated and not item.by_agent and item.kind is shared.kind
-    is_local = shared.scope is Scope.GLOBAL and item.scope is not Scope.GLOBAL
-    return is_later and is_local and is_at_odds(lexicon, shared, item)
+def is_at_odds_with_a_global(own: Item, shared: Item, workspace: Workspace) -> bool:
+    """Whether the owner has told this agent something else. The caller holds a transaction."""
+    if shared.scope is not Scope.GLOBAL or own.scope is Scope.GLOBAL or own.kind is not shared.kind:
+        return False
+    is_the_owners = not (own.by_agent or own.audience or own.rests_on_a_guest(workspace.derived.event))
+    return is_the_owners and is_at_odds(
+        workspace.detector().lexicon, *sorted((own, shared), key=lambda one: one.updated)
+    )
 
 
 def _repeats(item: Item, other: Item, lexicon: Lexicon) -> bool:

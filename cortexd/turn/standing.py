@@ -27,9 +27,11 @@ def effect_of(sentences: list[Sentence], speaker: str, item: Item, prompt: str, 
         return Effect.NONE
     if not set(lexicon.terms(prompt)).isdisjoint(left_untouched(lexicon, item.text, text)):
         return Effect.PARTIAL
+    naming = [sentence for sentence in sentences if not own.isdisjoint(sentence.terms)]
+    if naming and all(_only_doubts(item, sentence, lexicon) for sentence in naming) and len(sentences) == len(naming):
+        return Effect.PARTIAL
     if any(takes_it_back(item, sentence, lexicon) for sentence in sentences):
         return Effect.TAKES_BACK
-    naming = [sentence for sentence in sentences if not own.isdisjoint(sentence.terms)]
     others = (sentence for sentence in sentences if own.isdisjoint(sentence.terms))
     if any(sentence.sort_of(Act.STANDS) == "exception" for sentence in naming):
         return Effect.PARTIAL
@@ -52,6 +54,11 @@ def takes_it_back(item: Item, sentence: Sentence, lexicon: Lexicon) -> bool:
         return bool(clause) and sort == "past"
     goes_on = sentence.does(Act.CHANGE) or has_another(old, values_in(sentence.text.replace(clause, "")))
     return goes_on and values_in(clause) == old and variation(lexicon, item.text, clause).is_denial
+
+
+def _only_doubts(item: Item, sentence: Sentence, lexicon: Lexicon) -> bool:
+    has_news = sentence.does(*CHANGING) or not lexicon.values(sentence.text) <= lexicon.values(item.text)
+    return not has_news and lexicon.is_in_doubt(sentence.text)
 
 
 def _is_a_bare_no(sentences: list[Sentence], lexicon: Lexicon) -> bool:

@@ -145,6 +145,7 @@ def _snapshot(state: State) -> list[Entry]:
         return []
     reason = state.overview.snapshot_reason
     heading = _PREVIOUS if reason == PREVIOUS_SESSION else f"Hot snapshot (taken on {reason})"
+    heading += f", {lines.ELSEWHERE}" * any(message.audience != state.audience for message in state.snapshot)
     waits = (wait._replace(id=wait.thread) for thread in state.open_threads for wait in thread.waits)
     shown = [*_in_full(state), *waits]
     return [

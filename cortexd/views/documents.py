@@ -46,6 +46,7 @@ def render_bootstrap(state: State, settings: Settings) -> str:
 def render_snapshot(state: State) -> str:
     overview = state.overview
     taken = f"Taken on {overview.snapshot_reason}, {lines.moment(overview.snapshot_at, state.zone)}."
+    taken += f" This was said {lines.ELSEWHERE}." * any(message.audience for message in state.snapshot)
     messages = [lines.message_line(message, state.zone) for message in state.snapshot]
     return lines.document("Hot Snapshot", [taken, lines.section("Last messages", messages)])
 

@@ -41,6 +41,9 @@ async def test_the_tools_read_memory(cortex, workspace):
         assert "messages: 4" in await call("status")
         assert 'id="d1"' in await call("recall", prompt="add a table for billing")
         assert "user: We decided" in await call("why", id="d1")
+        cortex.ingest([{"content": "We decided to give the car to Kevin.", "chat": "group", "session": "club"}])
+        assert (await call("search", query="Kevin")).count("said: in a group") == 2
+        assert (await call("decisions")).count("said: in a group") == 1
         assert "there is no item 'd9'" in await call("why", id="d9", fails=True)
     assert cortex.ingest([{"role": "assistant", "content": decisions}]).messages == 0
 

@@ -5,7 +5,7 @@ import pytest
 from cortexd import Cortex, CortexError
 from cortexd.settings import Settings
 from tests.processes import cortexd, cortexd_json, eventually
-from tests.talk import append, at, script, text_of
+from tests.talk import append, at, script, text_of, write
 
 NOTHING = dict.fromkeys(("decision", "topic", "close", "wait"), "never said")
 BLIND = Settings(patterns={"language": "de", "custom": {"mode": "override", **NOTHING}}, timezone="UTC")
@@ -223,3 +223,12 @@ def test_the_last_messages_say_what_has_been_corrected_since(cortex):
         assert f"{fact} (since corrected, see [f1])." in text
     cortex.reinstate("r1")
     assert "dismissed" not in cortex.snapshot()
+
+
+def test_a_merge_keeps_the_wider_scope_and_the_higher_authority(cortex, workspace):
+    write(workspace / "MEMORY.md", "- Our vet: Lang, with the Linz practice\n")
+    [noted] = cortex.facts()
+    said = cortex.remember("The animal doctor is in Linz.")
+    assert cortex.merge(said["id"], noted["id"])["authority"] == "person"
+    passing = cortex.remember("Lang sees the dog.", session="today")
+    assert cortex.merge(noted["id"], passing["id"])["scope"] == "agent"

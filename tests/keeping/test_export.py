@@ -176,3 +176,12 @@ def test_another_tools_group_is_no_chat(cortex, workspace, tmp_path):
     append(tmp_path / "x.jsonl", {"type": "fact", "content": "Staging runs on port 8080.", "group": "ops"})
     cortexd("replay", tmp_path / "x.jsonl", "-w", workspace)
     assert cortex.recall("Which port does staging use?", group="ops").items == []
+
+
+def test_an_import_keeps_the_fuller_of_two_entries(cortex, tmp_path):
+    texts = ["Anna is allergic to peanuts", "Anna is allergic to peanuts and shellfish"]
+    for text in texts:
+        cortex.remember(text)
+    with Cortex(tmp_path / "other") as other:
+        other.ingest(map(json.loads, cortex.export()[0].read_text().splitlines()))
+        assert [fact["what"] for fact in other.facts()] == texts

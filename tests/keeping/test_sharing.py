@@ -45,3 +45,16 @@ def test_where_the_home_does_not_know_its_workspace_it_goes_by_its_old_id(cortex
         other.forget("g1")
     cortex.forget("f1")
     assert traces(workspace) == []
+
+
+def test_the_later_of_a_global_and_an_own_fact_counts(cortex):
+    def offered():
+        return {item["id"]: item["verdict"] for item in cortex.recall("What is the rent?").items}
+
+    cortex.remember("The rent is 900 euros.")
+    cortex.remember("The rent is 950 euros.", shared=True)
+    assert offered() == {"g1": "use", "f1": "weak_context"}
+    cortex.edit("f1", "The rent is 990 euros.")
+    assert offered() == {"f1": "use"}
+    with pytest.raises(CortexError, match="only be merged with another global"):
+        cortex.merge("f1", "g1")

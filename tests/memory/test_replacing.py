@@ -206,3 +206,36 @@ def test_the_same_property_may_be_put_in_another_way(cortex, old, new):
     say(cortex, old, 1)
     say(cortex, new, 2)
     assert in_force(cortex) == [new]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "replaces"),
+    [
+        ("Always use npm for installing packages.", "From now on use pnpm for installing packages, not npm.", True),
+        ("Always send invoices as PDF.", "From now on send invoices as XML, not PDF.", True),
+        ("Always deploy on Mondays.", "From now on deploy on Tuesdays, not Mondays.", True),
+        ("Antworte immer auf Englisch.", "Ab jetzt antworte immer auf Deutsch, nicht auf Englisch.", True),
+        ("Always tag releases.", "From now on for hotfix releases, no tag.", False),
+        ("Always use npm for the website.", "From now on use pnpm for the API, not npm.", False),
+        ("Always indent with tabs.", "From now on indent Python with spaces, not tabs.", False),
+    ],
+)
+def test_a_rule_that_refuses_part_of_another_is_no_repeat(cortex, old, new, replaces):
+    say(cortex, old, 1)
+    say(cortex, new, 2)
+    assert in_force(cortex) == sorted([new] if replaces else [old, new])
+
+
+@pytest.mark.parametrize("lead", ["I'm not sure", "I don't remember whether", "I don't think"])
+def test_a_doubt_hides_no_fact(cortex, lead):
+    say(cortex, OLD_PORT, 1)
+    say(cortex, f"{lead} staging runs on port 8443.", 2)
+    assert OLD_PORT in recalled(cortex, "Which port does staging use?")
+
+
+def test_questions_undo_no_renewal(cortex):
+    say(cortex, OLD_PORT, 1)
+    say(cortex, "The firewall lets staging through on 8443 fine.", 55)
+    for day in range(56, 60):
+        say(cortex, "Is staging still on port 8443?", day)
+    assert recalled(cortex, "Which port does staging use?", 60)[OLD_PORT] == "use"

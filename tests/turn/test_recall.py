@@ -348,3 +348,9 @@ def test_to_put_off_one_promise_hides_no_other(cortex):
     days = ((4711, "Friday"), (4712, "Friday"), (4711, "Tuesday"))
     cortex.ingest(script(*(line for one in days for line in ("I'll pay invoice {} by {}.".format(*one), "> OK."))))
     assert {"c1", "c2"} <= set(offered(cortex, "What did I promise?"))
+
+
+def test_a_session_is_not_given_the_same_words_under_another_id(cortex):
+    cortex.ingest(script("Please fix the invoice export, it crashes on large files.", "> Looking into it."))
+    recalls = [cortex.recall("what about the invoice export?", session="x", as_of=at(days=1)) for _ in range(2)]
+    assert [len(recall.items) for recall in recalls] == [1, 0]
