@@ -224,6 +224,8 @@ class Cortex:
         if scope in (Scope.SESSION, Scope.PROJECT) and kind != Kind.FACT:
             raise CortexError("only a fact can be limited to a session or a project")
         store = self._roster.workspace(self._roster.shared if shared else self._path)
+        if not shared:
+            store.read_notes()  # first, so that their items keep the ids that they were shown with
         place = "" if shared else str(scopes.get(scope, ""))
         return self._correct(store, lambda change: change.remember(text, kind, subject, tags, scope, place))
 
