@@ -27,6 +27,7 @@ quality: .venv/.run
 	$(BIN)/python benchmarks/recall.py f g k --llm
 	$(BIN)/python benchmarks/overrides.py
 	$(BIN)/python benchmarks/replacements.py
+	$(BIN)/python benchmarks/repeats.py
 	$(BIN)/python benchmarks/stated.py
 	$(BIN)/python benchmarks/turn.py
 

@@ -53,4 +53,4 @@ def global_copies(shared: Workspace, target: Target, texts: list[str]) -> list[s
     tests = [traces.mentions(words, shared.detector(), exact=target.exact) for words in sought]
     with shared.reading():
         items = [item for item in shared.derived.everything() if item.status is not Status.RETRACTED]
-    return [item.id for item in items if any(test(item.text) for test in tests)]
+    return [item.id for item in items if any(test(item.text) or test(item.who) for test in tests)]

@@ -112,6 +112,8 @@ def _restates(turn: Turn, what: str, terms: tuple[str, ...], marks: tuple[str, .
     if not is_alike or not turn.by_person:
         return is_alike
     lexicon = turn.lexicon
+    if not known.by_agent and matching.goes_beyond(turn, what, known):
+        return False
     return not matching.swaps(lexicon, terms, known.terms) and not variation(lexicon, known.text, what).says_more
 
 

@@ -47,8 +47,6 @@ def is_worded_as_one(turn: Turn, sentence: Sentence) -> bool:
 
 def _record(turn: Turn, sentence: Sentence, clause: Sentence, position: int) -> None:
     lexicon, signal, has_value = turn.lexicon, clause.signals[Act.FACT], bool(values_in(clause.text))
-    if ", " not in clause.text and lexicon.disbelieves(clause.text):
-        return
     text = clause.text if lexicon.terms(signal.subject) else turn.with_lead_up(clause, 99)
     is_passing = sentence.sort_of(Act.ONCE) in FOR_THE_SESSION or (sentence.does(Act.ONCE) and not has_value)
     scope = Scope.SESSION if is_passing else Scope.PROJECT if turn.event.cwd else Scope.AGENT
@@ -56,7 +54,8 @@ def _record(turn: Turn, sentence: Sentence, clause: Sentence, position: int) -> 
     fields = describe(lexicon, text, clause) | {"scope": scope, "place": place}
     here = (fact for fact in _akin(turn, lexicon.terms(text)) if fact.place in ("", place))
     here = (fact for fact in here if not matching.is_of_another_person(lexicon, fact, text, turn.event.speaker))
-    if same := next((fact for fact in here if _repeats(lexicon, text, fact)), None):
+    repeated = (fact for fact in here if _repeats(lexicon, text, fact) and not matching.goes_beyond(turn, text, fact))
+    if same := next(repeated, None):
         was_a_guests = turn.is_a_guests(same)
         if turn.event.is_a_guests and not was_a_guests and not same.by_agent:
             return  # it would count as renewed

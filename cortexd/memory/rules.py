@@ -76,7 +76,7 @@ def _record(turn: Turn, sentence: Sentence, text: str, confidence: float) -> boo
     known = [rule for rule in known if rule.status in (Status.OPEN, Status.DOUBTFUL) and rule.sources[-1] != turn.seq]
     known = [rule for rule in known if not matching.is_of_another_person(turn.lexicon, rule, text, turn.event.speaker)]
     old = next((rule for rule in known if rule.status is Status.OPEN and _replaces(turn, text, marks, rule)), None)
-    if same := None if old else next((rule for rule in known if _repeats(turn, text, rule)), None):
+    if same := None if old else next((rule for rule in known if _repeats(turn, text, marks, rule)), None):
         # A correction that has to be made twice is a rule, however it was put.
         better = text if confidence > same.confidence else same.text
         turn.update(
@@ -107,12 +107,15 @@ def _record(turn: Turn, sentence: Sentence, text: str, confidence: float) -> boo
     return rule.status is Status.OPEN
 
 
-def _repeats(turn: Turn, text: str, rule: Item) -> bool:
+def _repeats(turn: Turn, text: str, marks: tuple[str, ...], rule: Item) -> bool:
     lexicon, terms = turn.lexicon, turn.lexicon.terms(text)
     common, fewer = matching.shared(lexicon, terms, rule.terms), min(len(terms), len(rule.terms))
     if rule.status is Status.OPEN:
         # One word in common is chance, unless the new rule has no other.
         is_alike = common >= 0.8 * max(fewer, min(len(terms), 2)) and not matching.swaps(lexicon, terms, rule.terms)
+        # "Stop copying Maria" has no "not". With one, it may only be the "no," in front of a reminder.
+        ends_it = bool(marks) and not (rule.marks or lexicon.denies(text))
+        is_alike = is_alike and not ends_it and not matching.goes_beyond(turn, text, rule)
     else:
         is_alike = common >= 0.25 * (len(terms) + len(rule.terms))
     return is_alike and not variation(lexicon, rule.text, text).says_more and not turned_down(lexicon, rule.text, text)

@@ -5,6 +5,7 @@ from cortexd.memory.scorer import LIKELY, OUTRIGHT, Question
 from cortexd.memory.turn import Turn
 from cortexd.model.items import TEXT_CHARS, Item, Kind, Status
 from cortexd.model.signals import Act, Sentence
+from cortexd.text.variation import variation
 
 EXPLICIT = "explicit"
 
@@ -29,7 +30,7 @@ def _begin(turn: Turn, sentence: Sentence) -> None:
     if not terms or (thread and turn.is_older_than(thread)):
         return
     # People say in many ways that they are still waiting. Only a plain "waiting for" names a second thing.
-    if standing and (not explicit or any(_is_same(turn, terms, wait) for wait in standing)):
+    if standing and (not explicit or any(_is_same(turn, text, wait) for wait in standing)):
         known = max(standing, key=lambda wait: matching.shared(turn.lexicon, terms, wait.terms))
         # Whom one waits for and what that holds up are often a sentence apart.
         goes_on = (
@@ -38,7 +39,8 @@ def _begin(turn: Turn, sentence: Sentence) -> None:
             and not set(sentence.terms) <= set(known.terms)
         )
         longer = f"{known.text}. {sentence.text.rstrip('.!').replace('; ', ', ')}"
-        text = longer if goes_on and len(longer) <= TEXT_CHARS else known.text
+        says_more = explicit and matching.goes_beyond(turn, text, known) and set(known.terms) <= set(terms)
+        text = longer if goes_on and len(longer) <= TEXT_CHARS else text[:TEXT_CHARS] if says_more else known.text
         turn.update(known, text=text, terms=tuple(dict.fromkeys((*known.terms, *terms)))[:20])
         return
     features = [*evidence.own(turn, sentence), turn.event.role, f"{turn.event.role}.wait:{signal.label}"]
@@ -56,8 +58,15 @@ def _begin(turn: Turn, sentence: Sentence) -> None:
     turn.create(Kind.WAIT, sentence.index, text, signal.pattern, thread=thread.id, confidence=confidence, marks=marks)
 
 
-def _is_same(turn: Turn, terms: tuple[str, ...], wait: Item) -> bool:
-    return EXPLICIT not in wait.marks or matching.shared(turn.lexicon, terms, wait.terms) > 0
+def _is_same(turn: Turn, text: str, wait: Item) -> bool:
+    """Not if it is worded alike, with another name or amount in one place."""
+    lexicon, terms = turn.lexicon, turn.lexicon.terms(text)
+    if EXPLICIT not in wait.marks:
+        return True
+    is_a_second = variation(lexicon, wait.text, text).places == 1 and matching.swaps(lexicon, terms, wait.terms)
+    return matching.shared(lexicon, terms, wait.terms) > 0 and not (
+        is_a_second and matching.goes_beyond(turn, text, wait)
+    )
 
 
 def _ended_by(turn: Turn, sentence: Sentence) -> Item | None:

@@ -31,7 +31,7 @@ STANDING = "#.standing"
 _MOST_LABELS = 4
 """A row has a situation's label once for each half word that speaks for it, up to this."""
 _BAR, _HEARD_IN, _SAID_AGAIN = "|", "##", "#.again"
-_MARKS = "indexed messages 4", "indexed items 5"
+_MARKS = "indexed messages 5", "indexed items 6"
 """How far the rows are written. The number is that of their layout: with a new one, all are written again."""
 _COMPOUND_LETTERS = 8
 _STEP = 2000

@@ -21,7 +21,7 @@ from pathlib import Path
 from cortexd.formats.envelopes import cut_own_blocks
 from cortexd.formats.notes import COPIED, Line, is_respelt, read_note, topic_of
 from cortexd.model import times
-from cortexd.model.events import ASSISTANT, Event, EventType
+from cortexd.model.events import ASSISTANT, GAP, Event, EventType
 from cortexd.store.journal import Journal
 from cortexd.text.decode import decode
 from cortexd.text.digest import short_digest
@@ -96,11 +96,14 @@ class NoteFiles:
         return moved + sorted([*events, *_repeats(events, was.union(changes["back"]))], key=lambda event: event.at)
 
     def _copies(self, written: list[Event]) -> Iterator[Event]:
-        """All that MEMORY.md holds is meant to last. The words keep their date, and so replace nothing newer."""
+        """All that MEMORY.md holds is meant to last. The words keep their date, and so replace nothing newer.
+
+        A heading that was forgotten would come back with the copy.
+        """
         earliest = {note.id: note for note in reversed(written)}
         for note in (note for note in written if note.data["lasting"]):
             _, first = self._journal.note(note.id) or (0, earliest[note.id])
-            if first.type is EventType.NOTE and not first.data["lasting"]:
+            if first.type is EventType.NOTE and not first.data["lasting"] and GAP not in first.data["heading"]:
                 yield replace(note, id=note.id + COPIED, at=first.at, data=note.data | {"line": note.id + COPIED})
 
     def _told_apart(self, line: Line, first: dict[str, str]) -> Line:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cortexd.text.tokens import Tokenizer
 
-_MARK = "indexed notes"
+_MARK = "indexed notes 2"
 
 
 class NoteLine(NamedTuple):

@@ -83,7 +83,8 @@ class Lexicon:
         self.joiners, self.articles, self.myself = map(frozenset, map(listed, ("joiners", "articles", "myself")))
         self.list_words = self.joiners.union(listed("alternatives"))
         self.signs = {name: frozenset(listed(name)) for name in ("slips", "musings", "additions")}
-        self.pointers, self._doubts = frozenset(listed("pointers")), frozenset(listed("doubts"))
+        self.pointers, self.doubts = frozenset(listed("pointers")), frozenset(listed("doubts"))
+        self.conditions, self.qualifiers = frozenset(listed("conditions")), frozenset(listed("qualifiers"))
         self._beliefs = frozenset(listed("beliefs"))
         self.own_slips, self.fractions = frozenset(listed("own_slips")), frozenset(listed("fractions"))
         self.others, self.units = frozenset(listed("others")), dict[str, set[int]]()
@@ -117,6 +118,11 @@ class Lexicon:
         return frozenset(map(self.root, self._listed("denials")))
 
     @cached_property
+    def framing(self) -> frozenset[str]:
+        """The terms that say how a statement is meant, and add nothing to it."""
+        return self.denials.union(self.terms(" ".join(self._listed("framing"))))
+
+    @cached_property
     def opposites(self) -> list[frozenset[str]]:
         return [frozenset(group.split("/")) for group in self._listed("opposites")]
 
@@ -141,14 +147,10 @@ class Lexicon:
     def denies(self, text: str) -> bool:
         return any(self.root(word.partition("'")[0]) in self.denials for word in self.words(text))
 
-    def disbelieves(self, text: str) -> bool:
-        """As in "not sure" and "glaube nicht"."""
-        words = self.words(text)
+    def opens_a_doubt(self, words: list[str]) -> bool:
+        """As in "I wonder whether", "not sure" and "glaube nicht"."""
         near = (words[max(at - 1, 0) : at + 2] for at, word in enumerate(words) if word in self._beliefs)
-        return any(self.denies(" ".join(stretch)) for stretch in near)
-
-    def is_in_doubt(self, text: str) -> bool:
-        return not self._doubts.isdisjoint(self.words(text)) or self.disbelieves(text)
+        return not self.doubts.isdisjoint(words) or any(self.denies(" ".join(stretch)) for stretch in near)
 
     def admits_a_slip(self, text: str) -> bool:
         return not self.signs["slips"].isdisjoint(self.words(text))

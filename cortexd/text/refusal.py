@@ -4,6 +4,7 @@ It holds all the words of the earlier one, and so looks like a repeat.
 """
 
 from cortexd.text.lexicon import Lexicon
+from cortexd.text.variation import qualifies
 
 
 def turned_down(lexicon: Lexicon, earlier: str, later: str) -> set[str]:
@@ -20,13 +21,21 @@ def takes_its_place(lexicon: Lexicon, earlier: str, later: str) -> bool:
     asked, head = (_parted(lexicon, text)[0] for text in (earlier, later))
     old, new = _named(lexicon, asked), _named(lexicon, head)
     is_alike = old - refused <= new and 0 < len(new - old) <= len(refused) + 1
-    return is_alike and _leads(lexicon, head, new - old) <= _leads(lexicon, asked, refused)
+    # "In Firefox too, not just Chrome" adds, and "answer him in German" makes an exception.
+    return (
+        is_alike
+        and not qualifies(lexicon, earlier, later)
+        and _leads(lexicon, head, new - old) <= _leads(lexicon, asked, refused)
+    )
 
 
 def _parted(lexicon: Lexicon, text: str) -> tuple[str, str]:
     """Before and after the comma of a last ", not …"."""
     head, _, tail = text.rpartition(", ")
-    return (head, tail) if head and lexicon.denies(tail.partition(" ")[0]) else (text, "")
+    denial, *rest = lexicon.words(tail) or [""]
+    # "Don't forget the tests" refuses nothing.
+    only_names = all(lexicon.is_stop_word(word) or _named(lexicon, word) for word in rest)
+    return (head, tail) if head and lexicon.denies(denial) and only_names else (text, "")
 
 
 def _named(lexicon: Lexicon, text: str) -> set[str]:

@@ -99,6 +99,12 @@ def variation(lexicon: Lexicon, earlier: str, later: str) -> Variation:
     )
 
 
+def qualifies(lexicon: Lexicon, earlier: str, later: str) -> bool:
+    """Whether a small word sets `later` apart, such as "only", "other" or "her"."""
+    old, new = _read(lexicon, earlier).words, _read(lexicon, later).words
+    return not (lexicon.conditions.isdisjoint(old ^ new) and lexicon.qualifiers.isdisjoint(new - old))
+
+
 def amounts_in(lexicon: Lexicon, text: str) -> set[str]:
     return {number for number, counted in _read(lexicon, text).measures if counted}
 

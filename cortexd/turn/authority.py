@@ -141,6 +141,6 @@ def _takes_it_as_true(text: str, tokens: list[str], detector: Detector) -> bool:
     return any(
         one.line >= 0
         and (not one.does(Act.QUESTION) or one.sort_of(Act.REQUEST) == "ask")
-        and not lexicon.is_in_doubt(one.text)
+        and lexicon.doubts.isdisjoint(lexicon.words(one.text))
         for one in naming
     )

@@ -21,7 +21,7 @@ from cortexd.turn.contrast import POSSIBLE, Contrast
 from cortexd.turn.finder import Finder
 from cortexd.turn.meaning import Embedding, Meanings
 from cortexd.turn.query import Echo, parse
-from cortexd.turn.revision import is_at_odds_with_a_global, outdated_title
+from cortexd.turn.revision import is_at_odds_with_a_global, outdated_title, worded_at
 from cortexd.turn.router import router_for
 from cortexd.turn.search import MESSAGES
 from cortexd.turn.situation import Situations
@@ -141,9 +141,9 @@ def _weigh_against_globals(judged: list[_Judged], store: Workspace) -> None:
     for own, shared in permutations(judged, 2):
         item, other = own.candidate.item, shared.candidate.item
         if own.verdict in OFFERED and shared.verdict in OFFERED and is_at_odds_with_a_global(item, other, store):
-            if item.updated > other.updated:
+            if worded_at(item) > worded_at(other):
                 shared.verdict, shared.reason = Verdict.HISTORY_ONLY, f"{item.id} has replaced it here"
-            else:
+            elif item.kind is Kind.FACT:
                 own.verdict, own.reason = Verdict.WEAK_CONTEXT, f"{other.id} may have changed it"
                 own.candidate.doubted_by = other.id
 
@@ -236,7 +236,7 @@ def _select(judged: list[_Judged], silence: str, given: dict[str, str], settings
             one.reason = "this session was given it already"
         elif (one.candidate.is_quote or item.kind is Kind.THREAD) and item.sources[0] in withheld:
             one.verdict, one.reason = Verdict.OVERRIDDEN, "the prompt says otherwise"
-        elif any(_says_the_same(other, entry) for other in (*entries, *known)):
+        elif any(_says_the_same(other, entry) for other in (*entries, *(one for one in known if _holds(one, entry)))):
             one.reason = "another says the same"
         elif len(entries) >= limits.max_items or len(render_block([*entries, entry])) > limits.max_chars:
             one.reason = "there is no room for it"
@@ -265,6 +265,11 @@ def _point_to_guides(
             entries.append(entry)
             added.append(guide.path)
     return added
+
+
+def _holds(known: Entry, new: Entry) -> bool:
+    """A word or two more may be news to a session that was given the one some time ago."""
+    return new.text.rstrip("…") in known.text and new.facts["due"] in ("", known.facts["due"])
 
 
 def _says_the_same(known: Entry, new: Entry) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 
+from cortexd.formats.notes import COPIED
 from cortexd.model import times
 from cortexd.model.events import ASSISTANT, Event, EventType
 from cortexd.model.items import MESSAGE, SHOWN, Item, Status
@@ -75,7 +76,7 @@ def _note_hits(workspace: Workspace, query: Query, where: Filter, limit: int, sh
             and not workspace.derived.event(line.seq).is_quarantined
             and (file := workspace.index.notes.file_of(line))
         ):
-            found[f"{file} {line.seq}"] = Hit(
+            found[f"{file} {line.key.removesuffix(COPIED)}"] = Hit(
                 file, NOTES, line.text, score, None, ASSISTANT, times.iso(line.at), None, None
             )
     return found

@@ -1,6 +1,7 @@
 """What later words plainly do to a memory. The weights go by likeness, and would err in these cases."""
 
 from enum import Enum, auto
+from itertools import takewhile
 
 from cortexd.memory import facts, matching
 from cortexd.model.items import Item, Kind
@@ -57,8 +58,11 @@ def takes_it_back(item: Item, sentence: Sentence, lexicon: Lexicon) -> bool:
 
 
 def _only_doubts(item: Item, sentence: Sentence, lexicon: Lexicon) -> bool:
+    """The doubt comes before the memory's words. "It is gone, check whether …" doubts something else."""
     has_news = sentence.does(*CHANGING) or not lexicon.values(sentence.text) <= lexicon.values(item.text)
-    return not has_news and lexicon.is_in_doubt(sentence.text)
+    own = set(lexicon.terms(item.text))
+    lead = takewhile(lambda word: own.isdisjoint(lexicon.terms(word)), lexicon.words(sentence.text))
+    return not has_news and lexicon.opens_a_doubt(list(lead))
 
 
 def _is_a_bare_no(sentences: list[Sentence], lexicon: Lexicon) -> bool:

@@ -60,3 +60,16 @@ def test_a_line_and_its_copy_are_forgotten_together(cortex, workspace, line):
     write_note(cortex, workspace, "MEMORY.md", "# Memory\n")
     assert write_note(cortex, workspace, "MEMORY.md", f"## Health\n- {line}\n") == []
     assert traces(workspace / ".cortexd") == []
+
+
+def test_a_copy_brings_no_forgotten_heading_back(cortex, workspace):
+    write_note(cortex, workspace, DAILY, note := f"## Zolpiquaxine\n- {PLAIN}\n")
+    cortex.forget(search="Zolpiquaxine")
+    write_note(cortex, workspace, "MEMORY.md", note)
+    assert traces(workspace / ".cortexd") == []
+
+
+def test_search_lists_a_copied_line_once(cortex, workspace):
+    for name in (DAILY, "MEMORY.md"):
+        write_note(cortex, workspace, name, f"- {PLAIN}\n")
+    assert [hit.id for hit in cortex.search("Brigitte", kinds="note")] == ["MEMORY.md"]

@@ -233,6 +233,12 @@ def test_a_doubt_hides_no_fact(cortex, lead):
     assert OLD_PORT in recalled(cortex, "Which port does staging use?")
 
 
+def test_a_doubt_about_something_else_does_not_undo_a_change(cortex):
+    say(cortex, decided := "We decided to use Redis for the cache.", 1)
+    say(cortex, "Redis is gone from the cache, check whether anything still imports it.", 2)
+    assert decided not in recalled(cortex, "What do we use for the cache?")
+
+
 def test_questions_undo_no_renewal(cortex):
     say(cortex, OLD_PORT, 1)
     say(cortex, "The firewall lets staging through on 8443 fine.", 55)

@@ -60,3 +60,4 @@ def test_a_groups_last_messages_are_marked_in_the_owners_files(cortex):
 def test_a_members_word_keeps_its_speaker_when_it_is_made_global(cortex):
     cortex.ingest(script("I am allergic to peanuts.", sender="Tom", **CLUB))
     assert cortex.edit("f1", shared=True)["who"] == "Tom"
+    assert "the global item g1, which goes by its id" in cortex.forget(search="Tom")["out_of_reach"]

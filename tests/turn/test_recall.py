@@ -350,6 +350,12 @@ def test_to_put_off_one_promise_hides_no_other(cortex):
     assert {"c1", "c2"} <= set(offered(cortex, "What did I promise?"))
 
 
+def test_a_session_is_given_a_word_or_two_more(cortex):
+    for text in ("I'm allergic to nuts", "I'm allergic to nuts and eggs"):
+        cortex.ingest([{"content": text, "session": text}])
+        assert text in [item["text"] for item in cortex.recall("What am I allergic to?", session="x").items]
+
+
 def test_a_session_is_not_given_the_same_words_under_another_id(cortex):
     cortex.ingest(script("Please fix the invoice export, it crashes on large files.", "> Looking into it."))
     recalls = [cortex.recall("what about the invoice export?", session="x", as_of=at(days=1)) for _ in range(2)]
