@@ -72,6 +72,7 @@ class Words(_Table):
     conditions: str = ""
     qualifiers: str = ""
     framing: str = ""
+    ongoing: str = ""
     additions: str = ""
     others: str = ""
     opposites: str = ""

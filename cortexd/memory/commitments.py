@@ -56,10 +56,9 @@ def _promise(turn: Turn, sentence: Sentence) -> None:
         # Said again, perhaps for another day or amount; or the assistant's echo of the person's promise.
         if matching.shared(turn.lexicon, terms, known.terms) >= max(0.6 * min(len(terms), len(known.terms)), 1):
             is_changed = due not in (0, known.due) or has_another(values_in(known.text), values_in(text))
-            is_denied = turn.by_person and turn.lexicon.denies(text) and not turn.lexicon.denies(known.text)
-            says_more = (is_denied or matching.goes_beyond(turn, text, known)) and set(known.terms) <= set(terms)
-            if known.who == turn.event.speaker and (is_changed or says_more):
-                turn.update(known, text=text, due=due or known.due, terms=terms if says_more else known.terms)
+            # Its terms stay, so that the same report closes it.
+            if known.who == turn.event.speaker and (is_changed or matching.spells_out(turn, text, known)):
+                turn.update(known, text=text, due=due or known.due)
             elif known.who == turn.event.speaker and turn.by_person:
                 turn.update(known)
             return
@@ -83,11 +82,10 @@ def _is_a_sibling(turn: Turn, sentence: Sentence, text: str, known: Item) -> boo
     """Whether it is the same errand for someone or something else: one term or number has given way to another."""
     lexicon, terms = turn.lexicon, turn.lexicon.terms(text)
     names, known_names = _numbered(lexicon, text), _numbered(lexicon, known.text)
-    mine, theirs = (tuple(t for t in one if not lexicon.is_a_value(t)) for one in (terms, known.terms))
-    is_another = any(known_names.get(word, number) != number for word, number in names.items())
-    differs = matching.swaps(lexicon, mine, theirs) or variation(lexicon, known.text, text).is_addition
-    if is_another or (differs and matching.goes_beyond(turn, text, known)):
+    is_one_more = variation(lexicon, known.text, text).is_addition and matching.goes_beyond(turn, text, known)
+    if is_one_more or any(known_names.get(word, number) != number for word, number in names.items()):
         return not lexicon.admits_a_slip(turn.event.text) and not sentence.does(Act.CHANGE, Act.REVERSE)
+    mine, theirs = (tuple(t for t in one if not lexicon.is_a_value(t)) for one in (terms, known.terms))
     return len(mine) == len(theirs) and mine[:1] == theirs[:1] and matching.swaps(lexicon, mine, theirs)
 
 

@@ -64,6 +64,11 @@ def goes_beyond(turn: Turn, text: str, item: Item) -> bool:
     return len(_akin(lexicon, terms, own)) < len(terms) or qualifies(lexicon, item.text, said)
 
 
+def spells_out(turn: Turn, text: str, item: Item) -> bool:
+    """Whether they also keep all that it says, and so can take the place of its words."""
+    return goes_beyond(turn, text, item) and not variation(turn.lexicon, item.text, text).words_lost
+
+
 def is_of_another_person(lexicon: Lexicon, item: Item, text: str, speaker: str) -> bool:
     """Whether two people with names each speak of themselves."""
     if speaker == item.who or not {USER, ASSISTANT}.isdisjoint((speaker, item.who)):

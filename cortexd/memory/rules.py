@@ -14,6 +14,7 @@ from cortexd.text.variation import variation
 _PLAIN = ("standing", "lesson", "repeal")
 _ESSAY_SENTENCES, _ESSAY_CHARS = 5, 320
 _REPEATED = 0.7
+_A_WORD_OR_TWO = 2
 
 
 def hear(turn: Turn, features: dict[int, list[str]]) -> set[int]:
@@ -75,8 +76,9 @@ def _record(turn: Turn, sentence: Sentence, text: str, confidence: float) -> boo
     known = turn.notes.sharing(Kind.RULE, terms, turn.event.audience, 8)
     known = [rule for rule in known if rule.status in (Status.OPEN, Status.DOUBTFUL) and rule.sources[-1] != turn.seq]
     known = [rule for rule in known if not matching.is_of_another_person(turn.lexicon, rule, text, turn.event.speaker)]
-    old = next((rule for rule in known if rule.status is Status.OPEN and _replaces(turn, text, marks, rule)), None)
-    if same := None if old else next((rule for rule in known if _repeats(turn, text, marks, rule)), None):
+    replaced = (rule for rule in known if rule.status is Status.OPEN and _replaces(turn, text, marks, rule))
+    old = next(replaced, None)
+    if same := None if old else next((rule for rule in known if _repeats(turn, text, rule)), None):
         # A correction that has to be made twice is a rule, however it was put.
         better = text if confidence > same.confidence else same.text
         turn.update(
@@ -102,20 +104,29 @@ def _record(turn: Turn, sentence: Sentence, text: str, confidence: float) -> boo
         confidence=confidence,
         marks=marks,
     )
-    if old and rule.status is Status.OPEN and not left_untouched(turn.lexicon, old.text, text):
-        turn.supersede(old, rule)
+    if old and rule.status is Status.OPEN:
+        alike = [one for one in replaced if not matching.swaps(turn.lexicon, one.terms, old.terms)]
+        for one in dict.fromkeys((old, *alike, *(one for one in known if _falls_with(turn, one, old, rule)))):
+            if not left_untouched(turn.lexicon, one.text, text):
+                turn.supersede(one, rule)
     return rule.status is Status.OPEN
 
 
-def _repeats(turn: Turn, text: str, marks: tuple[str, ...], rule: Item) -> bool:
+def _falls_with(turn: Turn, other: Item, old: Item, new: Item) -> bool:
+    """A reminder that added a word or two goes with its rule. But a narrower ban outlasts the lifting of a wider."""
+    is_fuller = set(old.terms) <= set(other.terms) and not variation(turn.lexicon, old.text, other.text).says_more
+    is_in_force = other.status is Status.OPEN and not turn.is_older_than(other) and not other.edited
+    is_alike = other.marks == old.marks and len(other.terms) <= len(old.terms) + _A_WORD_OR_TWO
+    return is_fuller and is_in_force and is_alike and not (other.marks and not new.marks)
+
+
+def _repeats(turn: Turn, text: str, rule: Item) -> bool:
     lexicon, terms = turn.lexicon, turn.lexicon.terms(text)
     common, fewer = matching.shared(lexicon, terms, rule.terms), min(len(terms), len(rule.terms))
     if rule.status is Status.OPEN:
         # One word in common is chance, unless the new rule has no other.
         is_alike = common >= 0.8 * max(fewer, min(len(terms), 2)) and not matching.swaps(lexicon, terms, rule.terms)
-        # "Stop copying Maria" has no "not". With one, it may only be the "no," in front of a reminder.
-        ends_it = bool(marks) and not (rule.marks or lexicon.denies(text))
-        is_alike = is_alike and not ends_it and not matching.goes_beyond(turn, text, rule)
+        is_alike = is_alike and not matching.goes_beyond(turn, text, rule)
     else:
         is_alike = common >= 0.25 * (len(terms) + len(rule.terms))
     return is_alike and not variation(lexicon, rule.text, text).says_more and not turned_down(lexicon, rule.text, text)

@@ -30,7 +30,7 @@ def _begin(turn: Turn, sentence: Sentence) -> None:
     if not terms or (thread and turn.is_older_than(thread)):
         return
     # People say in many ways that they are still waiting. Only a plain "waiting for" names a second thing.
-    if standing and (not explicit or any(_is_same(turn, text, wait) for wait in standing)):
+    if standing and (not explicit or any(_is_same(turn, sentence, text, wait) for wait in standing)):
         known = max(standing, key=lambda wait: matching.shared(turn.lexicon, terms, wait.terms))
         # Whom one waits for and what that holds up are often a sentence apart.
         goes_on = (
@@ -39,7 +39,7 @@ def _begin(turn: Turn, sentence: Sentence) -> None:
             and not set(sentence.terms) <= set(known.terms)
         )
         longer = f"{known.text}. {sentence.text.rstrip('.!').replace('; ', ', ')}"
-        says_more = explicit and matching.goes_beyond(turn, text, known) and set(known.terms) <= set(terms)
+        says_more = explicit and matching.spells_out(turn, text, known)
         text = longer if goes_on and len(longer) <= TEXT_CHARS else text[:TEXT_CHARS] if says_more else known.text
         turn.update(known, text=text, terms=tuple(dict.fromkeys((*known.terms, *terms)))[:20])
         return
@@ -58,12 +58,13 @@ def _begin(turn: Turn, sentence: Sentence) -> None:
     turn.create(Kind.WAIT, sentence.index, text, signal.pattern, thread=thread.id, confidence=confidence, marks=marks)
 
 
-def _is_same(turn: Turn, text: str, wait: Item) -> bool:
-    """Not if it is worded alike, with another name or amount in one place."""
+def _is_same(turn: Turn, sentence: Sentence, text: str, wait: Item) -> bool:
+    """Not if it is worded alike, with another name or amount in one place. But who "still" waits means the same."""
     lexicon, terms = turn.lexicon, turn.lexicon.terms(text)
     if EXPLICIT not in wait.marks:
         return True
     is_a_second = variation(lexicon, wait.text, text).places == 1 and matching.swaps(lexicon, terms, wait.terms)
+    is_a_second = is_a_second and lexicon.ongoing.isdisjoint(lexicon.words(sentence.text))
     return matching.shared(lexicon, terms, wait.terms) > 0 and not (
         is_a_second and matching.goes_beyond(turn, text, wait)
     )

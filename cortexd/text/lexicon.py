@@ -85,7 +85,7 @@ class Lexicon:
         self.signs = {name: frozenset(listed(name)) for name in ("slips", "musings", "additions")}
         self.pointers, self.doubts = frozenset(listed("pointers")), frozenset(listed("doubts"))
         self.conditions, self.qualifiers = frozenset(listed("conditions")), frozenset(listed("qualifiers"))
-        self._beliefs = frozenset(listed("beliefs"))
+        self._beliefs, self.ongoing = frozenset(listed("beliefs")), frozenset(listed("ongoing"))
         self.own_slips, self.fractions = frozenset(listed("own_slips")), frozenset(listed("fractions"))
         self.others, self.units = frozenset(listed("others")), dict[str, set[int]]()
         for unit, group in numbered("units", 0):

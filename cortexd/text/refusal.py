@@ -4,7 +4,6 @@ It holds all the words of the earlier one, and so looks like a repeat.
 """
 
 from cortexd.text.lexicon import Lexicon
-from cortexd.text.variation import qualifies
 
 
 def turned_down(lexicon: Lexicon, earlier: str, later: str) -> set[str]:
@@ -18,15 +17,13 @@ def takes_its_place(lexicon: Lexicon, earlier: str, later: str) -> bool:
     """Whether `later` says the same with something else where the refused thing stood, and so is no exception."""
     if not (refused := turned_down(lexicon, earlier, later)):
         return False
-    asked, head = (_parted(lexicon, text)[0] for text in (earlier, later))
+    (asked, _), (head, tail) = _parted(lexicon, earlier), _parted(lexicon, later)
     old, new = _named(lexicon, asked), _named(lexicon, head)
     is_alike = old - refused <= new and 0 < len(new - old) <= len(refused) + 1
     # "In Firefox too, not just Chrome" adds, and "answer him in German" makes an exception.
-    return (
-        is_alike
-        and not qualifies(lexicon, earlier, later)
-        and _leads(lexicon, head, new - old) <= _leads(lexicon, asked, refused)
-    )
+    gained = set(lexicon.words(later)).difference(lexicon.words(earlier))
+    is_plain = gained.isdisjoint([*lexicon.words(tail)[1:], *lexicon.qualifiers, *lexicon.conditions])
+    return is_alike and is_plain and _leads(lexicon, head, new - old) <= _leads(lexicon, asked, refused)
 
 
 def _parted(lexicon: Lexicon, text: str) -> tuple[str, str]:

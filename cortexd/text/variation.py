@@ -100,9 +100,15 @@ def variation(lexicon: Lexicon, earlier: str, later: str) -> Variation:
 
 
 def qualifies(lexicon: Lexicon, earlier: str, later: str) -> bool:
-    """Whether a small word sets `later` apart, such as "only", "other" or "her"."""
-    old, new = _read(lexicon, earlier).words, _read(lexicon, later).words
-    return not (lexicon.conditions.isdisjoint(old ^ new) and lexicon.qualifiers.isdisjoint(new - old))
+    """Whether a small word sets `later` apart, as in "only iOS" and "the other car".
+
+    Most are fillers as often. So a condition must come or go with other words, and any other must be all that is new.
+    """
+    old, new, varied = _read(lexicon, earlier).words, _read(lexicon, later).words, variation(lexicon, earlier, later)
+    if not lexicon.conditions.isdisjoint(old ^ new) and (varied.words_lost or varied.words_gained):
+        return True
+    is_all_that_differs = varied.words_gained <= 1 and set(lexicon.terms(earlier)) <= set(lexicon.terms(later))
+    return is_all_that_differs and not varied.is_denial and not lexicon.qualifiers.isdisjoint(new - old)
 
 
 def amounts_in(lexicon: Lexicon, text: str) -> set[str]:

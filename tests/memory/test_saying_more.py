@@ -51,6 +51,8 @@ def test_a_reversal_without_a_not_replaces(cortex, old, new):
         (TESTS, "Always run the tests before you commit, the pipeline broke again."),
         ("Never add comments to the code.", "Stop adding comments to the code."),
         ("Always answer in German.", "From now on answer in German."),
+        ("Always use npm for installs.", "But please just always use npm for installs!"),
+        ("Always add tests for new code.", "Stop forgetting to add tests for new code."),
         ("Pushe nie auf main.", "Pushe niemals auf main."),
     ],
 )
@@ -64,7 +66,6 @@ def test_a_reminder_is_a_repeat(cortex, old, new):
     ("old", "new", "both"),
     [
         (PROMISE, "I'll send Tom the report and the slides on Friday.", False),
-        ("I'll book the hotel in Rome by Saturday.", "I'll cancel the hotel in Rome by Saturday.", True),
         ("I'll pay Sam 200 euros by Friday.", "I'll pay Sam another 200 euros by Friday.", True),
     ],
 )
@@ -80,6 +81,7 @@ def test_a_promise_that_says_more_is_not_lost(cortex, old, new, both):
         ("the quote from Globex", "the quote from Acme; the quote from Globex"),
         ("the quote and the samples from Acme", "the quote and the samples from Acme"),
         ("Acme's quote", "the quote from Acme"),
+        ("the estimate from Acme, still", "the quote from Acme"),
     ],
 )
 def test_a_wait_for_something_else_is_not_lost(cortex, new, awaited):
@@ -92,3 +94,27 @@ def test_a_request_to_stop_does_not_renew_the_rule(cortex):
     say(cortex, "Always copy Maria on invoices.", 1)
     say(cortex, "Stop copying Maria on invoices.", 4)
     assert len(cortex.why("r1")["sources"]) == 1
+
+
+def test_a_change_replaces_a_rule_and_its_fuller_reminder(cortex):
+    say(cortex, "Always use npm for installs.", 1)
+    say(cortex, "Always use npm for local installs.", 2)
+    say(cortex, changed := "From now on use pnpm instead of npm for installs.", 3)
+    assert in_force(cortex) == [changed]
+
+
+@pytest.mark.parametrize(
+    ("report", "is_open"), [("I called the bank.", False), ("I paid the insurance premium.", True)]
+)
+def test_fuller_words_do_not_change_what_keeps_a_promise(cortex, report, is_open):
+    say(cortex, "I'll call the bank on Friday.", 1)
+    say(cortex, "I'll call the bank on Friday once I have paid the insurance premium.", 2)
+    say(cortex, report, 3)
+    assert bool(cortex.commitments()) == is_open
+
+
+def test_a_narrower_ban_outlasts_the_lifting_of_a_wider(cortex):
+    say(cortex, "Never push to main.", 1)
+    say(cortex, narrower := "Never force push to main.", 2)
+    say(cortex, lifted := "From now on always push to main.", 3)
+    assert in_force(cortex) == [lifted, narrower]
