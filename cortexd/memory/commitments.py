@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from cortexd.memory import evidence, matching
+from cortexd.memory import evidence, matching, repeats
 from cortexd.memory.scorer import LIKELY, Question
 from cortexd.memory.turn import Turn
 from cortexd.model.items import CLAIMED, Item, Kind, Status
@@ -57,7 +57,7 @@ def _promise(turn: Turn, sentence: Sentence) -> None:
         if matching.shared(turn.lexicon, terms, known.terms) >= max(0.6 * min(len(terms), len(known.terms)), 1):
             is_changed = due not in (0, known.due) or has_another(values_in(known.text), values_in(text))
             # Its terms stay, so that the same report closes it.
-            if known.who == turn.event.speaker and (is_changed or matching.spells_out(turn, text, known)):
+            if known.who == turn.event.speaker and (is_changed or repeats.spells_out(turn, text, known)):
                 turn.update(known, text=text, due=due or known.due)
             elif known.who == turn.event.speaker and turn.by_person:
                 turn.update(known)
@@ -82,7 +82,7 @@ def _is_a_sibling(turn: Turn, sentence: Sentence, text: str, known: Item) -> boo
     """Whether it is the same errand for someone or something else: one term or number has given way to another."""
     lexicon, terms = turn.lexicon, turn.lexicon.terms(text)
     names, known_names = _numbered(lexicon, text), _numbered(lexicon, known.text)
-    is_one_more = variation(lexicon, known.text, text).is_addition and matching.goes_beyond(turn, text, known)
+    is_one_more = variation(lexicon, known.text, text).is_addition and repeats.goes_beyond(turn, text, known)
     if is_one_more or any(known_names.get(word, number) != number for word, number in names.items()):
         return not lexicon.admits_a_slip(turn.event.text) and not sentence.does(Act.CHANGE, Act.REVERSE)
     mine, theirs = (tuple(t for t in one if not lexicon.is_a_value(t)) for one in (terms, known.terms))

@@ -1,6 +1,6 @@
 """Records decisions: once each, with their reasons, and in place of those that they reverse."""
 
-from cortexd.memory import evidence, matching, threads
+from cortexd.memory import evidence, matching, repeats, threads
 from cortexd.memory.choices import Choice
 from cortexd.memory.scorer import LIKELY, Question
 from cortexd.memory.turn import Turn, higher, impact, made_by
@@ -112,7 +112,7 @@ def _restates(turn: Turn, what: str, terms: tuple[str, ...], marks: tuple[str, .
     if not is_alike or not turn.by_person:
         return is_alike
     lexicon = turn.lexicon
-    if not known.by_agent and matching.goes_beyond(turn, what, known):
+    if not known.by_agent and repeats.goes_beyond(turn, what, known):
         return False
     return not matching.swaps(lexicon, terms, known.terms) and not variation(lexicon, known.text, what).says_more
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from cortexd.memory import clauses, evidence, headings, matching
+from cortexd.memory import clauses, evidence, headings, matching, repeats
 from cortexd.memory.turn import Turn
 from cortexd.model.items import BY_ITS_WORDING, Item, Kind, Scope, Status
 from cortexd.model.signals import Act, Sentence
@@ -54,7 +54,7 @@ def _record(turn: Turn, sentence: Sentence, clause: Sentence, position: int) -> 
     fields = describe(lexicon, text, clause) | {"scope": scope, "place": place}
     here = (fact for fact in _akin(turn, lexicon.terms(text)) if fact.place in ("", place))
     here = (fact for fact in here if not matching.is_of_another_person(lexicon, fact, text, turn.event.speaker))
-    repeated = (fact for fact in here if _repeats(lexicon, text, fact) and not matching.goes_beyond(turn, text, fact))
+    repeated = (fact for fact in here if _repeats(lexicon, text, fact) and not repeats.goes_beyond(turn, text, fact))
     if same := next(repeated, None):
         was_a_guests = turn.is_a_guests(same)
         if turn.event.is_a_guests and not was_a_guests and not same.by_agent:

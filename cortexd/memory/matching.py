@@ -1,10 +1,8 @@
 """How well words fit an item, and which thread a sentence is about."""
 
 import math
-import re
 from collections.abc import Mapping
 from functools import lru_cache
-from itertools import filterfalse
 
 from cortexd.memory.turn import Turn
 from cortexd.model.events import ASSISTANT, USER
@@ -12,11 +10,10 @@ from cortexd.model.items import SHOWN, Item, Kind, Status
 from cortexd.model.signals import Act
 from cortexd.model.times import DAY, HOUR
 from cortexd.text.lexicon import Lexicon
-from cortexd.text.variation import qualifies, variation
+from cortexd.text.variation import variation
 
 ONE_MATTER = 0.3
 """The tie from which two notes may be on one matter."""
-_CLAUSE_END = re.compile(r"[,;:.!?] | [-–—] ")
 _TITLE, _SAID_BY_PERSON, _CONTEXT = 1.0, 0.7, 0.4
 _IF_CLOSED = 0.85
 _SHORT_WORD = 4
@@ -43,30 +40,6 @@ def tie(lexicon: Lexicon, words: str, item: Item) -> float:
 def swaps(lexicon: Lexicon, terms: tuple[str, ...], others: tuple[str, ...]) -> bool:
     """Whether each has a term that the other lacks. Two such statements are two, however alike they are."""
     return len(_akin(lexicon, terms, others)) < len(terms) and len(_akin(lexicon, others, terms)) < len(others)
-
-
-def goes_beyond(turn: Turn, text: str, item: Item) -> bool:
-    """Whether a person's words, which hold much of an item, add to it. Taken for a repeat, that would be lost.
-
-    Within one exchange people reword what they have just said. A clause that names nothing of the item is an aside.
-    """
-    lexicon = turn.lexicon
-    if not turn.by_person or not set(turn.dialogue.exchange).isdisjoint(item.sources):
-        return False
-    own, words = lexicon.terms(item.text), set(filterfalse(lexicon.is_stop_word, lexicon.words(item.text)))
-
-    def is_no_aside(clause: str) -> bool:
-        has_its_words = not (words | lexicon.conditions).isdisjoint(lexicon.words(clause))
-        return has_its_words or shared(lexicon, lexicon.terms(clause), own) > 0
-
-    said = ", ".join(filter(is_no_aside, _CLAUSE_END.split(text))) or text
-    terms = tuple(term for term in lexicon.terms(said) if term not in lexicon.framing)
-    return len(_akin(lexicon, terms, own)) < len(terms) or qualifies(lexicon, item.text, said)
-
-
-def spells_out(turn: Turn, text: str, item: Item) -> bool:
-    """Whether they also keep all that it says, and so can take the place of its words."""
-    return goes_beyond(turn, text, item) and not variation(turn.lexicon, item.text, text).words_lost
 
 
 def is_of_another_person(lexicon: Lexicon, item: Item, text: str, speaker: str) -> bool:

@@ -1,6 +1,6 @@
 """Rules: a person's standing preferences, corrections and lessons."""
 
-from cortexd.memory import evidence, facts, matching
+from cortexd.memory import evidence, facts, matching, repeats
 from cortexd.memory.decisions import NEGATIVE
 from cortexd.memory.scorer import LIKELY, OUTRIGHT, Question
 from cortexd.memory.turn import Turn, made_by
@@ -126,7 +126,7 @@ def _repeats(turn: Turn, text: str, rule: Item) -> bool:
     if rule.status is Status.OPEN:
         # One word in common is chance, unless the new rule has no other.
         is_alike = common >= 0.8 * max(fewer, min(len(terms), 2)) and not matching.swaps(lexicon, terms, rule.terms)
-        is_alike = is_alike and not matching.goes_beyond(turn, text, rule)
+        is_alike = is_alike and not repeats.goes_beyond(turn, text, rule)
     else:
         is_alike = common >= 0.25 * (len(terms) + len(rule.terms))
     return is_alike and not variation(lexicon, rule.text, text).says_more and not turned_down(lexicon, rule.text, text)

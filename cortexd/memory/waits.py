@@ -1,6 +1,6 @@
 """Waits: what work is blocked on, until that arrives or its thread closes."""
 
-from cortexd.memory import evidence, matching, threads
+from cortexd.memory import evidence, matching, repeats, threads
 from cortexd.memory.scorer import LIKELY, OUTRIGHT, Question
 from cortexd.memory.turn import Turn
 from cortexd.model.items import TEXT_CHARS, Item, Kind, Status
@@ -39,7 +39,7 @@ def _begin(turn: Turn, sentence: Sentence) -> None:
             and not set(sentence.terms) <= set(known.terms)
         )
         longer = f"{known.text}. {sentence.text.rstrip('.!').replace('; ', ', ')}"
-        says_more = explicit and matching.spells_out(turn, text, known)
+        says_more = explicit and repeats.spells_out(turn, text, known)
         text = longer if goes_on and len(longer) <= TEXT_CHARS else text[:TEXT_CHARS] if says_more else known.text
         turn.update(known, text=text, terms=tuple(dict.fromkeys((*known.terms, *terms)))[:20])
         return
@@ -65,9 +65,8 @@ def _is_same(turn: Turn, sentence: Sentence, text: str, wait: Item) -> bool:
         return True
     is_a_second = variation(lexicon, wait.text, text).places == 1 and matching.swaps(lexicon, terms, wait.terms)
     is_a_second = is_a_second and lexicon.ongoing.isdisjoint(lexicon.words(sentence.text))
-    return matching.shared(lexicon, terms, wait.terms) > 0 and not (
-        is_a_second and matching.goes_beyond(turn, text, wait)
-    )
+    is_a_second = is_a_second and repeats.goes_beyond(turn, text, wait)
+    return not is_a_second and matching.shared(lexicon, terms, wait.terms) > 0
 
 
 def _ended_by(turn: Turn, sentence: Sentence) -> Item | None:
