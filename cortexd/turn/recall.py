@@ -6,35 +6,28 @@ from dataclasses import dataclass
 from itertools import permutations
 from typing import Any
 
-from cortexd.files import Files
 from cortexd.model import times
 from cortexd.model.frames import HEURISTIC, Case, Frame
 from cortexd.model.items import MESSAGE, SHOWN, Item, Kind, Status
 from cortexd.settings import Settings
 from cortexd.store.index import Index
-from cortexd.text.digest import short_digest
 from cortexd.text.phrases import shorten
 from cortexd.turn import gate, policy
 from cortexd.turn.authority import OFFERED, Occasion, Verdict, judge
-from cortexd.turn.candidates import Candidate, InView
+from cortexd.turn.candidates import InView
 from cortexd.turn.contrast import POSSIBLE, Contrast
 from cortexd.turn.finder import Finder
 from cortexd.turn.meaning import Embedding, Meanings
 from cortexd.turn.query import Echo, parse
 from cortexd.turn.revision import is_at_odds_with_a_global, outdated_title, worded_at
 from cortexd.turn.router import router_for
-from cortexd.turn.search import MESSAGES
+from cortexd.turn.selection import MAY_CHANGE, SUMMARY_CHARS, Judged, point_to_guides, select, version_of
 from cortexd.turn.situation import Situations
 from cortexd.turn.weights import Weights
-from cortexd.views.block import Entry, render_block
-from cortexd.views.lines import ELSEWHERE, summary
+from cortexd.views.block import render_block
 from cortexd.workspace import Workspace
 
-_MOST_GUIDES = 2
 _POINTED_TO = {"verdict": Verdict.USE.value, "offered": True, "reason": "the prompt is about its subject"}
-_MAY_CHANGE = "the prompt may change this"
-_SUMMARY_CHARS = 160
-_A_WORD_OR_TWO = 12
 _HELD_BACK, _ROUTED_CHARS = 3, 400
 
 
@@ -46,17 +39,6 @@ class Recall:
     """The block for the prompt, or ""."""
     items: list[dict[str, Any]]
     proof: dict[str, Any]
-
-
-@dataclass(slots=True)
-class _Judged:
-    candidate: Candidate
-    verdict: Verdict
-    reason: str
-    about: str
-    is_from_elsewhere: bool
-    is_offered: bool = False
-    corrects: str = ""
 
 
 def recall(
@@ -76,7 +58,7 @@ def recall(
         active, candidate = gate.serving(own.policies, settings.policy.mode)
     allowed = [one for one in judged if one.verdict in OFFERED]
     by_heuristic = any(one.candidate.meets(need) for one in allowed[:1])
-    fresh = [one for one in allowed if given.get(one.candidate.item.id) != _version(one.candidate.item)]
+    fresh = [one for one in allowed if given.get(one.candidate.item.id) != version_of(one.candidate.item)]
     case = _case(fresh, need, occasion, settings, by_heuristic)
     decision = active.snapshot.decide(case) if case and active.snapshot else None
     is_called_for = by_heuristic if decision is None else decision
@@ -84,8 +66,8 @@ def recall(
         # A search stopped short of the costly checks, and nothing may be offered without those.
         judged = _search(stores, occasion, settings, need._replace(is_granted=True), vector, weights)
     silence = "it does not fit well enough" if decision is None else f"{active.name} has learned to hold such back"
-    entries = _select(judged, "" if is_called_for else silence, given, settings)
-    pointers = _point_to_guides(own, occasion, need, given, entries, settings)
+    entries = select(judged, "" if is_called_for else silence, given, settings)
+    pointers = point_to_guides(own, occasion, need, given, entries, settings)
     proof = {
         "date": times.iso(occasion.as_of),
         "policy": HEURISTIC if decision is None else active.name,
@@ -98,7 +80,7 @@ def recall(
         "candidates": [_proven(one) for one in sorted(judged, key=lambda one: not one.is_offered)]
         + [{"id": name, "score": 1.0, "found_by": "subject", **_POINTED_TO} for name in pointers],
     }
-    versions = {one.candidate.item.id: _version(one.candidate.item) for one in judged if one.is_offered}
+    versions = {one.candidate.item.id: version_of(one.candidate.item) for one in judged if one.is_offered}
     evidence = tuple(versions or (one.candidate.item.id for one in fresh[:_HELD_BACK]))
 
     # Should one of these come into force again, the session has to hear that.
@@ -125,8 +107,8 @@ def _search(
     need: policy.Need,
     vector: Sequence[float] | None,
     weights: Weights,
-) -> list[_Judged]:
-    judged: list[_Judged] = []
+) -> list[Judged]:
+    judged: list[Judged] = []
     for store in stores if need.is_sought else ():
         with store.reading():
             judged += _judge_all(store, occasion, settings, need, vector if store is stores[0] else None, weights)
@@ -136,7 +118,7 @@ def _search(
     return sorted(judged, key=lambda one: (-one.candidate.score, one.candidate.is_quote))
 
 
-def _weigh_against_globals(judged: list[_Judged], store: Workspace) -> None:
+def _weigh_against_globals(judged: list[Judged], store: Workspace) -> None:
     """With this agent, a person's later word holds. A later global item may not be meant for this one."""
     for own, shared in permutations(judged, 2):
         item, other = own.candidate.item, shared.candidate.item
@@ -149,7 +131,7 @@ def _weigh_against_globals(judged: list[_Judged], store: Workspace) -> None:
 
 
 def _case(
-    fresh: list[_Judged], need: policy.Need, occasion: Occasion, settings: Settings, by_heuristic: bool
+    fresh: list[Judged], need: policy.Need, occasion: Occasion, settings: Settings, by_heuristic: bool
 ) -> Case | None:
     """None if there is nothing to offer, and so nothing to decide."""
     if not fresh:
@@ -173,7 +155,7 @@ def _judge_all(
     need: policy.Need,
     vector: Sequence[float] | None,
     weights: Weights,
-) -> list[_Judged]:
+) -> list[Judged]:
     overview, index = store.derived.overview(), store.index.within(occasion.group)
     if (heard := index.messages_heard()) is not None:
         overview.messages = heard
@@ -191,14 +173,14 @@ def _judge_all(
             candidate.opposed = contrast.chance(candidate)
         about = _about(candidate.item, store, outdated)
         is_from_elsewhere = candidate.item.audience != occasion.group
-        judged.append(_Judged(candidate, *judge(candidate, occasion, store), about, is_from_elsewhere))
+        judged.append(Judged(candidate, *judge(candidate, occasion, store), about, is_from_elsewhere))
     # "Sorry, twelve" means nothing without what it corrects.
     telling = store.detector().tokenizer.telling
     for old, new in permutations(judged, 2):
         before, after = old.candidate, new.candidate.item
         is_replaced = old.verdict is Verdict.HISTORY_ONLY and before.outdated_by == f"{MESSAGE}{after.sources[0]}"
         if is_replaced and telling(before.item.text).isdisjoint(telling(after.text)):
-            new.corrects = new.corrects or shorten(before.item.text, _SUMMARY_CHARS)
+            new.corrects = new.corrects or shorten(before.item.text, SUMMARY_CHARS)
     return judged
 
 
@@ -220,96 +202,8 @@ def _about(item: Item, store: Workspace, outdated: set[int]) -> str:
     return "" if thread.sources[0] in outdated or outdated_title(thread, store) else thread.text
 
 
-def _select(judged: list[_Judged], silence: str, given: dict[str, str], settings: Settings) -> list[Entry]:
-    """`silence` is the reason to offer nothing, if there is one."""
-    allowed, limits = [one for one in judged if one.verdict in OFFERED], settings.recall
-    entries: list[Entry] = []
-    known = [
-        _entry(one, settings) for one in allowed if given.get(one.candidate.item.id) == _version(one.candidate.item)
-    ]
-    withheld = {one.candidate.item.sources[0] for one in judged if one.verdict is Verdict.OVERRIDDEN}
-    for one in allowed:
-        item, entry = one.candidate.item, _entry(one, settings)
-        if silence:
-            one.reason = silence
-        elif given.get(item.id) == _version(item):
-            one.reason = "this session was given it already"
-        elif (one.candidate.is_quote or item.kind is Kind.THREAD) and item.sources[0] in withheld:
-            one.verdict, one.reason = Verdict.OVERRIDDEN, "the prompt says otherwise"
-        elif any(_says_the_same(other, entry) for other in (*entries, *(one for one in known if _holds(one, entry)))):
-            one.reason = "another says the same"
-        elif len(entries) >= limits.max_items or len(render_block([*entries, entry])) > limits.max_chars:
-            one.reason = "there is no room for it"
-        else:
-            one.is_offered = True
-            entries.append(entry)
-    return entries
-
-
-def _point_to_guides(
-    store: Workspace,
-    occasion: Occasion,
-    need: policy.Need,
-    given: dict[str, str],
-    entries: list[Entry],
-    settings: Settings,
-) -> list[str]:
-    """Adds the runbooks and skills that the prompt is about, as far as there is room. Returns their paths."""
-    if not need.is_sought or occasion.group:
-        return []
-    terms, added = [term for sentence in occasion.sentences for term in sentence.terms], list[str]()
-    for guide in (guide for guide in Files(store).guides() if guide.path not in given and guide.is_about(terms)):
-        entry = Entry(guide.path, guide.kind, Verdict.USE.value, guide.told, {})
-        has_room = len(entries) < settings.recall.max_items and len(added) < _MOST_GUIDES
-        if has_room and len(render_block([*entries, entry])) <= settings.recall.max_chars:
-            entries.append(entry)
-            added.append(guide.path)
-    return added
-
-
-def _holds(known: Entry, new: Entry) -> bool:
-    """A word or two more may be news to a session that was given the one some time ago."""
-    return new.text.rstrip("…") in known.text and new.facts["due"] in ("", known.facts["due"])
-
-
-def _says_the_same(known: Entry, new: Entry) -> bool:
-    """A thread adds where it stands to the words that opened it, and a fact whose it is."""
-    if known.facts["said"] and not new.facts["said"]:
-        return False  # the owner's own word counts for more
-    if known.kind == MESSAGES and (new.facts.get("summary") or new.facts.get("status") == Status.CLOSED):
-        return False
-    if known.kind == new.kind == Kind.FACT and len({known.facts["about"], new.facts["about"]} - {""}) > 1:
-        return False
-    adds_a_word_or_two = known.text in new.text and len(new.text) - len(known.text) < _A_WORD_OR_TWO
-    return adds_a_word_or_two or new.text.rstrip("…") in known.text
-
-
-def _entry(one: _Judged, settings: Settings) -> Entry:
-    item, text = one.candidate.item, one.candidate.item.text
-    facts = {"date": times.day(item.updated, settings.zone), "who": item.who, "about": one.about}
-    facts["corrects"] = one.corrects
-    facts["caution"] = _caution(one.candidate)
-    facts["said"] = ELSEWHERE * one.is_from_elsewhere
-    facts["why"] = item.detail if item.kind is Kind.DECISION and item.detail not in text else ""
-    facts["due"] = times.day(item.due, settings.zone) if item.due else ""
-    facts["status"] = item.status.value if item.kind is Kind.THREAD else ""
-    facts["summary"] = shorten(summary(item), _SUMMARY_CHARS) if facts["status"] == Status.OPEN else ""
-    return Entry(item.id, MESSAGES if one.candidate.is_quote else item.kind.value, one.verdict.value, text, facts)
-
-
-def _caution(candidate: Candidate) -> str:
-    if candidate.doubted_by:
-        return "later words may have changed this"
-    return _MAY_CHANGE if candidate.opposed >= POSSIBLE else ""
-
-
-def _proven(one: _Judged) -> dict[str, Any]:
+def _proven(one: Judged) -> dict[str, Any]:
     candidate = one.candidate
-    reason = one.reason + f"; {_MAY_CHANGE}" * (one.is_offered and candidate.opposed >= POSSIBLE)
+    reason = one.reason + f"; {MAY_CHANGE}" * (one.is_offered and candidate.opposed >= POSSIBLE)
     told = {"verdict": one.verdict.value, "offered": one.is_offered, "reason": reason}
     return {"id": candidate.item.id, "score": round(candidate.score, 2), "found_by": candidate.found_by, **told}
-
-
-def _version(item: Item) -> str:
-    """An item that has changed is worth giving again."""
-    return short_digest(item.edited, item.status, item.due)
