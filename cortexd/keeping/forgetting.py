@@ -7,21 +7,19 @@ sentences are cut from the journal, everything derived is made again without the
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
-from typing import Any
 
 from cortexd import disk
-from cortexd.formats.notes import COPIED
 from cortexd.keeping import traces
 from cortexd.keeping.aged import AgedItems
 from cortexd.keeping.corrections import find_item, journal_edit, message_position
-from cortexd.keeping.findings import FindingsLeft
+from cortexd.keeping.other_events import OtherEvents
 from cortexd.keeping.plan import Plan
 from cortexd.keeping.upholding import uphold_corrections, uphold_merges
 from cortexd.memory.edits import copy_of
 from cortexd.memory.memory import Memory
 from cortexd.model import times
 from cortexd.model.errors import CortexError, StoreError
-from cortexd.model.events import GAP, Event, EventType
+from cortexd.model.events import GAP, EventType
 from cortexd.model.items import BY_ITS_PLACE, MESSAGE, PUT_RIGHT, SHOWN, Item, Kind, Scope, Status
 from cortexd.store import location, note_files
 from cortexd.store.erasure import joined, without
@@ -32,9 +30,6 @@ from cortexd.text.values import values_in
 from cortexd.workspace import Workspace
 
 _ALL = 1_000_000_000
-_WORDY = ("entry", "item", "other", "changes", "heading", "subject", "tags", "source")
-"""The parts of an event's data that can hold someone's words."""
-_NOT_WORDS = ("id", "kind", "status", "scope", "priority", "made_by", "thread", "superseded_by", "audience")
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,7 +120,6 @@ class Forgetting:
         plan = Plan(held=set(workspace.derived.attempts.held(everything=True)))
         plan.copies = list(_copies(workspace))
         self._plan, items = plan, workspace.derived.everything()
-        self._findings = FindingsLeft(workspace, plan)
         self._aged = aged = AgedItems(workspace, plan, target.search)
         if target.everything or target.session:
             self._wipe(workspace.erasure.positions(target.session or None))
@@ -159,16 +153,9 @@ class Forgetting:
             plan.tests += [traces.says(item, self._detector, plan.spared) for item in worded.values()]
         plan.terms = set(self._terms_that_go())
         plan.sources = list(filter(plan.is_about, workspace.derived.attempts.checked_sources()))
-        for seq in sorted(set(workspace.erasure.positions(messages=False)) - plan.wipes.keys()):
-            if self._carries_it(seq, event := workspace.journal.as_stored(seq)):
-                plan.wipes[seq] = event
-            elif (data := self._scrubbed_data(event)) != event.data:
-                plan.scrubs[seq] = data
-                plan.words += [entry for entry in self._given_by_command(seq, event) if entry not in plan.words]
-                if heading := data.get("heading", "") != event.data.get("heading", "") and event.data["heading"]:
-                    plan.headings[event.data["file"]] = heading
+        (others := OtherEvents(workspace, plan)).add_to_the_plan()
         self._take_what_is_held()
-        self._take_copied_lines()
+        others.add_copied_lines()
         plan.items |= {item.id: item for item in items if self._origin(item) in plan.wipes}
         plan.words += aged.summaries()
         noted = {event.text for event in plan.wipes.values() if event.type is EventType.NOTE}
@@ -182,14 +169,6 @@ class Forgetting:
         texts += [text[start:end] for text, spans in plan.cuts.values() for start, end in spans]
         texts += [event.text for event in plan.wipes.values() if self._target.id]
         return (term for text in texts for term in self._detector.lexicon.terms(text))
-
-    def _given_by_command(self, seq: int, event: Event) -> Iterator[tuple[str, str]]:
-        """The words that go from a `remember` or a correction that stays, each with its item's id."""
-        if event.type in (EventType.EDIT, EventType.REMEMBER):
-            ids = [event.data["item"]["id"]] if "item" in event.data else []
-            for name in ids or [item.id for item in self._workspace.derived.made_at(seq)]:
-                given = _strings([part for key, part in event.data.items() if key in _WORDY])
-                yield from ((name, text) for text in dict.fromkeys(given) if self._plan.is_about(text))
 
     def _take_what_is_held(self) -> None:
         """With a part of it gone, the rest of a held text might pass the guard. So it all goes, and its replies."""
@@ -205,15 +184,6 @@ class Forgetting:
             elif not attempt.held:
                 self._wipe(whole := [seq, *(reply for reply in attempts.replies_to(seq) if reply in held)])
                 plan.cuts = {place: cut for place, cut in plan.cuts.items() if place not in whole}
-                plan.scrubs.pop(seq, None)
-
-    def _take_copied_lines(self) -> None:
-        """A line of a daily note and its copy in MEMORY.md go together."""
-        plan, journal = self._plan, self._workspace.journal
-        lines = (one.data["line"].removesuffix(COPIED) for one in plan.wipes.values() if one.type is EventType.NOTE)
-        for seq, note in filter(None, [journal.note(line + end) for line in lines for end in ("", COPIED)]):
-            if note.type is EventType.NOTE:
-                plan.wipes[seq] = note
                 plan.scrubs.pop(seq, None)
 
     def _origin(self, item: Item) -> int:
@@ -316,36 +286,6 @@ class Forgetting:
         lost = set(terms(text)).difference(terms(without(text, spans)))
         return len(lost.intersection(own := terms(item.text))) > len(own) / 3
 
-    def _carries_it(self, seq: int, event: Event) -> bool:
-        """Whether an event other than a message has to go whole."""
-        if event.type is EventType.EDIT:
-            copies = (event.data[name] for name in ("item", "other") if name in event.data)
-            return any(map(self._is_a_copy_of_it, copies))
-        if event.type in (EventType.NOTE, EventType.REMEMBER, EventType.IMPORT):
-            # What replaced an item is among its sources too.
-            made = (one for one in self._workspace.derived.made_at(seq) if one.status is not Status.RETRACTED)
-            is_a_source = any(seq in item.sources for item in self._plan.items.values())
-            return (is_a_source and all(one.id in self._plan.items for one in made)) or self._plan.is_about(event.text)
-        return False
-
-    def _is_a_copy_of_it(self, copy: dict[str, Any]) -> bool:
-        """An item that has been given other words since stays, with its corrections."""
-        item = self._workspace.derived.item(copy["id"])
-        is_reworded = item is not None and "text" in item.pinned and not self._plan.is_about(item.text)
-        return copy["id"] in self._plan.items or (self._plan.is_about(copy["text"]) and not is_reworded)
-
-    def _scrubbed_data(self, event: Event) -> dict[str, Any]:
-        if event.type is EventType.FINDINGS:
-            return event.data | {"findings": self._findings.of(event.data["findings"], event.data["upto"])}
-        return {name: self._scrubbed_json(value) if name in _WORDY else value for name, value in event.data.items()}
-
-    def _scrubbed_json(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {name: part if name in _NOT_WORDS else self._scrubbed_json(part) for name, part in value.items()}
-        if isinstance(value, list):
-            return list(map(self._scrubbed_json, value))
-        return traces.cut_from(value, self._detector, self._plan.is_about) if isinstance(value, str) else value
-
     def _scrub_replaced_files(self) -> None:
         """These are cortexd's copies of the Cortex plugin's files."""
         assert self._workspace.folder is not None
@@ -355,16 +295,6 @@ class Forgetting:
                 disk.replace(path, "\n".join(GAP if self._plan.is_about(line) else line for line in lines).encode())
         except OSError as error:
             raise CortexError(f"forgotten, but the copies in {error.filename} stay: {error.strerror}") from None
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict):
-        yield from _strings([part for name, part in value.items() if name not in _NOT_WORDS])
-    elif isinstance(value, list):
-        for part in value:
-            yield from _strings(part)
 
 
 def _copies(workspace: Workspace) -> Iterator[str]:
