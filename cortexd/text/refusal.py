@@ -8,8 +8,10 @@ from cortexd.text.lexicon import Lexicon
 
 def turned_down(lexicon: Lexicon, earlier: str, later: str) -> set[str]:
     """The terms and values that `earlier` asks for, and that `later` names only to refuse them."""
-    (asked, _), (head, tail) = _parted(lexicon, earlier), _parted(lexicon, later)
-    refused = _named(lexicon, tail) - _named(lexicon, head)
+    head, tail = _parted(lexicon, later)
+    if not tail:
+        return set()
+    (asked, _), refused = _parted(lexicon, earlier), _named(lexicon, tail) - _named(lexicon, head)
     return refused if not lexicon.denies(asked) and refused <= _named(lexicon, asked) else set()
 
 
