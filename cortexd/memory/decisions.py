@@ -74,8 +74,7 @@ def _replace_older(turn: Turn, sentence: Sentence, decision: Item, known: list[I
 
 def _is_bare(turn: Turn, what: str) -> bool:
     """A weekday is no term, but "the choir, on Fridays instead" says enough."""
-    terms = turn.lexicon.terms(what)
-    return not terms or len({*terms, *turn.lexicon.values(what)}) < 2
+    return not turn.lexicon.terms(what) or len(turn.lexicon.named(what)) < 2
 
 
 def _corrects_an_aside(turn: Turn, sentence: Sentence, thread: Item) -> bool:

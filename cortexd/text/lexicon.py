@@ -144,6 +144,10 @@ class Lexicon:
         """A number, a weekday or a month."""
         return root[0].isdigit() or root in self._named_values
 
+    def named(self, text: str) -> set[str]:
+        """Its terms and its values. A weekday or a single digit is no term."""
+        return {*self.terms(text), *self.values(text)}
+
     def denies(self, text: str) -> bool:
         return any(self.root(word.partition("'")[0]) in self.denials for word in self.words(text))
 

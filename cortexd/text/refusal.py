@@ -11,8 +11,8 @@ def turned_down(lexicon: Lexicon, earlier: str, later: str) -> set[str]:
     head, tail = _parted(lexicon, later)
     if not tail:
         return set()
-    (asked, _), refused = _parted(lexicon, earlier), _named(lexicon, tail) - _named(lexicon, head)
-    return refused if not lexicon.denies(asked) and refused <= _named(lexicon, asked) else set()
+    (asked, _), refused = _parted(lexicon, earlier), lexicon.named(tail) - lexicon.named(head)
+    return refused if not lexicon.denies(asked) and refused <= lexicon.named(asked) else set()
 
 
 def takes_its_place(lexicon: Lexicon, earlier: str, later: str) -> bool:
@@ -20,7 +20,7 @@ def takes_its_place(lexicon: Lexicon, earlier: str, later: str) -> bool:
     if not (refused := turned_down(lexicon, earlier, later)):
         return False
     (asked, _), (head, tail) = _parted(lexicon, earlier), _parted(lexicon, later)
-    old, new = _named(lexicon, asked), _named(lexicon, head)
+    old, new = lexicon.named(asked), lexicon.named(head)
     is_alike = old - refused <= new and 0 < len(new - old) <= len(refused) + 1
     # "In Firefox too, not just Chrome" adds, and "answer him in German" makes an exception.
     gained = set(lexicon.words(later)).difference(lexicon.words(earlier))
@@ -33,16 +33,12 @@ def _parted(lexicon: Lexicon, text: str) -> tuple[str, str]:
     head, _, tail = text.rpartition(", ")
     denial, *rest = lexicon.words(tail) or [""]
     # "Don't forget the tests" refuses nothing.
-    only_names = all(lexicon.is_stop_word(word) or _named(lexicon, word) for word in rest)
+    only_names = all(lexicon.is_stop_word(word) or lexicon.named(word) for word in rest)
     return (head, tail) if head and lexicon.denies(denial) and only_names else (text, "")
-
-
-def _named(lexicon: Lexicon, text: str) -> set[str]:
-    return {*lexicon.terms(text), *lexicon.values(text)}
 
 
 def _leads(lexicon: Lexicon, text: str, names: set[str]) -> set[str]:
     """The words that stand right before them."""
     words = ["", *lexicon.words(text)]
-    is_one = [not names.isdisjoint(_named(lexicon, word)) for word in words]
+    is_one = [not names.isdisjoint(lexicon.named(word)) for word in words]
     return {word for word, own, following in zip(words, is_one, is_one[1:], strict=False) if following and not own}

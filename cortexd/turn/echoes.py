@@ -38,8 +38,8 @@ class Echoes:
                 if item.id not in self._falls:
                     self._falls[item.id] = list(self._falls_of(item))
                 if fall := next((fall for fall in self._falls[item.id] if self._repeats(echo, item, fall)), None):
-                    said = self._words(echo.text)
-                    return fall.to, len(said & self._words(fall.before)) >= _MOST * len(said)
+                    said = self._lexicon.named(echo.text)
+                    return fall.to, len(said & self._lexicon.named(fall.before)) >= _MOST * len(said)
         return None, False
 
     def _speaks_for(self, item: Item, echo: Item) -> bool:
@@ -61,7 +61,7 @@ class Echoes:
         """It names the same thing with the words that went, and has none of those that came."""
         if echo.created > fall.at:
             return False
-        said, before, after = map(self._words, (echo.text, fall.before, fall.after))
+        said, before, after = map(self._lexicon.named, (echo.text, fall.before, fall.after))
         if len(before) < 2 or not said.isdisjoint(after - before):
             return False
         if not after or variation(self._lexicon, fall.before, fall.after).is_denial:
@@ -72,6 +72,3 @@ class Echoes:
             has_most = 2 * len(said & before) > len(before)
             is_alike = bool(after - before and changed) and has_most and changed | named <= said
         return is_alike and not variation(self._lexicon, fall.before, echo.text).is_denial
-
-    def _words(self, text: str) -> set[str]:
-        return {*self._lexicon.terms(text), *self._lexicon.values(text)}
