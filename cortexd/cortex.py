@@ -263,9 +263,10 @@ class Cortex:
 
     def merge(self, id: str, into: str) -> dict[str, Any]:
         """Make two items one. `id` stays as an alias of `into`."""
-        if self._store_of(id).path != self._store_of(into).path:
+        other, store = self._store_of(into).path, self._store_of(id)  # a store in memory lasts only until the next
+        if store.path != other:
             raise CortexError("a global item can only be merged with another global one")
-        return self._correct(self._store_of(id), lambda change: change.merge(id, into))
+        return self._correct(store, lambda change: change.merge(id, into))
 
     def dismiss(self, id: str) -> dict[str, Any]:
         """Hide a false detection, and bring back what it had replaced. Or keep recall from quoting a message."""

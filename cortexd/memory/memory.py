@@ -22,7 +22,7 @@ from cortexd.model.attempts import QUARANTINED, REPLY, WHOLE, Attempt
 from cortexd.model.events import ASSISTANT, OUTSIDE_TYPES, USER, Event, EventType
 from cortexd.model.findings import STATEMENTS, Finding, Sort
 from cortexd.model.items import MOODS, Overview
-from cortexd.model.signals import Act, Analysis
+from cortexd.model.signals import Act, Analysis, Sentence
 from cortexd.model.times import HOUR
 from cortexd.settings import Settings
 
@@ -31,7 +31,6 @@ RELEASE = "release"
 _SAME_RUN = HOUR
 _REPLIES_KEPT = 3
 _OUTSIDE_CONVERSATION = (EventType.EDIT, EventType.REMEMBER, EventType.NOTE, EventType.NOTES_CHANGED)
-_NAMED = (Sort.THREAD, Sort.WAIT, Sort.COMMITMENT)
 _ACTIVITY = OUTSIDE_TYPES | {EventType.IMPORT, EventType.NARRATION}
 SNAPSHOT_REASONS = {
     EventType.BEFORE_COMPACTION: "compaction",
@@ -209,13 +208,7 @@ class Memory:
             turn = self._turn(finding.seq, said, self._analyse(said))
             analyse = partial(self._detector.analyse, role=said.role)
             if sentence := quoted_sentence(finding, turn.analysis, turn.lexicon, analyse):
-                if finding.sort in STATEMENTS and not finding.text:
-                    finding = replace(finding, text=sentence.text)
-                elif (
-                    not finding.text and finding.sort in _NAMED and not (finding.sort is Sort.THREAD and finding.target)
-                ):
-                    finding = replace(finding, text=finding.quote)  # its wording has been forgotten
-                Adoption(turn, finding, number, event.data["upto"], self.overview).apply(sentence)
+                Adoption(turn, _worded(finding, sentence), number, event.data["upto"], self.overview).apply(sentence)
         if before:
             before.items, before.later = list(notes.undo.values()), [*before.later, seq]
         notes.amending, notes.undo = 0, None
@@ -261,6 +254,16 @@ class Memory:
         if session not in self.dialogues:
             self.dialogues[session] = Dialogue.from_json(self.notes.archive.dialogue(session) or {})
         return self.dialogues[session]
+
+
+def _worded(finding: Finding, sentence: Sentence) -> Finding:
+    """Its own wording may have failed a check, or been forgotten. A known thread needs none."""
+    if finding.text:
+        return finding
+    if finding.sort in STATEMENTS:
+        return replace(finding, text=sentence.text)
+    needs_one = finding.sort in (Sort.WAIT, Sort.COMMITMENT) or (finding.sort is Sort.THREAD and not finding.target)
+    return replace(finding, text=finding.quote) if needs_one else finding
 
 
 def _note_speaker(turn: Turn) -> None:

@@ -84,11 +84,10 @@ class NoteFiles:
             read.append(name)
         events.sort(key=lambda event: event.at)
         events += (copies := list(self._copies(events)))
-        copied = {key for (key,) in self._db.execute("select key from note_line where key like ?", (f"%{COPIED}",))}
-        copied.update(copy.id for copy in copies)
-        for name in read:
-            keys = after[name] = _with_copies(name, after.get(name, []), copied)
-            self._db.execute("replace into note_file values (?, ?, ?)", (name, current[name], json.dumps(keys)))
+        if undated := {name: after.get(name, []) for name in read if not _DAILY.match(os.path.basename(name))}:
+            after |= self._with_copies(undated, copies)
+        rows = ((name, current[name], json.dumps(after.get(name, []))) for name in read)
+        self._db.executemany("replace into note_file values (?, ?, ?)", rows)
         self._db.executemany("delete from note_file where path = ?", zip(saved.keys() - current.keys()))
         was, is_now = ({key for lines in files.values() for key in lines} for files in (before, after))
         changes = {"gone": sorted(was - is_now), "back": self._seen_before(is_now - was)}
@@ -106,6 +105,15 @@ class NoteFiles:
             if first.type is EventType.NOTE and not first.data["lasting"] and GAP not in first.data["heading"]:
                 yield replace(note, id=note.id + COPIED, at=first.at, data=note.data | {"line": note.id + COPIED})
 
+    def _with_copies(self, files: dict[str, list[str]], new: list[Event]) -> dict[str, list[str]]:
+        """Each file's keys, and the second key of each line that has one."""
+        copied = {key for (key,) in self._db.execute("select key from note_line where key like ?", (f"%{COPIED}",))}
+        copied.update(copy.id for copy in new)
+        return {
+            name: list(dict.fromkeys([*keys, *(key + COPIED for key in keys if key + COPIED in copied)]))
+            for name, keys in files.items()
+        }
+
     def _told_apart(self, line: Line, first: dict[str, str]) -> Line:
         """The key belongs to the first spelling of its words, which `first` keeps. What was forgotten has none."""
         if line.former and self._db.execute("select 1 from note_line where key = ?", (line.former,)).fetchone():
@@ -119,12 +127,6 @@ class NoteFiles:
     def _seen_before(self, keys: set[str]) -> list[str]:
         record = "insert or ignore into note_line values (?)"
         return [key for key in sorted(keys) if not self._db.execute(record, (key,)).rowcount]
-
-
-def _with_copies(name: str, keys: list[str], copied: set[str]) -> list[str]:
-    if _DAILY.match(os.path.basename(name)):
-        return keys
-    return list(dict.fromkeys([*keys, *(key + COPIED for key in keys if key + COPIED in copied)]))
 
 
 def _repeats(written: list[Event], seen: set[str]) -> Iterator[Event]:

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
+from functools import partial
 from typing import NamedTuple
 
 from cortexd.detect.detector import Detector
@@ -89,6 +90,7 @@ def parse(
     terms: dict[str, Term] = {}
     enough, is_read_closely = (_COMMON, len(telling) <= _A_FEW_WORDS) if broadly else (_TOO_COMMON, True)
     most = _COMPOUNDS if broadly else max(_COMPOUNDS, _COMPOUNDS_IN_A_SEARCH // (len(telling) or 1))
+    term_of = partial(_term, index=index, overview=overview, echo=echo, enough=enough, most=most)
     for word, chunk in list(telling.items())[: 3 * _MOST_TERMS]:
         name, tokens = speaker_token(tokenizer, word.partition("'")[0]), tokenizer.of_chunk(chunk)
         weight, is_vague = 1.0, not lexicon.terms(chunk)
@@ -105,10 +107,10 @@ def parse(
             is_taken_apart = len(tokens) == 1 and not is_vague and is_read_closely
             stem = lexicon.stem(tokenizer.plain(chunk)) if is_taken_apart else ""
             if token not in terms:
-                terms[token] = _term(token, stem, weight * share, is_vague, index, overview, (enough, most), echo)
+                terms[token] = term_of(token, stem, weight * share, is_vague)
             for part in _parts(stem, index, detector) if terms[token].count < _WELL_KNOWN else ():
                 if part not in terms:
-                    terms[part] = _term(part, "", weight * _AS_A_PART, False, index, overview, (enough, most), echo)
+                    terms[part] = term_of(part, "", weight * _AS_A_PART, False)
     query.rarest, query.rare_up_to = _rarity(1, overview), 12 + int(overview.messages**0.5)
     query.crowding = crowding(overview.messages)
     if broadly:
@@ -128,11 +130,11 @@ def _term(
     is_vague: bool,
     index: Index,
     overview: Overview,
-    limits: tuple[int, int],
     echo: Echo,
+    enough: int,
+    most: int,
 ) -> Term:
-    """The limits: in how many messages a word needs no compounds to be found, and how many it gets otherwise."""
-    enough, most = limits
+    """A word that stands in `enough` messages needs no compounds to be found. Another gets at `most` so many."""
     count = max(index.usual_count(token) - echo.messages[token], 0)
     count = count or max(index.count("item_words", token) - echo.items[token], 0)
     may_be_part = len(stem) >= _SHORTEST_PART and stem.isalpha() and count < enough

@@ -58,7 +58,7 @@ def recall(
         active, candidate = gate.serving(own.policies, settings.policy.mode)
     allowed = [one for one in judged if one.verdict in OFFERED]
     by_heuristic = any(one.candidate.meets(need) for one in allowed[:1])
-    fresh = [one for one in allowed if given.get(one.candidate.item.id) != version_of(one.candidate.item)]
+    fresh = [one for one in allowed if not one.is_among(given)]
     case = _case(fresh, need, occasion, settings, by_heuristic)
     decision = active.snapshot.decide(case) if case and active.snapshot else None
     is_called_for = by_heuristic if decision is None else decision

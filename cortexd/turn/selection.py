@@ -33,24 +33,27 @@ class Judged:
     is_offered: bool = False
     corrects: str = ""
 
+    def is_among(self, given: dict[str, str]) -> bool:
+        """Whether the session has it as it now stands."""
+        return given.get(self.candidate.item.id) == version_of(self.candidate.item)
+
 
 def select(judged: list[Judged], silence: str, given: dict[str, str], settings: Settings) -> list[Entry]:
     """`silence` is the reason to offer nothing, if there is one."""
     allowed, limits = [one for one in judged if one.verdict in OFFERED], settings.recall
     entries: list[Entry] = []
-    known = [
-        _entry(one, settings) for one in allowed if given.get(one.candidate.item.id) == version_of(one.candidate.item)
-    ]
+    offers = [(one, _entry(one, settings)) for one in allowed]
+    known = [entry for one, entry in offers if one.is_among(given)]
     withheld = {one.candidate.item.sources[0] for one in judged if one.verdict is Verdict.OVERRIDDEN}
-    for one in allowed:
-        item, entry = one.candidate.item, _entry(one, settings)
+    for one, entry in offers:
+        item, held = one.candidate.item, (other for other in known if _holds(other, entry))
         if silence:
             one.reason = silence
-        elif given.get(item.id) == version_of(item):
+        elif one.is_among(given):
             one.reason = "this session was given it already"
         elif (one.candidate.is_quote or item.kind is Kind.THREAD) and item.sources[0] in withheld:
             one.verdict, one.reason = Verdict.OVERRIDDEN, "the prompt says otherwise"
-        elif any(_says_the_same(other, entry) for other in (*entries, *(one for one in known if _holds(one, entry)))):
+        elif any(_says_the_same(other, entry) for other in (*entries, *held)):
             one.reason = "another says the same"
         elif len(entries) >= limits.max_items or len(render_block([*entries, entry])) > limits.max_chars:
             one.reason = "there is no room for it"

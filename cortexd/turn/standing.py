@@ -29,7 +29,7 @@ def effect_of(sentences: list[Sentence], speaker: str, item: Item, prompt: str, 
     if not set(lexicon.terms(prompt)).isdisjoint(left_untouched(lexicon, item.text, text)):
         return Effect.PARTIAL
     naming = [sentence for sentence in sentences if not own.isdisjoint(sentence.terms)]
-    if naming and all(_only_doubts(item, sentence, lexicon) for sentence in naming) and len(sentences) == len(naming):
+    if 0 < len(naming) == len(sentences) and all(_only_doubts(item, sentence, lexicon) for sentence in naming):
         return Effect.PARTIAL
     if any(takes_it_back(item, sentence, lexicon) for sentence in sentences):
         return Effect.TAKES_BACK
