@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from cortexd.detect.packs import Pack
 
 _LINE = re.compile(r"(\w+):(.*)")
+_HEAD = re.compile(r" (\w+):")
 _CHARS_READ = 300
 _SHELF_CHARS = 3
 """A word's forms mostly agree in so many letters."""
@@ -29,10 +30,22 @@ class Associations:
         self._lexicon, self._packs = lexicon, packs
         # One string for each word, since a tuple of labels would take several times the memory.
         self._evoked_in = WordCache(lambda word: " ".join(chain(*map(self._of_word, lexicon.words(word)))), 3000)
+        self._endings: dict[str, str] = {}
 
     def evoked(self, text: str) -> list[str]:
         """Labels, each once. Only the start of a long text is read."""
         return list(dict.fromkeys(" ".join(map(self._evoked_in.__getitem__, text[:_CHARS_READ].split())).split()))
+
+    def is_listed(self, piece: str) -> bool:
+        """Whether a piece of a compound's stem is a word that the packs know."""
+        ending = self._lexicon.ending(piece)
+        # A stem can lose the third letter, as "tür" does.
+        if (start := ending[:2]) not in self._endings:
+            shelves = (shelf for letters, shelf in self._shelves.items() if letters.startswith(start))
+            self._endings[start] = f" {' '.join(map(self._lexicon.ending, _HEAD.findall(''.join(shelves))))} "
+        return len(ending) >= _SHELF_CHARS and (
+            f" {ending} " in self._endings[start] or ending in self._lexicon.everyday
+        )
 
     @cached_property
     def _shelves(self) -> dict[str, str]:

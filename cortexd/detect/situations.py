@@ -42,7 +42,8 @@ class Reader(Tokenizer):
 
     def __init__(self, lexicon: Lexicon, packs: list["Pack"]) -> None:
         super().__init__(lexicon)
-        self._packs, self.evoked = packs, Associations(lexicon, packs).evoked
+        associations = Associations(lexicon, packs)
+        self._packs, self.evoked, self.is_listed = packs, associations.evoked, associations.is_listed
         self._cues_in = WordCache(lambda word: tuple(chain.from_iterable(map(self._of_word, self.chunks(word)))))
         self._cues_of_part = WordCache(self._of_part)
 

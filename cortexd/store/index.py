@@ -31,9 +31,9 @@ STANDING = "#.standing"
 _MOST_LABELS = 4
 """A row has a situation's label once for each half word that speaks for it, up to this."""
 _BAR, _HEARD_IN, _SAID_AGAIN = "|", "##", "#.again"
-_MARKS = "indexed messages 5", "indexed items 6"
+_MARKS = "indexed messages 6", "indexed items 7"
 """How far the rows are written. The number is that of their layout: with a new one, all are written again."""
-_COMPOUND_LETTERS = 8
+_COMPOUND_LETTERS = 6
 _STEP = 2000
 _HIGH = 200
 _MERGED_PAGES = 16
@@ -193,14 +193,16 @@ class Index:
         rows = self.rows("item_words", [[f"{_SAID_AGAIN}{seq}"]], Filter(), _STEP)
         return list(self.items(rows).values()) if rows else []
 
-    def compounds(self, part: str, limit: int) -> list[str]:
-        """The newest long words that hold `part`."""
+    def compounds(self, part: str, rest: int, limit: int, *, at_an_end: bool = False) -> list[str]:
+        """The newest words that hold `part`, and at least `rest` more letters."""
         # Each trigram costs a lookup, and every third one narrows the words down as well as all do.
         # But beyond ASCII the index takes letters for the same that `instr` does not, such as the two sigmas.
         grams = [[part[at : at + 3]] for at in (*range(0, len(part) - 3, 3), len(part) - 3)]
         groups, letters = (grams, part) if part.isascii() else ([[part]], "")
-        query = "select word from compound_grams(?) where instr(word, ?) order by rowid desc limit ?"
-        return [word for (word,) in self._db.execute(query, (match_all(groups), letters, limit))]
+        holds = "?2 in (substr(word, 1, length(?2)), substr(word, -length(?2)))" if at_an_end else "instr(word, ?2)"
+        query = f"select word from compound_grams(?1) where {holds} and length(word) >= ?3 order by rowid desc limit ?4"
+        values = match_all(groups), part if at_an_end else letters, len(part) + rest, limit
+        return [word for (word,) in self._db.execute(query, values)]
 
     def _keep_if_high(self, key: tuple[str, str, int], count: int) -> None:
         """The key is the audience, the token, and where counting stopped, if it did."""

@@ -110,6 +110,11 @@ class Lexicon:
         return frozenset((*map(self.root, words), *self.common))
 
     @cached_property
+    def everyday(self) -> frozenset[str]:
+        """The endings of the words that are too common to have associations, and of those that have synonyms."""
+        return frozenset(map(self.ending, (*self._listed("vague"), *self._listed("common"), *self._synonyms)))
+
+    @cached_property
     def slips(self) -> frozenset[str]:
         return frozenset(map(self.root, self.signs["slips"]))
 
@@ -189,6 +194,10 @@ class Lexicon:
             if word == uncut:
                 break
         return word[:-1] if len(word) == _SHORTEST_PART and word.endswith("s") and word.isalpha() else word
+
+    def ending(self, word: str) -> str:
+        """What is left of a folded word in the stem of a compound that it ends. That can be shorter than its stem."""
+        return self.stem(_COMPOUND_START + word).removeprefix(_COMPOUND_START)
 
     def root(self, word: str) -> str:
         """What search knows a folded word by: its stem, or that of what it means."""

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from functools import partial
@@ -13,6 +14,7 @@ from cortexd.model.events import ASSISTANT, USER
 from cortexd.model.items import Overview
 from cortexd.store.index import Index, speaker_token
 from cortexd.text.periods import find_period
+from cortexd.turn.compounds import compounds_of, parts_of, short_compounds_of
 
 _MOST_TERMS, _A_FEW_WORDS = 24, 12
 _MOST_CHARS = 2000
@@ -20,7 +22,6 @@ _COMPOUNDS, _COMPOUNDS_IN_A_SEARCH = 8, 40
 _WELL_KNOWN, _COMMON, _TOO_COMMON = 30, 200, 1000
 _SMALLEST_CORPUS = 150
 """In fewer messages than this, a word is not common just because it stands in many of them."""
-_SHORTEST_PART = 4
 _AS_A_NAME, _AS_A_DATE, _AS_A_PART, _VAGUE = 0.15, 0.3, 0.5, 0.7
 
 
@@ -90,7 +91,12 @@ def parse(
     terms: dict[str, Term] = {}
     enough, is_read_closely = (_COMMON, len(telling) <= _A_FEW_WORDS) if broadly else (_TOO_COMMON, True)
     most = _COMPOUNDS if broadly else max(_COMPOUNDS, _COMPOUNDS_IN_A_SEARCH // (len(telling) or 1))
-    term_of = partial(_term, index=index, overview=overview, echo=echo, enough=enough, most=most)
+
+    def compounds(word: str) -> tuple[str, ...]:
+        short = () if broadly else short_compounds_of(word, index, detector, most)
+        return tuple(dict.fromkeys((*compounds_of(lexicon.stem(word), index, most), *short)))
+
+    term_of = partial(_term, index=index, overview=overview, echo=echo, enough=enough, compounds_for=compounds)
     for word, chunk in list(telling.items())[: 3 * _MOST_TERMS]:
         name, tokens = speaker_token(tokenizer, word.partition("'")[0]), tokenizer.of_chunk(chunk)
         weight, is_vague = 1.0, not lexicon.terms(chunk)
@@ -104,11 +110,12 @@ def parse(
             weight = _VAGUE
         for token in tokens:
             share = 1 if token is tokens[-1] and len(token) > 1 else 1 / max(len(tokens) - 1, 1)
-            is_taken_apart = len(tokens) == 1 and not is_vague and is_read_closely
-            stem = lexicon.stem(tokenizer.plain(chunk)) if is_taken_apart else ""
+            is_taken_apart = len(tokens) == 1 and is_read_closely and not (is_vague and (broadly or word in stop))
+            whole = tokenizer.plain(chunk) if is_taken_apart and chunk.isalpha() else ""
             if token not in terms:
-                terms[token] = term_of(token, stem, weight * share, is_vague)
-            for part in _parts(stem, index, detector) if terms[token].count < _WELL_KNOWN else ():
+                terms[token] = term_of(token, whole, weight * share, is_vague)
+            is_unknown = whole and not is_vague and terms[token].count < _WELL_KNOWN
+            for part in parts_of(lexicon.stem(whole), index, detector) if is_unknown else ():
                 if part not in terms:
                     terms[part] = term_of(part, "", weight * _AS_A_PART, False)
     query.rarest, query.rare_up_to = _rarity(1, overview), 12 + int(overview.messages**0.5)
@@ -125,21 +132,19 @@ def crowding(messages: int) -> float:
 
 def _term(
     token: str,
-    stem: str,
+    word: str,
     weight: float,
     is_vague: bool,
     index: Index,
     overview: Overview,
     echo: Echo,
     enough: int,
-    most: int,
+    compounds_for: Callable[[str], tuple[str, ...]],
 ) -> Term:
-    """A word that stands in `enough` messages needs no compounds to be found. Another gets at `most` so many."""
+    """A word that stands in `enough` messages needs no compounds to be found."""
     count = max(index.usual_count(token) - echo.messages[token], 0)
     count = count or max(index.count("item_words", token) - echo.items[token], 0)
-    may_be_part = len(stem) >= _SHORTEST_PART and stem.isalpha() and count < enough
-    found = index.compounds(stem, 4 * most) if may_be_part else []
-    compounds = tuple(word for word in found if _is_compound(word, stem))[:most]
+    compounds = compounds_for(word) if word and count < enough else ()
     count = count or len(compounds)
     return Term(token, weight, _rarity(count, overview), count, compounds, is_vague)
 
@@ -154,26 +159,3 @@ def _with_related(term: Term, others: dict[str, Term], index: Index, detector: D
     words = () if is_common else detector.lexicon.related.get(term.token, ())
     related = tuple(word for word in words if word not in others and index.holders(word, _COMMON))
     return replace(term, related=related, count=term.count or len(related)) if related else term
-
-
-def _is_known(token: str, index: Index) -> bool:
-    return index.holds("message_words", token) or index.holds("item_words", token)
-
-
-def _is_compound(word: str, stem: str) -> bool:
-    """What is left must be long enough for a word. A short stem turns up in the middle of anything."""
-    before, _, after = word.partition(stem)
-    sizes = [len(rest) for rest in (before, after) if rest]
-    return bool(sizes) and max(sizes) >= _SHORTEST_PART and (len(sizes) == 1 or len(stem) > _SHORTEST_PART + 1)
-
-
-def _parts(stem: str, index: Index, detector: Detector) -> list[str]:
-    """The words of a compound that were said apart: both, or else the longer one."""
-    if len(stem) < 2 * _SHORTEST_PART or not stem.isalpha():
-        return []
-    best: list[str] = []
-    for cut in range(_SHORTEST_PART, min(len(stem), 30) - _SHORTEST_PART + 1):
-        pieces = [piece for piece in (stem[:cut], stem[cut:]) if detector.lexicon.terms(piece)]
-        known = [piece for piece in pieces if _is_known(detector.lexicon.root(piece), index)]
-        best = max(best, known, key=lambda parts: sum(map(len, parts)))
-    return list(map(detector.lexicon.root, best)) if len(best) == 2 or sum(map(len, best)) > _SHORTEST_PART else []

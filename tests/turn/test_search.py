@@ -230,3 +230,27 @@ def test_a_word_finds_many_compounds(cortex):
     ]
     cortex.ingest(script(*(f"Der {kind}vertrag liegt vor" for kind in kinds)))
     assert len(cortex.search("Vertrag", kinds="message", limit=50)) == len(kinds)
+
+
+@pytest.mark.parametrize(
+    ("query", "compound"),
+    [
+        ("Flug", "Flughafen"),
+        ("Hafen", "Flughafen"),
+        ("Zeit", "Arbeitszeit"),
+        ("Tür", "Haustür"),
+        ("Haus", "Haustür"),
+        ("Zug", "Zugticket"),
+        ("Nuss", "Nussallergie"),
+        ("hook", "webhook"),
+    ],
+)
+def test_a_short_or_everyday_word_is_found_in_a_compound_after_its_own_mentions(cortex, query, compound):
+    cortex.ingest({"content": word, "session": word} for word in (query, compound))
+    assert [hit.text for hit in cortex.search(query, kinds="message")] == [query, compound]
+
+
+@pytest.mark.parametrize(("query", "stranger"), [("cat", "category"), ("recall", "record"), ("Bus", "business")])
+def test_a_short_word_is_not_found_where_the_rest_is_no_word(cortex, query, stranger):
+    cortex.ingest([{"content": stranger}])
+    assert cortex.search(query) == []
