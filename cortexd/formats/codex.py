@@ -11,7 +11,8 @@ from cortexd.text.timestamps import parse_timestamp
 _ENVELOPES = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
 _NOT_TYPED = re.compile(
     r"\s*(?:<(?:environment_context|user_instructions|turn_aborted|skill|user_shell_command|user_action"
-    r"|subagent_notification|hook_prompt|/?image)\b|# AGENTS\.md instructions)"
+    r"|subagent_notification|hook_prompt|/?image)\b|# AGENTS\.md instructions"
+    r"|Another language model started to solve this problem)"
 )
 _CWD = re.compile(r"\s*<environment_context>\s*(?:<cwd>|Current working directory: )([^<\n]{1,1000})")
 _EXIT_CODE = re.compile(r'(?:^Exit code: |^Process exited with code |"exit_code": ?)(-?\d{1,9})', re.M)

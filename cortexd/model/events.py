@@ -148,6 +148,8 @@ class Batch:
     """The agent whose store takes the cursor if there are no events."""
     live_from: int | None = 0
     """What was written before then is old history, which no model is given unasked. None if all of it is."""
+    has_forks: bool = False
+    """Whether one session of this source can begin as a copy of another."""
     recognised: int = 0
     skipped: int = 0
     rejected: list[Problem] = field(default_factory=list)

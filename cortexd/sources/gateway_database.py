@@ -137,7 +137,7 @@ class GatewayDatabase:
 
     def _batch(self, rows: list[_Row]) -> Batch:
         reader, now = Reader(self._zone, "file", agent=self.agent, context=self._context), times.now()
-        batch = Batch(self._name, "", keeper=self.agent)
+        batch = Batch(self._name, "", keeper=self.agent, has_forks=True)
         for at, session, seq, text, frame in rows:
             before = len(batch.events)
             reader.read(_record(session, seq, text, frame), f"{self.path}: {session.id}#{seq}", batch, now)

@@ -25,6 +25,7 @@ def test_prose_is_read_once_and_without_injected_blocks():
         message("assistant", "Renamed.", phase="final_answer"),
         line("event_msg", type="task_complete", last_agent_message="Renamed."),
         line("compacted", message="Summary"),
+        message("user", "Another language model started to solve this problem and left this: the port is 80."),
     )
     found = [(e.text, e.narration, e.session, e.cwd) for e in batch.events if e.text]
     assert found == [("Rename it", False, "s", "/p"), ("Looking.", True, "s", "/p"), ("Renamed.", False, "s", "/p")]

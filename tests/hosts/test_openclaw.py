@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -209,3 +210,16 @@ def test_another_model_gets_a_fresh_handoff(start, gateway, workspace):
     eventually(lambda: len(stored(workspace)), 4)
     assert told("small") == told("") == pinned
     assert "About to try: Next I'll try a larger batch size." in told("large")
+
+
+def test_a_fork_within_the_database_stores_only_what_is_new(gateway, start, workspace):
+    history = [
+        entry(text) | {"timestamp": int(time.time() * 1000) + number}
+        for number, text in enumerate(("We decided on Postgres for billing.", "> Agreed."))
+    ]
+    gateway.write(MAIN, *history)
+    for name in ("one", "two"):
+        gateway.write(f"{MAIN}:thread:{name}", *history, f"Go on with {name}.")
+    start()
+    eventually(lambda: "Go on with two." in stored(workspace))
+    assert stored(workspace) == ["We decided on Postgres for billing.", "Agreed.", "Go on with one.", "Go on with two."]
