@@ -15,6 +15,11 @@ _A_CODE = re.compile(r"(?=\S{0,3}\d)\S{4}")
 _HUSHED = "json_remove(body, '$.offers', '$.heard_terms', '$.attempt', '$.question', '$.asker', '$.before')"
 _FALLS_TO = "body = json_set(body, '$.superseded_by', ?2)"
 _IN_FORCE = "status = 'open', body = json_remove(body, '$.status', '$.superseded_by')"
+_AS_BEFORE = """(updated, body) = (
+    select at, json_set(json_remove(body, '$.sources[#-1]'), '$.updated', at)
+    from journal where seq = body ->> '$.sources[#-2]'
+) where body ->> '$.sources[#-1]' = ?2 and json_array_length(body, '$.sources') > 1"""
+"""The message that replaced an item is its last source, and would pass for one that renewed it."""
 Span = tuple[int, int]
 
 
@@ -99,9 +104,10 @@ class Erasure:
     def drop_from_checkpoint(self, ids: Iterable[str]) -> None:
         """What one had replaced is in force again, or falls to what has replaced that in turn."""
         table, replaced = f"{CHECKPOINT}item", "status = 'superseded' and body ->> 'superseded_by' = ?1"
-        gone = f"delete from {table} where id = ? returning status, body ->> 'superseded_by'"
+        gone = f"delete from {table} where id = ? returning status, body ->> 'superseded_by', body ->> '$.sources[0]'"
         for item_id in ids:
-            for status, heir in self._db.execute(gone, (item_id,)).fetchall():
+            for status, heir, source in self._db.execute(gone, (item_id,)).fetchall():
+                self._db.execute(f"update {table} set {_AS_BEFORE} and {replaced}", (item_id, source))
                 if status == "superseded":
                     self._db.execute(f"update {table} set {_FALLS_TO} where {replaced}", (item_id, heir))
                 else:

@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 import pytest
 
 from cortexd import Cortex
+from cortexd.model import times
 from tests.keeping.test_forgetting import KEEPING, traces, whats
-from tests.talk import script
+from tests.talk import at, script
 
 EXPORT = script("Please fix the invoice export, it crashes.", "> Looking into the invoice export.", session="work")
 PRIVATE = script(
@@ -103,3 +104,30 @@ def test_a_prompt_that_waits_for_its_reply_to_age_is_not_searched(cortex, query)
     reply = {"role": "assistant", "content": "Good luck at Quillon.", "timestamp": datetime.now(UTC).isoformat()}
     cortex.ingest([*script("I am moving to Quillon Labs."), reply])
     assert [hit.text for hit in cortex.search(query, kinds=["message"])] == [reply["content"]]
+
+
+def test_a_value_that_comes_back_into_force_is_as_old_as_it_was(cortex):
+    for day, port in ((0, 8443), (90, 9443)):
+        cortex.ingest(script(f"The staging server runs on port {port}.", "> OK.", start=day * 1440, session=str(day)))
+    cortex.forget("f2")
+    told = cortex.recall("which port does the staging server run on?", as_of=at(days=91))
+    assert ('verdict="verify_first" date="2026-03-02"' in told.text, "8443" in told.text) == (True, True)
+
+
+def test_a_message_from_a_clock_far_ahead_does_not_hold_up_those_after_it(cortex, monkeypatch):
+    start = times.now()
+    for day, word in ((900, "wombat"), (1, "quokka"), (2, "hello"), (400, "numbat")):
+        monkeypatch.setattr(times, "now", lambda day=day: start + day * times.DAY)
+        cortex.ingest(
+            {"role": role, "content": f"haha {word}", "session": word} for role in ("user", "assistant", "assistant")
+        )
+        assert cortex.search(word)
+    assert cortex.search("wombat quokka", kinds="message") == []
+
+
+def test_a_clock_that_is_behind_for_a_while_erases_nothing_early(cortex, monkeypatch):
+    start = times.now()
+    for day, word in ((0, "wombat"), (-900, "quokka"), (0, "numbat")):
+        monkeypatch.setattr(times, "now", lambda day=day: start + day * times.DAY)
+        cortex.ingest({"role": role, "content": f"haha {word}", "session": word} for role in ("user", "assistant"))
+    assert cortex.search("wombat")
