@@ -256,6 +256,8 @@ class Forgetting:
         """What a person who forgets a secret would not expect to stay."""
         plan, as_stored = self._plan, self._workspace.journal.as_stored
         yield from (f"{one.id}, which has the same words and says something else" for one in plan.spared)
+        if (origin := self._origin(item)) in plan.cuts and without(*plan.cuts[origin]).count("\n") > 1:
+            yield f"the other lines of its message, which `forget {MESSAGE}{origin}` reaches"
         for value in traces.telling_values(item):
             texts = (
                 without(*plan.cuts[n]) if n in plan.cuts else as_stored(n).text for n in self._messages_with(value)

@@ -41,6 +41,8 @@ class Learner:
             frame, proof = self._store.frames.get(number), self._store.proofs.get(number)
             if not frame and not proof:
                 raise MissingError(f"there is no recall {name}; only the latest are kept")
+            if not frame and proof and verdict != Label.MISSED and any(one["offered"] for one in proof["candidates"]):
+                raise CortexError(f"q{number} cannot be rated: it gave only pointers, or what has since been forgotten")
             if not (frame and frame.offered) and verdict != Label.MISSED:
                 raise CortexError(f"q{number} offered no memory, so it can only have missed something")
             counts = frame is not None and self.label(frame, Label(verdict), labeller)
@@ -123,8 +125,10 @@ class Learner:
 
     def _recall(self, name: str, verdict: str) -> int:
         if name == "last":
-            latest = self._store.frames.latest(1, offered=True)
-            number = self._store.proofs.last_number() if verdict == Label.MISSED else latest and latest[0].number
+            proofs, framed = self._store.proofs, self._store.frames.latest(1, offered=True)
+            # A `forget` takes the frame of a recall that spoke, and that recall is still the one meant.
+            spoke = max([proofs.last_that_spoke(), *(frame.number for frame in framed)])
+            number = proofs.last_number() if verdict == Label.MISSED else spoke
             if not number:
                 raise MissingError("there has been no such recall yet")
             return number

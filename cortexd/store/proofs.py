@@ -36,6 +36,10 @@ class Proofs:
     def last_number(self) -> int:
         return int(self._db.execute("select coalesce(max(number), 0) from proof").fetchone()[0])
 
+    def last_that_spoke(self) -> int:
+        query = """select number from proof where instr(body, '"offered": true') order by number desc limit 1"""
+        return int((self._db.execute(query).fetchone() or [0])[0])
+
     def given(self, session: str) -> dict[str, str]:
         return dict(self._db.execute("select id, version from given where session = ?", (session,)))
 

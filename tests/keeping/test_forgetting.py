@@ -376,3 +376,20 @@ def test_a_bare_correction_is_listed_when_it_goes_with_the_session_that_gave_its
     cortex.ingest(script("Sorry, 91820, not 47119.", start=9, session="b"))
     assert [item["id"] for item in cortex.forget(session="a")["items"]] == ["f1", "f2"]
     assert traces(workspace) == []
+
+
+def test_it_names_the_paste_that_stays_in_an_items_message(cortex):
+    cortex.ingest(script("Please fix the import, it crashes on this row.\n```\nDunkelmann;1961;gout\n```", "> On it."))
+    assert "the other lines of its message, which `forget m1` reaches" in cortex.forget("t1")["out_of_reach"]
+    assert cortex.search("Dunkelmann")
+    cortex.forget("m1")
+    assert not cortex.search("Dunkelmann")
+
+
+def test_feedback_on_the_last_recall_does_not_fall_to_the_one_before_it(cortex):
+    for text in ("The staging server runs on port 8443.", "The vault host is zorblax.internal."):
+        cortex.remember(text)
+    assert all(cortex.recall(prompt).text for prompt in ("staging server port?", "what is the vault host?"))
+    cortex.forget("f2")
+    with pytest.raises(CortexError, match="q2 cannot be rated"):
+        cortex.feedback("last", "harmful")
