@@ -109,7 +109,8 @@ def make_server(asker: Asker) -> MCPServer:
         sources = found["sources"][:1] + found["sources"][1:][-4:]
         said = (f"{s['date'][:10]} {_text(s['who'])}: {_text(s['text'] or s['type'])}" for s in sources)
         history = (f"{entry['date'][:10]} {_text(entry['what'])}" for entry in found["history"][-5:])
-        found["said"] = ELSEWHERE * bool(found.get("group"))
+        with (store := asker.own()).reading():
+            found["said"] = ELSEWHERE * _is_from_elsewhere(found["id"], store)
         return _block([_line(found, "text", "kind", "status", "authority", "said"), *said, *history])
 
     @tool(writes=True)

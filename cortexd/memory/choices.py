@@ -61,6 +61,8 @@ def _could_settle(turn: Turn, sentence: Sentence) -> bool:
     """Questions, complaints and musings settle nothing, however well they fit the table."""
     if sentence.does(Act.QUESTION, Act.REOPEN) or sentence.text.endswith("?"):
         return False
+    if sentence.does(Act.WAIT) and not turn.lexicon.ongoing.isdisjoint(turn.lexicon.words(sentence.text)):
+        return False
     agrees = sentence.sort_of(Act.ACCEPT) == "strong"
     if sentence.does(Act.THANKS) and not agrees and not sentence.does(Act.CHOOSE):
         return False

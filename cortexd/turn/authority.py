@@ -4,18 +4,14 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from cortexd.agents.scope import is_for_elsewhere
-from cortexd.detect.detector import Detector
-from cortexd.model.events import USER, Event
 from cortexd.model.items import BY_ITS_WORDING, Item, Kind, Status
-from cortexd.model.signals import Act, Sentence
+from cortexd.model.signals import Sentence
 from cortexd.model.times import DAY
 from cortexd.store.derived import Derived
-from cortexd.store.index import SPEAKER, Filter
-from cortexd.text.values import values_in
 from cortexd.turn import contrast
 from cortexd.turn.candidates import Candidate
 from cortexd.turn.overriding import overrides
-from cortexd.turn.revision import sentences_naming
+from cortexd.turn.staleness import fresh_days, is_stale
 from cortexd.workspace import Workspace
 
 
@@ -31,16 +27,8 @@ class Verdict(StrEnum):
 
 
 OFFERED = (Verdict.USE, Verdict.VERIFY_FIRST, Verdict.CONFIRM_FIRST, Verdict.WEAK_CONTEXT)
-_STALE = {
-    "fact": (45, Verdict.VERIFY_FIRST),
-    "lesson": (45, Verdict.VERIFY_FIRST),
-    "correction": (120, Verdict.CONFIRM_FIRST),
-    "preference": (180, Verdict.CONFIRM_FIRST),
-}
-"""Days without a mention, and what is then owed."""
+STALE = (Verdict.VERIFY_FIRST, Verdict.CONFIRM_FIRST)
 _DORMANT = 14 * DAY
-_READ, _CHARS_READ = 10, 2000
-"""Of the latest messages that mention an item."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,13 +72,10 @@ def judge(candidate: Candidate, occasion: Occasion, workspace: Workspace) -> tup
         return Verdict.WEAK_CONTEXT, "it was said, but not noted as lasting"
     if item.kind is Kind.THREAD and (item.status is Status.CLOSED or occasion.as_of - item.updated > _DORMANT):
         return Verdict.WEAK_CONTEXT, "the work is finished" if item.status is Status.CLOSED else "the work lies dormant"
-    days, owed = _STALE.get(item.detail if item.kind is Kind.RULE else item.kind, (0, Verdict.USE))
-    if (
-        days
-        and item.updated < (since := occasion.as_of - days * DAY)
-        and not _was_mentioned(item, since, occasion.group, workspace)
-    ):
-        return owed, f"no person has mentioned it for {days} days"
+    if is_stale(item, workspace.derived.event(item.sources[0]), occasion.as_of, occasion.group, workspace):
+        can_be_checked = item.kind is Kind.FACT or item.detail == "lesson"
+        owed = Verdict.VERIFY_FIRST if can_be_checked else Verdict.CONFIRM_FIRST
+        return owed, f"no person has mentioned it for {fresh_days(item)} days"
     if item.by_agent:
         return Verdict.WEAK_CONTEXT, "only the agent vouches for it"
     if item.made_by == BY_ITS_WORDING and not item.edited and len(item.sources) == 1:
@@ -109,38 +94,3 @@ def _out_of_scope(item: Item, occasion: Occasion, derived: Derived) -> str:
     if is_for_elsewhere(item, occasion.session, occasion.cwd, derived):
         return f"it holds for another {item.scope}"
     return ""
-
-
-def _was_mentioned(item: Item, since: int, group: str, workspace: Workspace) -> bool:
-    """Whether a person's message since then holds the item's two rarest words, or a fact's subject and its value."""
-    index, tokenizer = workspace.index.within(group), workspace.detector().tokenizer
-    mentions = [sorted(tokenizer.telling(item.text), key=lambda token: (index.usual_count(token), token))[:2]]
-    if item.kind is Kind.FACT and item.subject and (values := values_in(item.text)):
-        mentions.append(tokenizer.tokens(" ".join((*item.subject, *values))))
-    where = Filter(speaker=SPEAKER + USER, since=since)
-    found = (
-        (workspace.derived.event(seq), words)
-        for words in filter(None, mentions)
-        for seq in index.rows("message_words", zip(words), where, _READ)
-    )
-    first = workspace.derived.event(item.sources[0])
-    return any(
-        _may_renew(said, first) and _takes_it_as_true(said.text, words, workspace.detector()) for said, words in found
-    )
-
-
-def _may_renew(said: Event, first: Event) -> bool:
-    """The owner's word counts anywhere, and another's only for what others said in the same place."""
-    is_the_owners = said.owner or (said.owner is None and not said.audience)
-    return is_the_owners or (said.audience == first.audience and bool(said.audience or first.is_a_guests))
-
-
-def _takes_it_as_true(text: str, tokens: list[str], detector: Detector) -> bool:
-    """To ask whether something still holds, to doubt it, or to paste a log that names it is no sign that it does."""
-    lexicon, naming = detector.lexicon, sentences_naming(set(tokens), text[:_CHARS_READ], detector)
-    return any(
-        one.line >= 0
-        and (not one.does(Act.QUESTION) or one.sort_of(Act.REQUEST) == "ask")
-        and lexicon.doubts.isdisjoint(lexicon.words(one.text))
-        for one in naming
-    )

@@ -45,8 +45,10 @@ class Quotes:
         noted = [item for item in items if item.kind is not Kind.THREAD or item.status is Status.DISMISSED]
         repeated = self._repeated_at(seq)
         is_in_view = event.session == self._in_view.session and seq > self._in_view.since
-        quote = "" if is_in_view else self._quote(seq, noted + self._merged(seq), repeated)
-        noted += repeated
+        merged = self._merged(seq)
+        quote = "" if is_in_view else self._quote(seq, noted + merged, repeated)
+        heirs = (self._derived.item(item.superseded_by) for item in merged)
+        noted += [*repeated, *(heir for heir in heirs if heir and heir.status not in UNSEEN)]
         if not quote:
             return noted or items
         status = Status.DISMISSED if self.is_dismissed(seq) else Status.OPEN

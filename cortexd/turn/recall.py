@@ -8,7 +8,7 @@ from typing import Any
 
 from cortexd.model import times
 from cortexd.model.frames import HEURISTIC, Case, Frame
-from cortexd.model.items import MESSAGE, SHOWN, Item, Kind, Status
+from cortexd.model.items import MESSAGE, SHOWN, Item, Scope, Status
 from cortexd.settings import Settings
 from cortexd.store.index import Index
 from cortexd.text.phrases import shorten
@@ -19,8 +19,9 @@ from cortexd.turn.contrast import POSSIBLE, Contrast
 from cortexd.turn.finder import Finder
 from cortexd.turn.meaning import Embedding, Meanings
 from cortexd.turn.query import Echo, parse
-from cortexd.turn.revision import is_at_odds_with_a_global, outdated_title, worded_at
+from cortexd.turn.revision import outdated_title
 from cortexd.turn.router import router_for
+from cortexd.turn.scopes import weigh_across_scopes
 from cortexd.turn.selection import MAY_CHANGE, SUMMARY_CHARS, Judged, point_to_guides, select, version_of
 from cortexd.turn.situation import Situations
 from cortexd.turn.weights import Weights
@@ -112,22 +113,10 @@ def _search(
     for store in stores if need.is_sought else ():
         with store.reading():
             judged += _judge_all(store, occasion, settings, need, vector if store is stores[0] else None, weights)
-    if judged and stores[1:]:
+    if any(one.candidate.item.scope in (Scope.SESSION, Scope.GLOBAL) for one in judged):
         with stores[0].reading():
-            _weigh_against_globals(judged, stores[0])
+            weigh_across_scopes(judged, occasion, stores[0])
     return sorted(judged, key=lambda one: (-one.candidate.score, one.candidate.is_quote))
-
-
-def _weigh_against_globals(judged: list[Judged], store: Workspace) -> None:
-    """With this agent, a person's later word holds. A later global item may not be meant for this one."""
-    for own, shared in permutations(judged, 2):
-        item, other = own.candidate.item, shared.candidate.item
-        if own.verdict in OFFERED and shared.verdict in OFFERED and is_at_odds_with_a_global(item, other, store):
-            if worded_at(item) > worded_at(other):
-                shared.verdict, shared.reason = Verdict.HISTORY_ONLY, f"{item.id} has replaced it here"
-            elif item.kind is Kind.FACT:
-                own.verdict, own.reason = Verdict.WEAK_CONTEXT, f"{other.id} may have changed it"
-                own.candidate.doubted_by = other.id
 
 
 def _case(

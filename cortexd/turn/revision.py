@@ -4,9 +4,8 @@ from collections.abc import Set
 from itertools import permutations
 
 from cortexd.detect.detector import Detector
-from cortexd.memory.statements import is_at_odds
 from cortexd.model.events import USER
-from cortexd.model.items import Item, Kind, Scope
+from cortexd.model.items import Item, Kind
 from cortexd.model.signals import Act, Sentence
 from cortexd.text.lexicon import Lexicon
 from cortexd.turn.candidates import Candidate
@@ -36,19 +35,6 @@ def outdate_twins(candidates: list[Candidate], lexicon: Lexicon) -> None:
             and _repeats(one.item, old.item, lexicon)
         ):
             one.outdated_by = newer
-
-
-def worded_at(item: Item) -> int:
-    """When it was last said or reworded. An edit of another field moves `updated` too."""
-    return item.updated if "text" in item.pinned or item.sources[1:] else item.created
-
-
-def is_at_odds_with_a_global(own: Item, shared: Item, workspace: Workspace) -> bool:
-    """Whether the owner has told this agent something else. The caller holds a transaction."""
-    if shared.scope is not Scope.GLOBAL or own.scope is Scope.GLOBAL or own.kind is not shared.kind:
-        return False
-    is_the_owners = not (own.by_agent or own.audience or own.rests_on_a_guest(workspace.derived.event))
-    return is_the_owners and is_at_odds(workspace.detector().lexicon, *sorted((own, shared), key=worded_at))
 
 
 def _repeats(item: Item, other: Item, lexicon: Lexicon) -> bool:

@@ -44,6 +44,7 @@ async def test_the_tools_read_memory(cortex, workspace):
         cortex.ingest([{"content": "We decided to give the car to Kevin.", "chat": "group", "session": "club"}])
         assert (await call("search", query="Kevin")).count("said: in a group") == 2
         assert (await call("decisions")).count("said: in a group") == 1
+        assert "said: in a group" in await call("why", id=cortex.search("Kevin", kinds="message")[0].id)
         assert "there is no item 'd9'" in await call("why", id="d9", fails=True)
     assert cortex.ingest([{"role": "assistant", "content": decisions}]).messages == 0
 

@@ -118,3 +118,10 @@ def test_a_narrower_ban_outlasts_the_lifting_of_a_wider(cortex):
     say(cortex, narrower := "Never force push to main.", 2)
     say(cortex, lifted := "From now on always push to main.", 3)
     assert in_force(cortex) == [lifted, narrower]
+
+
+def test_to_be_waiting_still_decides_nothing(cortex):
+    for day, word in enumerate(("", "immer noch ")):
+        said = f"Wir warten {word}auf das Angebot vom Dachdecker."
+        cortex.ingest(script(said, "> Okay.", start=day * 1440, session=str(day)))
+    assert cortex.decisions() == []
