@@ -28,6 +28,7 @@ quality: .venv/.run
 	$(BIN)/python benchmarks/overrides.py
 	$(BIN)/python benchmarks/replacements.py
 	$(BIN)/python benchmarks/repeats.py
+	$(BIN)/python benchmarks/limits.py
 	$(BIN)/python benchmarks/stated.py
 	$(BIN)/python benchmarks/turn.py
 

@@ -38,12 +38,12 @@ class Listing:
         return [entry for entry in found if history or entry["status"] != "done"]
 
     def rules(self, history: bool) -> list[dict[str, Any]]:
-        return [documents.rule_json(item) for item in _in_force(self._own(), Kind.RULE, history)]
+        return [documents.rule_json(item, self._settings.zone) for item in _in_force(self._own(), Kind.RULE, history)]
 
     def facts(self, history: bool) -> list[dict[str, Any]]:
         stores = [self._own(), *self._roster.shared_stores()]
         found = [item for store in stores for item in _in_force(store, Kind.FACT, history)]
-        return [documents.fact_json(item) for item in sorted(found, key=lambda item: item.created)]
+        return [documents.fact_json(item, self._settings.zone) for item in sorted(found, key=lambda item: item.created)]
 
     def _own(self) -> Workspace:
         return self._roster.with_notes(self._path)

@@ -67,7 +67,7 @@ def make_server(asker: Asker) -> MCPServer:
     def cortex_decisions(include_replaced: bool = False, limit: int = 20) -> str:
         """Decisions in force, newest first."""
         found = cortex.decisions(history=include_replaced)[::-1]
-        return listed(found, limit, "decisions", "what", "date", "who", "why", "superseded_by")
+        return listed(found, limit, "decisions", "what", "date", "until", "who", "why", "superseded_by")
 
     @tool()
     def cortex_commitments(limit: int = 20) -> str:

@@ -46,7 +46,13 @@ def edit(
         str | None, typer.Option(help="A thread's summary, a decision's reason, a fact's subject.")
     ] = None,
     priority: Annotated[str | None, typer.Option(help="critical, high, medium or low.")] = None,
-    due: Annotated[str | None, typer.Option(metavar="DAY", help="When a commitment is due.")] = None,
+    due: Annotated[
+        str | None,
+        typer.Option(
+            metavar="DAY",
+            help='When a commitment is due, or the last day of a decision, a rule or a fact; "" for none.',
+        ),
+    ] = None,
     tags: Tags = None,
     shared: Global = False,
     workspace: Workspace = None,

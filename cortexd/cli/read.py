@@ -94,7 +94,7 @@ def decisions(
     """List the decisions in force."""
     with open_listing(workspace, agent, config) as listing:
         found = listing.decisions(history)
-    _list(found, as_json, "decisions", "{impact:<8} {date}  {what}", "why", "superseded_by")
+    _list(found, as_json, "decisions", "{impact:<8} {date}  {what}", "why", "until", "superseded_by")
 
 
 def commitments(
@@ -121,7 +121,7 @@ def rules(
     """List the rules in force."""
     with open_listing(workspace, agent, config) as listing:
         found = listing.rules(history)
-    _list(found, as_json, "rules", "{kind:<10} {created:.10}  {what}", "superseded_by")
+    _list(found, as_json, "rules", "{kind:<10} {created:.10}  {what}", "until", "superseded_by")
 
 
 def facts(
@@ -134,7 +134,7 @@ def facts(
     """List the facts that nothing has replaced."""
     with open_listing(workspace, agent, config) as listing:
         found = listing.facts(history)
-    _list(found, as_json, "facts", "{created:.10}  {what}", "superseded_by")
+    _list(found, as_json, "facts", "{created:.10}  {what}", "until", "superseded_by")
 
 
 def explain(

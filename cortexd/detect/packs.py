@@ -12,11 +12,11 @@ from cortexd.model.errors import SettingsError
 from cortexd.model.items import MOODS, PRIORITIES
 from cortexd.model.signals import Act
 from cortexd.settings.schema import Patterns, Strings, Tier
-from cortexd.text.dates import DUE_LABELS
+from cortexd.text.dates import DUE_LABELS, LIMIT_LABELS
 from cortexd.text.decode import decode
 
 _CODE = re.compile(r"[a-z]{2,3}(?:-\w+)?")
-_LABELS = {Act.MOOD: MOODS, Act.IMPACT: PRIORITIES, Act.DUE: DUE_LABELS}
+_LABELS = {Act.MOOD: MOODS, Act.IMPACT: PRIORITIES, Act.DUE: DUE_LABELS, Act.LIMIT: LIMIT_LABELS}
 _NO_HEAD = re.compile(r"^[ \t]*+(?![^\W_]+:).+", re.M)
 
 

@@ -231,8 +231,8 @@ class Corrections:
             if value not in PRIORITIES:
                 raise CortexError(f"the priority must be one of {', '.join(PRIORITIES)}")
             return name, value
-        if item.kind is not Kind.COMMITMENT:
-            raise CortexError(f"{item.id} is a {item.kind}, and only a commitment is due")
+        if item.kind not in (Kind.COMMITMENT, *LASTING):
+            raise CortexError(f"{item.id} is a {item.kind}, which has no last day")
         if value and (at := parse_timestamp(value, self._zone)) is None:
             raise CortexError(f"{value!r} is not a day; write it like 2026-03-02")
         day = value and times.to_datetime(at or 0, self._zone).date()

@@ -81,7 +81,7 @@ def _node(
     )
     own_subject = " ".join(word for word in keywords if set(lexicon.terms(word)) <= set(item.subject))
     own_subject = event.data.get("subject") or headings.owner(event, workspace.detector()) or own_subject
-    ended = 0 if item.status is Status.OPEN else newer.created if newer else item.updated
+    ended = item.until if item.status is Status.OPEN else newer.created if newer else item.updated
     return {
         "id": item.id,
         "type": item.kind.value

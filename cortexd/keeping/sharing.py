@@ -29,7 +29,7 @@ def copy(item: dict[str, Any], shared: Corrections) -> Item:
 def carried_over(item: dict[str, Any], moved: dict[str, Any]) -> dict[str, Any]:
     """The changes that give the global copy what `remember` does not take."""
     names = ("priority", "due", *["detail"] * (item["kind"] in (Kind.DECISION, Kind.THREAD)))
-    return {name: item[name] for name in names if item[name] and item[name] != moved[name]}
+    return {name: item[name] or "" for name in names if (item[name] or name == "due") and item[name] != moved[name]}
 
 
 def origins(roster: Roster, own: Path, item_id: str) -> tuple[list[tuple[Path, Target]], list[str]]:

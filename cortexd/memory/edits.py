@@ -10,7 +10,7 @@ from cortexd.memory import facts, matching
 from cortexd.memory.statements import has_no_ground
 from cortexd.memory.turn import Turn
 from cortexd.model.events import USER
-from cortexd.model.items import CLAIMED, Item, Kind, Scope, Status
+from cortexd.model.items import CLAIMED, LASTING, Item, Kind, Scope, Status
 from cortexd.model.signals import Act
 from cortexd.text.values import values_in
 
@@ -86,11 +86,19 @@ def _edit(turn: Turn, item: Item) -> Item:
     if "text" in changes and is_cut_from_the_text and not _holds_its_subject(turn, item):
         stating = next((s for s in turn.detector.analyse(item.text, USER).sentences if s.does(Act.FACT)), None)
         item = item._replace(detail=facts.describe(turn.lexicon, item.text, stating)["detail"])
+    if "text" in changes and item.kind in LASTING and "due" not in (*pinned, *changes):
+        item = item._replace(due=_end_after_rewording(turn, item, turn.event.data["item"]["text"]))
     if item.kind in (Kind.FACT, Kind.RULE) and not _only_relabels(turn.event.data):
         item = item._replace(updated=max(item.updated, turn.event.at))
     if "text" in changes or not changes:
         item = item._replace(by_agent=False, confidence=1.0)
     return _with_terms(turn, item._replace(pinned=tuple(pinned)))
+
+
+def _end_after_rewording(turn: Turn, item: Item, before: str) -> int:
+    """To mend a typo beside "this week" does not make that the present week."""
+    end = turn.holds_until(item.text)
+    return item.due if end == turn.holds_until(before) else end
 
 
 def _holds_its_subject(turn: Turn, fact: Item) -> bool:

@@ -48,7 +48,8 @@ def is_worded_as_one(turn: Turn, sentence: Sentence) -> bool:
 def _record(turn: Turn, sentence: Sentence, clause: Sentence, position: int) -> None:
     lexicon, signal, has_value = turn.lexicon, clause.signals[Act.FACT], bool(values_in(clause.text))
     text = clause.text if lexicon.terms(signal.subject) else turn.with_lead_up(clause, 99)
-    is_passing = sentence.sort_of(Act.ONCE) in FOR_THE_SESSION or (sentence.does(Act.ONCE) and not has_value)
+    is_for_now = sentence.does(Act.ONCE) and not has_value and not turn.holds_until(text)
+    is_passing = sentence.sort_of(Act.ONCE) in FOR_THE_SESSION or is_for_now
     scope = Scope.SESSION if is_passing else Scope.PROJECT if turn.event.cwd else Scope.AGENT
     place = {Scope.SESSION: turn.event.session, Scope.PROJECT: turn.event.cwd}.get(scope, "")
     fields = describe(lexicon, text, clause) | {"scope": scope, "place": place}

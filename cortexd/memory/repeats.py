@@ -19,6 +19,8 @@ def goes_beyond(turn: Turn, text: str, item: Item) -> bool:
     lexicon = turn.lexicon
     if not turn.by_person or not set(turn.dialogue.exchange).isdisjoint(item.sources):
         return False
+    if item.until and (turn.holds_until(text) or max(item.until, turn.event.at)) != item.until:
+        return True  # it is for another time
     own, words = lexicon.terms(item.text), set(filterfalse(lexicon.is_stop_word, lexicon.words(item.text)))
 
     def is_no_aside(clause: str) -> bool:

@@ -8,7 +8,7 @@ from cortexd.memory.dialogue import Dialogue
 from cortexd.memory.notes import Notes
 from cortexd.memory.scorer import Question, Scorer
 from cortexd.model.events import USER, Event
-from cortexd.model.items import BY_ITS_PLACE, PRIORITIES, TEXT_CHARS, Item, Kind, Status
+from cortexd.model.items import BY_ITS_PLACE, LASTING, PRIORITIES, TEXT_CHARS, Item, Kind, Status
 from cortexd.model.signals import Act, Analysis, Sentence
 from cortexd.settings import Settings
 from cortexd.text.lexicon import Lexicon
@@ -76,6 +76,7 @@ class Turn:
         event, item_id, text = self.event, self.notes.archive.name(kind, self.seq, position), shorten(text, TEXT_CHARS)
         fields.setdefault("terms", self.lexicon.terms(text))
         fields.setdefault("by_agent", not self.by_person)
+        fields |= {"due": self.holds_until(text)} if kind in LASTING else {}
         item = Item(
             item_id, kind, text, event.at, event.at, event.speaker, made_by, (self.seq,), event.audience, **fields
         )
@@ -84,6 +85,9 @@ class Turn:
             self.update(thread, links=links, priority=higher(thread.priority, item.priority))
         self.made.append(item)
         return self.notes.put(item)
+
+    def holds_until(self, text: str) -> int:
+        return self.detector.limits.end(text, self.event.at, self.settings.zone)
 
     def current(self, item: Item) -> Item:
         return self.notes.get(item.id) or item
@@ -99,8 +103,9 @@ class Turn:
         return self.notes.put(item._replace(updated=updated, sources=sources, **fields))
 
     def supersede(self, old: Item, new: Item) -> bool:
-        """Unless a guest would overrule the owner. Returns whether it did."""
-        if may := old.by_agent or not self.is_a_guests(new) or self.is_a_guests(old):
+        """Unless a guest would overrule the owner, or `old` is to hold again. Returns whether it did."""
+        has_the_right = old.by_agent or not self.is_a_guests(new) or self.is_a_guests(old)
+        if may := has_the_right and not (new.until and self.detector.limits.only_suspends(new.text, old)):
             self.replaced.append(self.update(old, status=Status.SUPERSEDED, superseded_by=new.id))
         return may
 

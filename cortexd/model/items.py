@@ -95,6 +95,7 @@ class Item(NamedTuple):
     """What happened last in a thread; whether a decision or a rule is negative."""
     next_step: str = ""
     due: int = 0
+    """The end of a commitment's day, or of the last day for which a decision, a rule or a fact was meant."""
     thread: str = ""
     links: tuple[str, ...] = ()
     """A thread's latest decisions, waits and commitments."""
@@ -133,6 +134,14 @@ class Item(NamedTuple):
     def affirmed(self) -> int:
         """The position of the last correction that stands for its words. A new tag or priority does not."""
         return self.edited if self.relabelled_after is None else self.relabelled_after
+
+    @property
+    def until(self) -> int:
+        """The end of the time for which it was meant, or 0."""
+        return self.due if self.kind in LASTING else 0
+
+    def has_ended(self, as_of: int) -> bool:
+        return 0 < self.until < as_of
 
     @property
     def is_a_message(self) -> bool:

@@ -37,6 +37,7 @@ class Act(StrEnum):
     ARRIVE = "arrive"
     PROMISE = "promise"
     DUE = "due"
+    LIMIT = "limit"
     KEPT = "kept"
     RULE = "rule"
     ONCE = "once"

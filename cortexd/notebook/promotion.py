@@ -57,7 +57,8 @@ class Promotions:
         decisions = derived.active(Kind.DECISION, Status.OPEN, 0, _LOOKED_AT, ranked=True)
         weighty = [item for item in decisions if item.priority in ("high", "critical")]
         items = sorted((*derived.active(Kind.RULE, Status.OPEN, 0, _LOOKED_AT), *weighty), key=lambda i: i.sources[0])
-        fresh = (item for item in items if item.promoted is None and item.id not in shown and not _unfit(item))
+        lasting = (item for item in items if not item.until and not _unfit(item))
+        fresh = (item for item in lasting if item.promoted is None and item.id not in shown)
         return [Candidate(item, why) for item in fresh if (why := self._merit(item)) and not self.is_said(item)]
 
     def is_settled(self, item: Item, as_of: int) -> bool:
@@ -97,7 +98,8 @@ class Promotions:
         for item, number in sorted(self._entries(), key=lambda entry: (entry[1], entry[0].sources[0])):
             if self.is_said(item):
                 continue
-            when = f"({day(item.created, zone)}, {markdown(item.who)})"
+            until = f" until {day(item.until, zone)}" if item.until else ""
+            when = f"({day(item.created, zone)}{until}, {markdown(item.who)})"
             if number:
                 gate = read_gate(item, self._derived, self._detector)
                 failure = gate.failure or "no longer on record"

@@ -8,6 +8,8 @@ from cortexd.text.lexicon import Lexicon
 
 _AHEAD = {"today": 0, "tomorrow": 1, "day_after_tomorrow": 2}
 DUE_LABELS = (*_AHEAD, "weekday", "weekend", "this_week", "next_week", "this_month", "days", "weeks", "date", "later")
+_SPANS = ("this_week", "next_week", "this_month", "this_year", "days", "weeks", "months")
+LIMIT_LABELS = (*_AHEAD, *_SPANS, "weekday", "next_weekday", "date", "month")
 _FRIDAY, _SUNDAY = 4, 6
 
 

@@ -28,6 +28,7 @@ class Verdict(StrEnum):
 
 OFFERED = (Verdict.USE, Verdict.VERIFY_FIRST, Verdict.CONFIRM_FIRST, Verdict.WEAK_CONTEXT)
 STALE = (Verdict.VERIFY_FIRST, Verdict.CONFIRM_FIRST)
+ENDED = "the time that it names has passed"
 _DORMANT = 14 * DAY
 
 
@@ -66,6 +67,8 @@ def judge(candidate: Candidate, occasion: Occasion, workspace: Workspace) -> tup
         return Verdict.OVERRIDDEN, "the prompt says otherwise"
     if candidate.opposed >= contrast.LIKELY:
         return Verdict.OVERRIDDEN, "the prompt probably says otherwise"
+    if item.has_ended(occasion.as_of):
+        return Verdict.WEAK_CONTEXT, ENDED
     if candidate.doubted_by:
         return Verdict.WEAK_CONTEXT, f"{candidate.doubted_by} may have changed it"
     if candidate.is_quote:

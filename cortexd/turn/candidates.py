@@ -56,7 +56,7 @@ class Candidate:
 
 
 class InView(NamedTuple):
-    """What the agent has before it anyway."""
+    """What the agent has before it anyway, and when."""
 
     prompt: list[int]
     """The prompt's own position, if it has been stored already."""
@@ -65,6 +65,7 @@ class InView(NamedTuple):
     """The position of the last compaction."""
     group: str
     newest: int
+    as_of: int
 
 
 class Pool:

@@ -29,7 +29,7 @@ class Quotes:
 
     def __init__(self, workspace: Workspace, scale: Scale, in_view: InView) -> None:
         self._derived, self._detector = workspace.derived, workspace.detector()
-        self._index = workspace.index
+        self._index, self._zone = workspace.index, workspace.settings.zone
         self._scale, self._in_view = scale, in_view
         self.session = in_view.session
         self._read: dict[int, list[Sentence]] = {}
@@ -52,7 +52,20 @@ class Quotes:
         if not quote:
             return noted or items
         status = Status.DISMISSED if self.is_dismissed(seq) else Status.OPEN
-        return [as_item(seq, event, quote)._replace(status=status, **self.scope(seq)), *noted]
+        until = self._detector.limits.end(quote, event.at, self._zone)
+        return [as_item(seq, event, quote)._replace(status=status, due=until, **self.scope(seq)), *noted]
+
+    def has_let_go(self, seq: int, item: Item) -> bool:
+        """Whether the message only set the item aside, and for a time that is over."""
+        event, noted = self.event(seq), {one.text: one.due for one in self.made_at(seq) if one.kind in LASTING}
+        own = set(self._detector.lexicon.terms(item.text))
+        naming = [one.text for one in self.sentences(seq) if not own.isdisjoint(one.terms)]
+
+        def is_over(text: str) -> bool:
+            end = noted[text] if text in noted else self._detector.limits.end(text, event.at, self._zone)
+            return 0 < end < self._in_view.as_of and self._detector.limits.only_suspends(text, item)
+
+        return bool(naming) and all(map(is_over, naming))
 
     def scope(self, seq: int) -> dict[str, Any]:
         """Where a message holds, as a fact from it would."""

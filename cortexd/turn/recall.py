@@ -8,7 +8,7 @@ from typing import Any
 
 from cortexd.model import times
 from cortexd.model.frames import HEURISTIC, Case, Frame
-from cortexd.model.items import MESSAGE, SHOWN, Item, Scope, Status
+from cortexd.model.items import MESSAGE, SHOWN, Item, Status
 from cortexd.settings import Settings
 from cortexd.store.index import Index
 from cortexd.text.phrases import shorten
@@ -113,7 +113,7 @@ def _search(
     for store in stores if need.is_sought else ():
         with store.reading():
             judged += _judge_all(store, occasion, settings, need, vector if store is stores[0] else None, weights)
-    if any(one.candidate.item.scope in (Scope.SESSION, Scope.GLOBAL) for one in judged):
+    if judged:
         with stores[0].reading():
             weigh_across_scopes(judged, occasion, stores[0])
     return sorted(judged, key=lambda one: (-one.candidate.score, one.candidate.is_quote))
@@ -151,7 +151,9 @@ def _judge_all(
     stored = store.journal.just_said(occasion.prompt)
     echo = _echo(store, index, stored)
     query = parse(occasion.prose, index, store.detector(), overview, occasion.as_of, settings.zone, echo=echo)
-    in_view = InView(stored, occasion.session, overview.snapshot_seq, occasion.group, overview.last_message_seq)
+    in_view = InView(
+        stored, occasion.session, overview.snapshot_seq, occasion.group, overview.last_message_seq, occasion.as_of
+    )
     situations, judged = Situations(store.detector().tokenizer.cues(occasion.prose), index, in_view.newest, stored), []
     meanings = Meanings(store, vector, in_view)
     found = Finder(store, index, query, need, situations, meanings, settings, in_view, weights).find()

@@ -9,7 +9,7 @@ from cortexd.settings import Settings
 from cortexd.text.digest import short_digest
 from cortexd.text.phrases import shorten
 from cortexd.turn import policy
-from cortexd.turn.authority import OFFERED, Occasion, Verdict
+from cortexd.turn.authority import ENDED, OFFERED, Occasion, Verdict
 from cortexd.turn.candidates import Candidate
 from cortexd.turn.contrast import POSSIBLE
 from cortexd.turn.search import MESSAGES
@@ -21,6 +21,7 @@ _MOST_GUIDES = 2
 MAY_CHANGE = "the prompt may change this"
 SUMMARY_CHARS = 160
 _A_WORD_OR_TWO = 12
+_ENDS = ("due", "until")
 
 
 @dataclass(slots=True)
@@ -86,7 +87,7 @@ def point_to_guides(
 
 def _holds(known: Entry, new: Entry) -> bool:
     """A word or two more may be news to a session that was given the one some time ago."""
-    return new.text.rstrip("…") in known.text and new.facts["due"] in ("", known.facts["due"])
+    return new.text.rstrip("…") in known.text and all(new.facts[end] in ("", known.facts[end]) for end in _ENDS)
 
 
 def _says_the_same(known: Entry, new: Entry) -> bool:
@@ -95,6 +96,8 @@ def _says_the_same(known: Entry, new: Entry) -> bool:
         return False  # the owner's own word counts for more
     if known.kind == MESSAGES and (new.facts.get("summary") or new.facts.get("status") == Status.CLOSED):
         return False
+    if known.facts["until"] and not "" < new.facts["until"] <= known.facts["until"]:
+        return False  # the new one holds for longer
     if known.kind == new.kind == Kind.FACT and len({known.facts["about"], new.facts["about"]} - {""}) > 1:
         return False
     adds_a_word_or_two = known.text in new.text and len(new.text) - len(known.text) < _A_WORD_OR_TWO
@@ -105,10 +108,11 @@ def _entry(one: Judged, settings: Settings) -> Entry:
     item, text = one.candidate.item, one.candidate.item.text
     facts = {"date": times.day(item.updated, settings.zone), "who": item.who, "about": one.about}
     facts["corrects"] = one.corrects
-    facts["caution"] = _caution(one.candidate)
+    facts["caution"] = ENDED if one.reason == ENDED else _caution(one.candidate)
     facts["said"] = ELSEWHERE * one.is_from_elsewhere
     facts["why"] = item.detail if item.kind is Kind.DECISION and item.detail not in text else ""
-    facts["due"] = times.day(item.due, settings.zone) if item.due else ""
+    facts["due"] = times.day(item.due, settings.zone) if item.due and not item.until else ""
+    facts["until"] = times.day(item.until, settings.zone) if item.until else ""
     facts["status"] = item.status.value if item.kind is Kind.THREAD else ""
     facts["summary"] = shorten(summary(item), SUMMARY_CHARS) if facts["status"] == Status.OPEN else ""
     return Entry(item.id, MESSAGES if one.candidate.is_quote else item.kind.value, one.verdict.value, text, facts)

@@ -100,11 +100,17 @@ def _age(state: State) -> str:
 
 
 def _rules(state: State) -> list[Entry]:
-    in_force = [rule for rule in state.rules if rule.status is Status.OPEN]
-    return [
-        Entry("Rules", lines.item_line(rule, state.zone, rule.who), 70 + rule.confidence + number / 1000)
-        for number, rule in enumerate(in_force)
-    ]
+    entries = []
+    for number, rule in enumerate(_shown_rules(state)):
+        has_ended = rule.has_ended(state.as_of)
+        line = lines.item_line(rule, state.zone, "ENDED" * has_ended, rule.who)
+        entries.append(Entry("Rules", line, (40 if has_ended else 70) + rule.confidence + number / 1000))
+    return entries
+
+
+def _shown_rules(state: State) -> list[Item]:
+    """One that has ended stays for a while, so that a misread date can be noticed."""
+    return [r for r in state.rules if r.status is Status.OPEN and not r.has_ended(state.as_of - GIVEN_UP_AFTER)]
 
 
 def _safety(state: State) -> list[Entry]:
@@ -215,7 +221,7 @@ def _lasting(state: State) -> list[Entry]:
 
 def _in_full(state: State) -> list[Item]:
     """The items that have entries of their own."""
-    return [*state.recent_decisions.items, *_pressing(state), *(r for r in state.rules if r.status is Status.OPEN)]
+    return [*state.recent_decisions.items, *_pressing(state), *_shown_rules(state)]
 
 
 def _more(state: State, count: str, command: str) -> str:

@@ -32,7 +32,7 @@ def sources(workspace: Path) -> list[Path]:
 
 def render_compact(state: State, workspace: Path) -> str:
     """The sections take turns, so that a long one does not crowd out another."""
-    rules = [rule for rule in reversed(state.rules) if rule.status is Status.OPEN]
+    rules = [rule for rule in reversed(state.rules) if rule.status is Status.OPEN and not rule.has_ended(state.as_of)]
     sections = {
         **{heading: list(_profile(workspace / name)) for heading, name in _PROFILES.items()},
         "Active projects": [

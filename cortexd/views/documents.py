@@ -26,7 +26,7 @@ def render_files(state: State, settings: Settings) -> dict[str, str]:
         files[f"{FOLDER}/decisions.json"] = _json_file(state, 1, decisions=entries)
     promised = [commitment_json(item, state.as_of, state.zone) for item in state.commitments]
     files[f"{FOLDER}/commitments.json"] = _json_file(state, 1, commitments=promised)
-    files[f"{FOLDER}/rules.json"] = _json_file(state, 1, rules=list(map(rule_json, state.rules)))
+    files[f"{FOLDER}/rules.json"] = _json_file(state, 1, rules=[rule_json(rule, state.zone) for rule in state.rules])
     if settings.narrative.enabled:
         files[f"{FOLDER}/narrative.md"] = _narrative(state)
     if state.snapshot:
@@ -77,6 +77,7 @@ def decision_json(item: Item, zone: tzinfo) -> dict[str, Any]:
         "impact": item.priority,
         "who": item.who,
         "extracted_at": iso(item.created),
+        "until": day(item.until, zone) if item.until else None,
         "thread": item.thread or None,
         "superseded_by": item.superseded_by or None,
         "confidence": item.confidence,
@@ -96,19 +97,20 @@ def commitment_json(item: Item, as_of: int, zone: tzinfo) -> dict[str, Any]:
     }
 
 
-def rule_json(item: Item) -> dict[str, Any]:
+def rule_json(item: Item, zone: tzinfo) -> dict[str, Any]:
     return {
         "id": item.id,
         "what": item.text,
         "kind": item.detail,
         "who": item.who,
         "created": iso(item.created),
+        "until": day(item.until, zone) if item.until else None,
         "superseded_by": item.superseded_by or None,
         "confidence": item.confidence,
     }
 
 
-def fact_json(item: Item) -> dict[str, Any]:
+def fact_json(item: Item, zone: tzinfo) -> dict[str, Any]:
     return {
         "id": item.id,
         "what": item.text,
@@ -117,6 +119,7 @@ def fact_json(item: Item) -> dict[str, Any]:
         "scope": item.scope.value,
         "who": item.who,
         "created": iso(item.created),
+        "until": day(item.until, zone) if item.until else None,
         "superseded_by": item.superseded_by or None,
         "confidence": item.confidence,
     }

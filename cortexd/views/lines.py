@@ -35,8 +35,9 @@ def moment(at: int, zone: tzinfo) -> str:
 
 def item_line(item: Item, zone: tzinfo, *facts: str) -> str:
     priority = "" if item.priority == "medium" else item.priority
+    until = f"until {day(item.until, zone)}" if item.until else ""
     about = ", ".join(
-        filter(None, (day(item.updated, zone), priority, *map(_text, facts), item.audience and ELSEWHERE))
+        filter(None, (day(item.updated, zone), priority, until, *map(_text, facts), item.audience and ELSEWHERE))
     )
     return f"- [{_text(item.id)}] {_text(item.text)} ({about})"
 

@@ -43,7 +43,7 @@ def test_a_veto_stops_its_examples_only(name, detector):
     spec = VETOES[name]
 
     def stops(text):
-        analyses = (detector.analyse(text, role, thorough=True) for role in ("user", "assistant"))
+        analyses = (detector.analyse(text, role, thorough=True) for role in ("user", "assistant", "note"))
         return any(
             s.vetoed_by == name for analysis in analyses for sentence in analysis.sentences for s in sentence.trace
         )

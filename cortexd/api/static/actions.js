@@ -6,6 +6,7 @@ import { counted, h, shorten } from "./dom.js";
 const CLOSABLE = ["thread", "commitment", "wait"];
 const LASTING = ["decision", "rule", "fact"];
 const ASIDE = ["dismissed", "superseded", "doubtful", "retired", "quarantined"];
+const ENDS = { commitment: "Due", decision: "Holds until", rule: "Holds until", fact: "Holds until" };
 const DETAILS = { thread: "Summary", decision: "Why", fact: "Subject" };
 const PRIORITIES = ["low", "medium", "high", "critical"];
 const TOAST_MS = 10000;
@@ -62,7 +63,7 @@ async function edit({ id }) {
     field("Text", h("textarea", { name: "text", required: true, maxlength: 240, rows: 3 }, item.text)),
     DETAILS[item.kind] && field(DETAILS[item.kind], h("input", { name: "detail", value: item.detail, maxlength: 240 })),
     field("Priority", h("select", { name: "priority" }, PRIORITIES.map(option))),
-    item.kind === "commitment" && field("Due", h("input", { name: "due", type: "date", value: item.due })),
+    ENDS[item.kind] && field(ENDS[item.kind], h("input", { name: "due", type: "date", value: item.due })),
   );
   // A field that is sent stays as it is for good, so only what was changed is.
   const changes = Object.entries(given ?? {}).filter(([name, value]) => value !== (item[name] ?? ""));

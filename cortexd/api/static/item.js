@@ -14,7 +14,7 @@ export function render({ item, recalled }, params) {
   const isMessage = item.kind === "message";
   const facts = isMessage
     ? [item.detector && `like ${item.detector}`]
-    : [item.who, day(item.created), item.due && `due ${day(`${item.due}T12:00`)}`, `found by ${item.detector}`];
+    : [item.who, day(item.created), item.due && `${item.kind === "commitment" ? "due" : "until"} ${day(`${item.due}T12:00`)}`, `found by ${item.detector}`];
   const left = [
     section(isMessage ? "In its conversation" : "Sources", 0, h("ul.plain", item.sources.map((one) => source(one, item.id)))),
     item.history.length > 0 && section("What happened to it", 0, h("ul.plain", item.history.map((one) => h("li", meta(moment(one.date), one.what))))),

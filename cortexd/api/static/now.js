@@ -61,7 +61,8 @@ function commitment(item) {
   return row(item, [item.who, due, item.is_overdue && badge("overdue")], "Close", "Edit", "Dismiss");
 }
 
-const rule = (item) => row(item, [item.detail, day(item.created)], "Edit", "Promote", "Dismiss");
+const until = (item) => item.due && `until ${day(`${item.due}T12:00`)}`;
+const rule = (item) => row(item, [item.detail, day(item.created), until(item)], "Edit", "Promote", "Dismiss");
 
 function quarantined(one) {
   const told = one.source === "speaker" ? "Said off the record" : `From the ${one.source}, like ${words(one.pattern)}`;
