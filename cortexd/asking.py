@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from cortexd.agents.roster import Roster
 from cortexd.detect.detector import PROMPT
+from cortexd.formats.claude_code import IMAGE
 from cortexd.formats.envelopes import cut_own_blocks, unwrap_prompt
 from cortexd.model import times
 from cortexd.model.errors import CortexError
@@ -75,7 +76,11 @@ class Asker:
         """Without `is_kept`, the host shows the block for this turn alone."""
         # A host's wrappers, heartbeats and pasted code ask nothing of memory.
         said = unwrap_prompt(cut_own_blocks(head_and_tail(prompt, 20_000, 5000)))
-        text = "" if said.from_machine else head_and_tail(clean_text(said.text), _PROMPT_CHARS, _PROMPT_CHARS)
+        text = (
+            ""
+            if said.from_machine
+            else head_and_tail(clean_text(IMAGE.sub("", said.text)), _PROMPT_CHARS, _PROMPT_CHARS)
+        )
         sentences = self.roster.detector().analyse(text, PROMPT).sentences
         occasion = Occasion(text, sentences, as_of, clean_text(session), clean_text(cwd), clean_text(group), is_kept)
         stores = self.stores()

@@ -15,7 +15,7 @@ _NOT_TYPED = re.compile(
     r"|This session is being continued from a previous|Caveat: The messages below|The user wants to clarify"
 )
 _INJECTED = re.compile(r"(?<!`)<(?:system-reminder|ide_\w+)>"), re.compile(r"</(?:system-reminder|ide_\w+)>")
-_IMAGE = re.compile(r"\[Image[ :][^\]\n]{0,300}\]")
+IMAGE = re.compile(r"\[Image[ :][^\]\n]{0,300}\]")
 _COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*?)(?:</command-args>|\Z)", re.S)
 _ANSWER = re.compile(r'"([^"]{1,1000})"="(.{1,4000}?)"(?=, "|\.|\s|$)', re.S)
 _BOOKKEEPING = ("summary", "file-history-snapshot")
@@ -89,7 +89,7 @@ def _words_in_result(output: str) -> list[Event]:
 
 
 def _typed(text: str) -> list[Event]:
-    text = _IMAGE.sub("", cut_spans(text, *_INJECTED)).strip()
+    text = IMAGE.sub("", cut_spans(text, *_INJECTED)).strip()
     if text.startswith(("<command-name>", "<command-message>")):
         arguments = _COMMAND_ARGUMENTS.search(text)
         # A word or two is a switch, such as a model's name; more is the person talking.

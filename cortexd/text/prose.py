@@ -121,8 +121,10 @@ def _pasted_lines(lines: list[str]) -> set[int]:
     if len(lines) > _PASTE_GAP and _PROMPT.match(lines[0]) and not lines[0].startswith("$"):
         return set(range(len(lines)))  # a terminal, copied whole
     pasted: set[int] = set()
-    last, after_prompt = -_PASTE_GAP - 1, False
+    last, after_prompt, in_a_diff = -_PASTE_GAP - 1, False, False
     for number, line in enumerate(lines):
+        if in_a_diff := line.startswith(("+", "-", " ", "@@ ") if in_a_diff else "@@ -"):
+            pasted.add(number)
         if not line.strip() or line.startswith("---"):
             after_prompt = False
         elif (prompt := _PROMPT.match(line)) or _MACHINE_LINE.match(line) or (after_prompt and number < len(lines) - 1):

@@ -13,6 +13,7 @@ from cortexd.model.items import LASTING, PUT_RIGHT, Item, Kind, Scope, Status
 from cortexd.model.signals import Act, Sentence
 from cortexd.store.derived import as_item
 from cortexd.text.phrases import shorten
+from cortexd.text.values import values_in
 from cortexd.turn.candidates import UNSEEN, InView
 from cortexd.turn.relevance import Scale
 from cortexd.workspace import Workspace
@@ -22,6 +23,9 @@ _MOST = 0.75
 _ACTS_READ = frozenset(
     (Act.QUESTION, Act.FACT, Act.CHANGE, Act.REVERSE, Act.DROP, Act.CLOSE, Act.FAULT, Act.ONCE, Act.STANDS)
 )
+_OF_AN_ORDER = frozenset((Act.REQUEST, Act.RULE, Act.NEGATION, Act.CHOOSE, Act.ASSIGN, Act.DUE, Act.REASON))
+"""With any but the first, an order tells something that may last."""
+_STEP_TERMS = 4
 
 
 class Quotes:
@@ -80,6 +84,13 @@ class Quotes:
             self._read[seq] = self._detector.analyse(text, USER, only=_ACTS_READ).sentences
         return self._read[seq]
 
+    def _is_a_mere_step(self, sentence: Sentence) -> bool:
+        """ "Delete the file" was for that moment, and an agent that is given it again might obey."""
+        if sentence.signals.keys() - {Act.QUESTION} or len(sentence.terms) > _STEP_TERMS or values_in(sentence.text):
+            return False
+        said = self._detector.analyse(sentence.text, USER, only=_OF_AN_ORDER)
+        return said.acts == {Act.REQUEST} and all(one.sort_of(Act.REQUEST) != "need" for one in said.sentences)
+
     def _repeated_at(self, seq: int) -> list[Item]:
         own = {item.id for item in self.made_at(seq)}
         found = (item for item in self._index.taken_up_at(seq) if item.id not in own and item.status not in UNSEEN)
@@ -113,6 +124,7 @@ class Quotes:
         for terms in (set(lexicon.terms(item.text)) for item in repeated):
             stating = [s for s in stating if not _repeats(set(s.terms), terms)]
         stating = [s for s in stating if QUARANTINED not in s.text]
+        stating = [] if all(map(self._is_a_mere_step, stating)) else stating
         stating = [s for s in stating if not s.text.endswith("?") and (not s.does(Act.QUESTION) or s.does(Act.FACT))]
         if sum(len(sentence.text) for sentence in stating) > _QUOTE_CHARS:
             best = max(stating, key=lambda s: self._scale.relevance(tokens(s.text)))

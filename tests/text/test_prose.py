@@ -41,3 +41,8 @@ def test_a_folded_span_leads_back_to_the_original():
     folder, text = Folder({"ü": "ue", "ß": "ss"}), "İ Grüße an Müller’s Büro"
     start = folder.fold(text).index("mueller's")
     assert text[slice(*folder.span(text, start, start + 9))] == "Müller’s"
+
+
+def test_the_lines_of_a_diff_are_no_prose():
+    text = "Look:\n@@ -1,2 +1,2 @@\n-remove the old file\n+we decided to keep it\n and go on\nIs it right?\n- Real."
+    assert sentences(text) == ["Look:", "Is it right?", "Real."]

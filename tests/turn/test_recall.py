@@ -360,3 +360,17 @@ def test_a_session_is_not_given_the_same_words_under_another_id(cortex):
     cortex.ingest(script("Please fix the invoice export, it crashes on large files.", "> Looking into it."))
     recalls = [cortex.recall("what about the invoice export?", session="x", as_of=at(days=1)) for _ in range(2)]
     assert [len(recall.items) for recall in recalls] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("order", "is_quoted"),
+    [("delete the sample file", False), ("never mind the lock, don't delete the sample file", True)],
+)
+def test_a_short_order_is_not_given_again(cortex, order, is_quoted):
+    cortex.ingest(script("Please add a sample config for the exporter.", "> Added.", order, "> OK."))
+    assert (order in cortex.recall("what about the sample file?", as_of=at(days=1)).text) == is_quoted
+
+
+def test_a_pasted_pictures_marker_asks_for_nothing(cortex):
+    cortex.remember("The base image is debian:12.")
+    assert (cortex.recall("[Image #1]").text, "debian" in cortex.recall("which base image?").text) == ("", True)
