@@ -25,6 +25,7 @@ quality: .venv/.run
 	$(BIN)/python benchmarks/quality.py d --llm
 	$(BIN)/python benchmarks/recall.py f g k
 	$(BIN)/python benchmarks/recall.py f g k --llm
+	$(BIN)/python benchmarks/causes.py
 	$(BIN)/python benchmarks/overrides.py
 	$(BIN)/python benchmarks/replacements.py
 	$(BIN)/python benchmarks/repeats.py

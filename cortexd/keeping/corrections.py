@@ -180,12 +180,12 @@ class Corrections:
             said = workspace.derived.event(seq)
             if self._role != USER:
                 raise CortexError("only a person can dismiss a message")
-            if said.is_quarantined or said.role != USER:
-                raise CortexError(f"recall never quotes {name}, since it is the assistant's or in quarantine")
+            if said.is_quarantined:
+                raise CortexError(f"recall never quotes {name}, since it is in quarantine")
             if workspace.journal.is_dismissed(seq):
                 raise CortexError(f"{name} is dismissed already")
             journal_edit(workspace, memory, {"action": "dismiss", "seq": seq})
-            return as_item(seq, said, said.text)._replace(status=Status.DISMISSED)
+            return as_item(seq, said, said.text)._replace(status=Status.DISMISSED, by_agent=said.role != USER)
 
     def _reinstate_message(self, seq: int) -> Item:
         workspace, name = self._workspace, f"{MESSAGE}{seq}"

@@ -51,6 +51,8 @@ class Act(StrEnum):
     WITHHOLD = "withhold"
     FILED = "filed"
     RECOLLECT = "recollect"
+    INQUIRE = "inquire"
+    SUSPECT = "suspect"
     DISPUTE = "dispute"
     OMIT = "omit"
     GENERAL = "general"

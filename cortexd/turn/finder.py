@@ -10,6 +10,7 @@ from cortexd.model.items import SHOWN, Item, Kind, Status
 from cortexd.settings import Settings
 from cortexd.store.index import Filter, Index, item_row
 from cortexd.turn import fit
+from cortexd.turn.accounts import Accounts
 from cortexd.turn.candidates import Candidate, Fit, InView, Pool
 from cortexd.turn.changes import Changes
 from cortexd.turn.evocation import Evocations
@@ -84,6 +85,10 @@ class Finder:
         self._from_messages(leads)
         if need.kind and not any(one.item.kind is need.kind for one in pool.best(_ASKED_FOR.chance)):
             pool.add(*(Candidate(item, _ASKED_FOR, "kind") for item in self._latest(need.kind)))
+        if need.wants_an_account:
+            accounts = Accounts(self._workspace, self._scale, self._exchanges, self._quotes, self._in_view)
+            lead = next((one for one in pool.best(_LEAST)[:1] if one.score >= one.fit.floor), None)
+            pool.add(*accounts.find(self._index, self._query, lead))
         floor = self._beside(pool.top())
         if not any(one.meets(need) for one in pool.best(floor)[:1]):
             return pool.best(floor)[: self._most]

@@ -121,12 +121,13 @@ def test_a_dismissed_message_changes_nothing_and_keeps_its_items(cortex):
     assert recalled(cortex, ON_THE_PORT) == [PORT]
 
 
-def test_only_a_person_dismisses_and_only_a_persons_message(cortex):
+def test_only_a_person_dismisses_a_message_and_not_one_that_is_held(cortex):
     say(cortex, PRINTER)
     with pytest.raises(CortexError, match="only a person"):
         face_of(cortex._asker, "assistant").dismiss("m1")
-    with pytest.raises(CortexError, match="never quotes m2"):
-        cortex.dismiss("m2")
+    cortex.ingest([{"content": "Off the record: I broke the printer."}])
+    with pytest.raises(CortexError, match="never quotes m3"):
+        cortex.dismiss("m3")
     with pytest.raises(CortexError, match="no message m9"):
         cortex.dismiss("m9")
 

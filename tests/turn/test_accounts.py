@@ -1,0 +1,65 @@
+"""What the agent found out about a fault."""
+
+import pytest
+
+from tests.talk import at, script
+
+GUESS = (
+    "My first suspicion is that the nightly job runs out of memory, since the worker has only two gigabytes for it all."
+)
+CAUSE = "The cleanup job resets the cursor a minute before it is read, so no row is left. I moved the cleanup to six."
+TALK = ("the invoice export is empty, find out why", f"> {GUESS} Let me check.", "memory is fine", f"> {CAUSE}", "ok")
+WHY = "why was the invoice export empty?"
+
+
+def agents_words(cortex, prompt, **options):
+    lines = cortex.recall(prompt, as_of=at(days=20), **options).text.splitlines()
+    return [line for line in lines if 'kind="message"' in line and 'who="assistant"' in line]
+
+
+@pytest.mark.parametrize("prompt", [WHY, "how did we fix the invoice export?", "the invoice export is empty again"])
+def test_it_is_given_as_weak_context_and_without_its_guesses(cortex, prompt):
+    cortex.ingest(script(*TALK))
+    [line] = agents_words(cortex, prompt)
+    assert (CAUSE in line, 'verdict="weak_context"' in line) == (True, True)
+
+
+def test_in_german(cortex):
+    cause = "Der Aufräumjob setzt den Zeiger eine Minute vorher zurück, also bleibt keine Zeile. Er läuft nun um sechs."
+    cortex.ingest(script("der Export der Rechnungen ist leer", "> Ich tippe auf den Speicher.", "nein", f"> {cause}"))
+    assert cause in agents_words(cortex, "woran lag das mit dem leeren Export der Rechnungen?")[0]
+
+
+@pytest.mark.parametrize("prompt", ["add a column to the invoice export", "why did the login page hang?"])
+def test_not_for_other_work_or_another_fault(cortex, prompt):
+    cortex.ingest(script(*TALK))
+    assert agents_words(cortex, prompt) == []
+
+
+def test_in_a_long_session_it_must_name_the_matter(cortex):
+    aside = "> The footer now has three columns on wide screens, and one on a phone, with the imprint at the very end."
+    told = f"> The invoice export was empty for this reason. {CAUSE}"
+    cortex.ingest(script(*TALK[:3], told, *("ok", aside) * 6))
+    [line] = agents_words(cortex, WHY)
+    assert CAUSE in line
+
+
+def test_not_to_a_group_another_project_or_the_session_that_has_it(cortex, tmp_path):
+    for name in ("shop", "blog"):
+        (tmp_path / name / ".git").mkdir(parents=True)
+    cortex.ingest(script(*TALK, session="work", cwd=str(tmp_path / "shop")))
+    for options in ({"group": "club"}, {"cwd": str(tmp_path / "blog")}, {"session": "work"}):
+        assert agents_words(cortex, WHY, **options) == []
+    assert agents_words(cortex, WHY, cwd=str(tmp_path / "shop"), session="next")
+
+
+@pytest.mark.parametrize("correction", ["dismiss", "forget"])
+def test_a_person_can_set_it_aside(cortex, correction):
+    cortex.ingest(script(*TALK))
+    getattr(cortex, correction)("m4")
+    assert agents_words(cortex, WHY) == []
+
+
+def test_not_the_reply_to_what_is_off_the_record(cortex):
+    cortex.ingest(script(*TALK[:2], "Off the record: I ran the cleanup by hand.", f"> {CAUSE}"))
+    assert agents_words(cortex, WHY) == []
