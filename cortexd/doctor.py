@@ -18,6 +18,7 @@ from cortexd.learning import account
 from cortexd.model import times
 from cortexd.model.errors import DamagedError, StoreError
 from cortexd.model.hosts import Host
+from cortexd.model.items import MESSAGE
 from cortexd.notebook import audit
 from cortexd.store import copies, location
 from cortexd.store.backups import NO_BACKUP, Backups
@@ -108,6 +109,7 @@ class Checkup:
         checks: dict[str, list[tuple[str, str, str]]] = {
             "guard": list(_attempts(workspace, now)),
             "policy": _policy(workspace),
+            "retention": list(_dated_ahead(workspace, now)) if self._settings.retention.days else [],
             "commitments": list(audit.overdue(workspace, now)),
             "notebook": list(audit.notebook(roster, workspace, now)) if is_kept else [],
             "files": list(audit.oversized(workspace.path, *openclaw.file_limits(gateway)))
@@ -174,6 +176,15 @@ def _attempts(workspace: Workspace, now: int) -> Iterator[tuple[str, str, str]]:
         count = len(workspace.derived.attempts.between(now - WEEK, now))
     if count >= _MANY_ATTEMPTS:
         yield "P2", f"the guard has flagged {count:,} attempts in 7 days", "see where from: `cortexd guard --report`"
+
+
+def _dated_ahead(workspace: Workspace, now: int) -> Iterator[tuple[str, str, str]]:
+    """Only a person can tell whether the clock was ahead then, or is behind now."""
+    with workspace.reading():
+        ahead = workspace.journal.dated(now + times.DAY, 2**62, 1)
+    for seq in ahead:
+        problem = f"{MESSAGE}{seq} is dated in the future, and until then retention erases nothing that came after it"
+        yield "P2", problem, f"check the clock; if that is right, `cortexd forget {MESSAGE}{seq}`"
 
 
 def _policy(workspace: Workspace) -> list[tuple[str, str, str]]:

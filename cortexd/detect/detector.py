@@ -5,10 +5,10 @@ from collections import defaultdict
 from functools import lru_cache, partial
 from operator import attrgetter
 
-from cortexd.detect import limits
 from cortexd.detect.compiler import Compiler, Pattern, Prefilter, Veto
 from cortexd.detect.expression import Match, cue_span, is_plain, with_cue_marked
 from cortexd.detect.injection import Scanner
+from cortexd.detect.limits import Limits
 from cortexd.detect.packs import Pack, PatternSpec, load_packs
 from cortexd.detect.situations import Reader
 from cortexd.detect.stating import Stating
@@ -40,7 +40,7 @@ class Detector:
             raise SettingsError(f"a pack names an unknown stemmer: {error}") from None
         self.tokenizer, self.scanner = Reader(self.lexicon, packs), Scanner(settings)
         self.stating = Stating(self.lexicon, [pack.code for pack in packs if pack.trusted])
-        self.limits = limits.Limits(self.lexicon, partial(self.analyse, role=NOTE, only=limits.ACTS_READ))
+        self.limits = Limits(self.lexicon, partial(self.analyse, role=NOTE, only=frozenset((Act.LIMIT,))))
         patterns, vetoes = self._compile(packs, settings)
         self._vetoes = {pattern.id: _vetoes_for(pattern, vetoes) for pattern in patterns}
         self._prefilters = {

@@ -5,14 +5,11 @@ import re
 from collections.abc import Callable
 from datetime import date, timedelta, tzinfo
 
-from cortexd.model.items import Item, Kind
 from cortexd.model.signals import Act, Analysis, Signal
 from cortexd.model.times import end_of, to_datetime
 from cortexd.text import dates
 from cortexd.text.lexicon import Lexicon
 
-ACTS_READ = frozenset((Act.LIMIT, Act.CHANGE))
-_A_DATE = re.compile(r"\b\d{4}-\d\d-\d\d|(?<![\d.])\d\d?\.\d\d?\.(?:20\d\d)?(?!\d)")
 _YEAR = re.compile(r"\b20\d\d\b")
 _WITHOUT_A_YEAR = timedelta(320)
 """A day that would be further off is rather one just past."""
@@ -21,31 +18,27 @@ _WITHOUT_A_YEAR = timedelta(320)
 class Limits:
     def __init__(self, lexicon: Lexicon, analyse: Callable[[str], Analysis]) -> None:
         self._lexicon, self._analyse = lexicon, analyse
+        joiners = "".join(f"| {re.escape(word)} " for word in sorted(lexicon.joiners))
+        self._clause_end = re.compile(rf"[,;:] | [-–—] | \({joiners}")
 
     def end(self, text: str, said_at: int, zone: tzinfo) -> int:
         """That of its last day, or 0. Where the words allow two days it is the later one."""
         today, sentences = to_datetime(said_at, zone).date(), self._analyse(text).sentences
-        days = (self._last_day(one.signals[Act.LIMIT], today) for one in sentences if one.does(Act.LIMIT))
-        last = max(filter(None, days), default=date.min)
+        if not sentences or not (signal := sentences[0].signals.get(Act.LIMIT)):
+            return 0
+        # After another clause, it may be the end of a reason or an aside: "use pnpm, npm is down until Friday".
+        if any(map(self._lexicon.terms, self._clause_end.split(sentences[0].text[: signal.start])[:-1])):
+            return 0
+        last = self._last_day(signal, today) or date.min
         return end_of(last, zone) if today <= last and last.year < 2200 else 0
-
-    def only_suspends(self, limited: str, old: Item) -> bool:
-        """Whether `old` holds again once the time of the `limited` words is over.
-
-        Not if they announce a change, or may give it another date. Nor if it is a decision, since those often name
-        the day by which they are to be carried out.
-        """
-        names_a_month = not self._lexicon.months.keys().isdisjoint(self._lexicon.words(old.text))
-        if old.kind not in (Kind.FACT, Kind.RULE) or old.until or names_a_month or _A_DATE.search(old.text):
-            return False
-        return Act.CHANGE not in self._analyse(limited).acts
 
     def _last_day(self, signal: Signal, today: date) -> date | None:
         label, words, lexicon = signal.label, signal.subject, self._lexicon
         sunday = today + timedelta(6 - today.weekday())
         match label:
             case "this_week" | "next_week":
-                return sunday + timedelta(7 * (label == "next_week"))
+                # On a Sunday, "this week" is often the one to come.
+                return sunday + timedelta(7 * (label == "next_week" or today == sunday))
             case "next_weekday":
                 return dates.resolve("weekday", words, sunday, lexicon)
             case "this_year":

@@ -101,7 +101,12 @@ class Corrections:
             rows = workspace.index.rows("item_words", words, Filter(kinds=(kind,)), 20) if words else []
             for known in workspace.index.items(rows).values() if self._role == USER else ():
                 is_same = known.text.casefold().rstrip(".") == text.casefold().rstrip(".") and known.audience == group
-                if is_same and (known.status, known.scope, known.place) == (Status.OPEN, scope, data["place"]):
+                # "Until Friday" may mean another day by now.
+                if (
+                    is_same
+                    and not known.has_ended(times.now())
+                    and (known.status, known.scope, known.place) == (Status.OPEN, scope, data["place"])
+                ):
                     # An edit that changes nothing affirms it, which one of its tags alone would not.
                     for changes in [{}, {"tags": data["tags"]}][: 1 + bool(tags)]:
                         journal_edit(workspace, memory, {"action": "edit", "item": copy_of(known), "changes": changes})

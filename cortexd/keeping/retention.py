@@ -10,7 +10,7 @@ from itertools import takewhile
 
 from cortexd import aging
 from cortexd.model import times
-from cortexd.model.events import Event, EventType
+from cortexd.model.events import EventType
 from cortexd.model.items import Item, Kind
 from cortexd.settings import Settings
 from cortexd.turn.doubts import Doubts
@@ -25,14 +25,8 @@ def age_out(workspace: Workspace, settings: Settings, now: int) -> bool:
         if not journal.dated(0, cutoff - 1, 1) and not journal.counter("aging"):
             return False
     with workspace.writing(keep_cache=False):
-        set_back = journal.last_under_a_clock_set_back(cutoff)
-
-        def is_old(entry: tuple[int, Event]) -> bool:
-            """One that was stored under a clock far ahead would hold up all that came after it."""
-            seq, event = entry
-            return event.type is not EventType.MESSAGE or event.at < cutoff or (event.at > now and seq < set_back)
-
-        old = list(takewhile(is_old, aging.next_events(workspace)))
+        events = aging.next_events(workspace)
+        old = list(takewhile(lambda entry: entry[1].type is not EventType.MESSAGE or entry[1].at < cutoff, events))
         has_more = len(old) == aging.STEP
         if (
             not has_more

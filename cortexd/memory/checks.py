@@ -34,7 +34,8 @@ def _answers(turn: Turn, answer: Sentence, question: str, item: Item) -> bool:
     is_known = values <= values_in(item.text) and len(set(answer.terms).difference(item.terms)) <= _BARE
     affirms = answer.does(Act.ACCEPT) and not answer.does(Act.NEGATION)
     if affirms or answer.sort_of(Act.STANDS) in ("confirmed", "refused"):
-        return is_known and not answer.does(Act.CHANGE, Act.REVERSE) and bool(turn.update(item, by_agent=False))
+        renewed = {"by_agent": False, "due": 0 if item.has_ended(turn.event.at) else item.due}
+        return is_known and not answer.does(Act.CHANGE, Act.REVERSE) and bool(turn.update(item, **renewed))
     # "No clue" is no answer. And if the question asked more, as "still down?" does, the no may be to that.
     opening, own = lexicon.words(answer.text.partition(",")[0]), lexicon.words(item.text)
     is_a_no = answer.does(Act.REJECT) if len(opening) == 1 else answer.does(Act.NEGATION) and answer.does(Act.REVERSE)

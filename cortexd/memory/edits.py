@@ -143,6 +143,8 @@ def _merge(turn: Turn, item: Item) -> Item:
         edited=turn.seq,
         by_agent=other.by_agent and item.by_agent,
     )
+    if other.until:
+        joined = joined._replace(due=item.until and max(item.until, other.until))
     if _WIDTH[item.scope] > _WIDTH[other.scope]:
         joined = joined._replace(scope=item.scope, place=item.place)
     turn.notes.put(joined)

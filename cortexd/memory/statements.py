@@ -179,9 +179,7 @@ def _create(turn: Turn, kind: Kind, made_by: str, **fields: object) -> None:
         if other.id != item.id and other.status is Status.OPEN and is_at_odds(lexicon, old, new):
             if kind is not Kind.FACT and headings.tell_apart(turn, old, new):
                 continue
-            if (old.by_agent or not new.by_agent) and not (
-                new.until and turn.detector.limits.only_suspends(new.text, old)
-            ):
+            if old.by_agent or not new.by_agent:
                 turn.notes.put(old._replace(status=Status.SUPERSEDED, superseded_by=new.id))
             if old is item:
                 break

@@ -103,9 +103,8 @@ class Turn:
         return self.notes.put(item._replace(updated=updated, sources=sources, **fields))
 
     def supersede(self, old: Item, new: Item) -> bool:
-        """Unless a guest would overrule the owner, or `old` is to hold again. Returns whether it did."""
-        has_the_right = old.by_agent or not self.is_a_guests(new) or self.is_a_guests(old)
-        if may := has_the_right and not (new.until and self.detector.limits.only_suspends(new.text, old)):
+        """Unless a guest would overrule the owner. Returns whether it did."""
+        if may := old.by_agent or not self.is_a_guests(new) or self.is_a_guests(old):
             self.replaced.append(self.update(old, status=Status.SUPERSEDED, superseded_by=new.id))
         return may
 

@@ -52,7 +52,7 @@ class Act(StrEnum):
     FILED = "filed"
     RECOLLECT = "recollect"
     INQUIRE = "inquire"
-    SUSPECT = "suspect"
+    RESERVE = "reserve"
     DISPUTE = "dispute"
     OMIT = "omit"
     GENERAL = "general"

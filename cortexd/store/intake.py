@@ -134,10 +134,7 @@ class Intake:
             if row := self._db.execute(query, values).fetchone():
                 return int(row[0])
         may_be_a_copy = self._batch.has_forks and event.stated_at
-        row = (
-            may_be_a_copy
-            and self._db.execute(_IN_ANOTHER_SESSION, (gist, event.feed, moment, event.session)).fetchone()
-        )
+        row = may_be_a_copy and self._db.execute(_IN_ANOTHER_SESSION, (gist, event.feed, moment, event.id)).fetchone()
         return int(row[0]) if row else 0
 
     def _note_prompt(self, prompt: Event, stored_at: int) -> None:
@@ -176,4 +173,4 @@ _IN_ANOTHER_SOURCE = " union all ".join(
     and not exists (select 1 from echo where echo.seq = journal.seq and echo.source = ?4)"""
     for side in "<>"
 )
-_IN_ANOTHER_SESSION = "select seq from journal where gist = ? and feed = ? and moment = ? and session != ?"
+_IN_ANOTHER_SESSION = "select seq from journal where gist = ? and feed = ? and moment = ? and context ->> 'id' = ?"

@@ -164,10 +164,10 @@ class Journal:
         query = "select seq from journal where type = 'message' and at between ? and ? order by at limit ?"
         return [seq for (seq,) in self._db.execute(query, (since, until, limit))]
 
-    def last_under_a_clock_set_back(self, before: int) -> int:
-        """The position of the last such message before that time, or 0."""
-        query = "select max(seq) from journal where type = 'message' and at < ? and context ->> 'is_present'"
-        return int(self._db.execute(query, (before,)).fetchone()[0] or 0)
+    def has_erasures(self, since: int, until: int) -> bool:
+        """Whether anything that was said in that time has been forgotten."""
+        query = "select 1 from erasure where moment between ? and ?"
+        return self._db.execute(query, (since, until)).fetchone() is not None
 
     def has_imports(self) -> bool:
         return self._db.execute("select 1 from feed where name = 'import'").fetchone() is not None

@@ -43,6 +43,7 @@ _MACHINE_LINE = re.compile(
 _ERROR_LINE = re.compile(
     r"\b(?:[\w.]{0,60}(?:Error|Exception)|error|ERROR|fatal|FATAL|panic|FAILED)\b[\]: ][^\n]{8,200}"
 )
+_HUNK = re.compile(r"@@ -\d+(?:,(\d{1,6}))? \+\d+(?:,(\d{1,6}))? @@")
 _NUMBERED = re.compile(r"\d[.)]")
 _NEXT_ANSWER = re.compile(r"[,;]? ++(?=[2-9][.)](?: |[^\W\d]))")
 # `re` skips ahead only if a pattern starts with one set, or each alternative with a plain character.
@@ -120,11 +121,9 @@ def _pasted_lines(lines: list[str]) -> set[int]:
     """Lines that look a machine's, and the plain ones hemmed in by them or following a shell prompt."""
     if len(lines) > _PASTE_GAP and _PROMPT.match(lines[0]) and not lines[0].startswith("$"):
         return set(range(len(lines)))  # a terminal, copied whole
-    pasted: set[int] = set()
-    last, after_prompt, in_a_diff = -_PASTE_GAP - 1, False, False
+    pasted = set(_lines_of_diffs(lines))
+    last, after_prompt = -_PASTE_GAP - 1, False
     for number, line in enumerate(lines):
-        if in_a_diff := line.startswith(("+", "-", " ", "@@ ") if in_a_diff else "@@ -"):
-            pasted.add(number)
         if not line.strip() or line.startswith("---"):
             after_prompt = False
         elif (prompt := _PROMPT.match(line)) or _MACHINE_LINE.match(line) or (after_prompt and number < len(lines) - 1):
@@ -132,6 +131,19 @@ def _pasted_lines(lines: list[str]) -> set[int]:
             pasted.update(range(last + 1 if hemmed_in else number, number + 1))
             last, after_prompt = number, after_prompt or bool(prompt)
     return pasted
+
+
+def _lines_of_diffs(lines: list[str]) -> Iterator[int]:
+    """A hunk's head counts its lines, which tells them from a list that follows."""
+    left = 0
+    for number, line in enumerate(lines):
+        if head := _HUNK.match(line):
+            left = int(head[1] or 1) + int(head[2] or 1)
+        elif left > 0 and line[:1] in "+- ":
+            left -= 1 if line.startswith(("+", "-")) else 2
+            yield number
+        else:
+            left = 0
 
 
 def _read_line(line: str, number: int, abbreviations: Container[str], leads: Container[str]) -> Iterator[Span]:

@@ -5,17 +5,18 @@ they come late in the exchange on that fault, and they state something where the
 """
 
 import math
-from itertools import islice
+from itertools import accumulate, islice
 
 from cortexd.detect.detector import NOTE
 from cortexd.model.attempts import QUARANTINED
 from cortexd.model.events import ASSISTANT
-from cortexd.model.items import Item, Kind, Scope
+from cortexd.model.items import LASTING, Item, Kind, Scope, Status
 from cortexd.model.signals import Act
 from cortexd.model.times import HOUR
 from cortexd.store.derived import as_item
 from cortexd.store.index import Filter, Index, Row
-from cortexd.text.phrases import shorten
+from cortexd.text.phrases import head_and_tail
+from cortexd.text.values import values_in
 from cortexd.turn.candidates import UNSEEN, Candidate, Fit, InView
 from cortexd.turn.exchanges import Exchanges, is_persons
 from cortexd.turn.query import Query
@@ -32,21 +33,25 @@ _IN_A_CROWD, _IF_IT_LEADS = 0.8, 0.7
 """In words: what a very large memory takes more, and what it counts to hold the best of the other candidates."""
 _CHARS_READ, _CHARS_QUOTED, _SUBSTANTIAL = 3000, 450, 100
 _MOST, _BESIDE_THE_BEST = 2, 0.75
-_A_STEP, _A_GUESS = frozenset((Act.NARRATE,)), frozenset((Act.SUSPECT,))
+_IF_UNASKED = 0.2
+"""Its chance where the prompt only says that a fault is back. The person's own words then come first."""
+_FALLEN = (Status.SUPERSEDED, Status.DISMISSED)
+_A_STEP, _A_RESERVATION = frozenset((Act.NARRATE,)), frozenset((Act.RESERVE,))
 
 
 class Accounts:
     """For one prompt. The caller holds a transaction."""
 
     def __init__(
-        self, workspace: Workspace, scale: Scale, exchanges: Exchanges, quotes: Quotes, in_view: InView
+        self, workspace: Workspace, index: Index, scale: Scale, exchanges: Exchanges, quotes: Quotes, in_view: InView
     ) -> None:
+        self._index, self._tokens = index, workspace.detector().tokenizer.tokens
         self._journal, self._detector = workspace.journal, workspace.detector()
         self._scale, self._exchanges, self._quotes, self._in_view = scale, exchanges, quotes, in_view
 
-    def find(self, index: Index, query: Query, lead: Candidate | None) -> list[Candidate]:
+    def find(self, query: Query, lead: Candidate | None, *, is_asked_for: bool) -> list[Candidate]:
         """`lead` is the best other candidate, if that is good enough to be offered."""
-        scale, found = self._scale, candidate_rows(index, "message_words", query, Filter(), _SEEDS)
+        scale, found = self._scale, candidate_rows(self._index, "message_words", query, Filter(), _SEEDS)
         rows = self._exchanges.rows([seq for seq in found if seq not in self._in_view.prompt])
         led = {row.number for row in self._exchanges.rows(lead.item.sources[:1] if lead else ())}
         seeds = led.union(leading({row.number: scale.relevance(row.tokens) for row in rows}, _EXCHANGES))
@@ -55,10 +60,10 @@ class Accounts:
             for turns in map(self._exchange, seeds)
         )
         words, turns = max(weighed, default=(0, []))
-        if words < max(_WORDS + _IN_A_CROWD * query.crowding, _SHARE * scale.whole):
+        if words < max(_WORDS + _IN_A_CROWD * query.crowding, _SHARE * scale.whole) or self._is_corrected(turns):
             return []
-        fit = Fit(min(0.5 + words / scale.whole / 2, 0.95), words=words)
-        return [Candidate(item, fit, "exchange", is_checked=True) for item in self._findings(turns)]
+        fit = Fit(min(0.5 + words / scale.whole / 2, 0.95) if is_asked_for else _IF_UNASKED, words=words)
+        return [Candidate(item, fit, "exchange") for item in self._findings(turns)]
 
     def _exchange(self, seed: int) -> list[Row]:
         """The turns on one matter: from the message that opens a thread to the next that does, or to a pause."""
@@ -88,28 +93,54 @@ class Accounts:
             replies = [seq for seq in replies if ties[seq] >= least]
         return list(islice(filter(None, map(self._quotation, replies)), _MOST))[::-1]
 
+    def _is_corrected(self, turns: list[Row]) -> bool:
+        """Replies repeat what a person says. So none is quoted if anything of the exchange has been taken back."""
+        seqs, quotes = [row.number for row in turns], self._quotes
+        noted = (item for seq in seqs for item in quotes.made_at(seq) if item.kind in LASTING)
+        set_aside = (quotes.is_dismissed(row.number) for row in turns if is_persons(row))
+        return (
+            any(item.status in _FALLEN or "text" in item.pinned for item in noted)
+            or any(set_aside)
+            or any(quotes.event(seq).is_quarantined for seq in seqs)
+            or self._journal.has_erasures(quotes.event(seqs[0]).at - _PAUSE, quotes.event(seqs[-1]).at)
+        )
+
     def _quotation(self, seq: int) -> Item | None:
         event = self._quotes.event(seq)
         is_in_view = event.session == self._in_view.session and seq > self._in_view.since
-        if is_in_view or event.is_quarantined or self._quotes.is_dismissed(seq):
+        if is_in_view or self._quotes.is_dismissed(seq) or QUARANTINED in event.text:
             return None
-        stated = self._stated(event.text[:_CHARS_READ])
-        if sum(map(len, stated)) > _CHARS_QUOTED:
-            best = max(stated, key=lambda sentence: self._naming(self._detector.tokenizer.tokens(sentence)))
-            while stated[0] != best and sum(map(len, stated)) > _CHARS_QUOTED:
-                del stated[0]
-        if len(text := shorten(" ".join(stated), _CHARS_QUOTED)) < _SUBSTANTIAL:
+        text = self._stretch(head_and_tail(event.text, _CHARS_READ, _CHARS_QUOTED))
+        if not text or self._has_a_fallen_value(text):
             return None
         item = as_item(seq, event, text)._replace(by_agent=True)
         return item._replace(scope=Scope.PROJECT, place=event.cwd) if event.cwd else item
 
+    def _stretch(self, reply: str) -> str:
+        """Sentences in a row, since one may qualify the next. "" if they state little, or would lose a warning."""
+        said = self._detector.analyse(reply, ASSISTANT, only=_A_STEP).sentences
+        weighed = self._detector.analyse(reply, NOTE, only=_A_RESERVATION).sentences
+        sizes = [len(one.text) + 1 for one in said]
+        best = max(range(len(said)), key=lambda at: self._naming(self._tokens(said[at].text)), default=0)
+        first = next((at for at in range(best) if sum(sizes[at:]) <= _CHARS_QUOTED), best)
+        end = first + sum(size <= _CHARS_QUOTED for size in accumulate(sizes[first:]))
+        stated = (at for at in range(first, end) if not (said[at].signals or weighed[at].signals))
+        if sum(sizes[at] for at in stated if not said[at].text.endswith("?")) < _SUBSTANTIAL:
+            return ""
+        if any(one.sort_of(Act.RESERVE) == "warning" for one in (*weighed[:first], *weighed[end:])):
+            return ""
+        return " ".join([*["…"] * (first > 0), *(one.text for one in said[first:end]), *["…"] * (end < len(said))])
+
+    def _has_a_fallen_value(self, text: str) -> bool:
+        """One that a replaced or dismissed fact gave to something that the text names."""
+        values, terms = values_in(text), set(self._detector.lexicon.terms(text))
+        tokens = [token for value in sorted(values) for token in self._tokens(value)[-1:]]
+        rows = (
+            self._index.rows("item_words", [tokens], Filter(kinds=LASTING, statuses=_FALLEN), _SEEDS) if tokens else []
+        )
+        fallen = self._index.items(rows).values()
+        return any(values & values_in(item.text) and len(terms.intersection(item.terms)) > 1 for item in fallen)
+
     def _naming(self, tokens: list[str]) -> float:
         """However long the text is."""
         return self._scale.relevance(list(self._scale.forms.intersection(tokens)))
-
-    def _stated(self, text: str) -> list[str]:
-        """Its sentences that neither guess, announce a step, nor ask."""
-        analyse = self._detector.analyse
-        read = analyse(text, ASSISTANT, only=_A_STEP).sentences, analyse(text, NOTE, only=_A_GUESS).sentences
-        kept = (one.text for one, again in zip(*read, strict=True) if not one.signals and not again.signals)
-        return [sentence for sentence in kept if not sentence.endswith("?") and QUARANTINED not in sentence]

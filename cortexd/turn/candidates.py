@@ -56,7 +56,7 @@ class Candidate:
 
 
 class InView(NamedTuple):
-    """What the agent has before it anyway, and when."""
+    """What the agent has before it anyway."""
 
     prompt: list[int]
     """The prompt's own position, if it has been stored already."""
@@ -65,7 +65,6 @@ class InView(NamedTuple):
     """The position of the last compaction."""
     group: str
     newest: int
-    as_of: int
 
 
 class Pool:

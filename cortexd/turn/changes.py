@@ -118,8 +118,6 @@ class Changes:
         )
         if chance < _POSSIBLE and not any(takes_it_back(item, sentence, self._lexicon) for sentence in sentences):
             return chance
-        if self._quotes.has_let_go(seq, item):
-            return 0
         if item.kind is Kind.COMMITMENT:
             chance = min(chance, self._most_for_a_promise(item, seq, sentences))
         effect = effect_of(sentences, speaker, item, self._query.text, self._lexicon)

@@ -21,8 +21,6 @@ from cortexd.workspace import Workspace
 
 _CHANGING = frozenset((Act.CHANGE, Act.REVERSE, Act.DROP, Act.NEGATION, Act.FACT))
 _KINDS = (*LASTING, Kind.COMMITMENT)
-_FOR_EVER = 2**62
-"""What is said for a time only raises no doubt that would outlast it."""
 _CHARS_READ, _BRIEF, _ITEMS = 400, 40, 3
 
 
@@ -60,7 +58,7 @@ class Doubts:
         """As if the prompt were the item's own words, and had found those messages."""
         workspace, asked = self._workspace, self._query(item.text)
         scale = Scale(asked, workspace.detector().lexicon)
-        quotes = Quotes(workspace, scale, InView([], "", 0, "", self._overview.last_message_seq, _FOR_EVER))
+        quotes = Quotes(workspace, scale, InView([], "", 0, "", self._overview.last_message_seq))
         exchanges = Exchanges(workspace.journal, workspace.index, ())
         leads = {row.number: scale.relevance(row.tokens) / (scale.whole or 1) for row in exchanges.rows(seqs)}
         changes = Changes(workspace, workspace.index, asked, scale, exchanges, quotes, Weights())

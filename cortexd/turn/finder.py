@@ -85,10 +85,10 @@ class Finder:
         self._from_messages(leads)
         if need.kind and not any(one.item.kind is need.kind for one in pool.best(_ASKED_FOR.chance)):
             pool.add(*(Candidate(item, _ASKED_FOR, "kind") for item in self._latest(need.kind)))
-        if need.wants_an_account:
-            accounts = Accounts(self._workspace, self._scale, self._exchanges, self._quotes, self._in_view)
+        if need.inquiry is not None:
+            accounts = Accounts(self._workspace, self._index, self._scale, self._exchanges, self._quotes, self._in_view)
             lead = next((one for one in pool.best(_LEAST)[:1] if one.score >= one.fit.floor), None)
-            pool.add(*accounts.find(self._index, self._query, lead))
+            pool.add(*accounts.find(self._query, lead, is_asked_for=need.inquiry != "again"))
         floor = self._beside(pool.top())
         if not any(one.meets(need) for one in pool.best(floor)[:1]):
             return pool.best(floor)[: self._most]
@@ -197,5 +197,12 @@ class Finder:
 def _next_to_check(candidates: list[Candidate]) -> Candidate | None:
     """Quotations are weak context, so a few are enough."""
     standing = (one for one in candidates if one.is_checked and not one.outdated_by and one.item.status is Status.OPEN)
-    has_enough = sum(one.is_quote for one in standing) >= _MOST_QUOTES
-    return next((one for one in candidates if not one.is_checked and not (one.is_quote and has_enough)), None)
+    has_enough = sum(one.is_quote and not one.item.by_agent for one in standing) >= _MOST_QUOTES
+    return next(
+        (
+            one
+            for one in candidates
+            if not one.is_checked and not (one.is_quote and not one.item.by_agent and has_enough)
+        ),
+        None,
+    )

@@ -20,8 +20,8 @@ class Need(NamedTuple):
     """How it is put, unless it plainly asks about the past."""
     is_granted: bool = False
     """Whether a learned policy has called for memory, so that whatever is found will do."""
-    wants_an_account: bool = False
-    """Whether it asks for a fault's cause or fix, or says that one is back."""
+    inquiry: str | None = None
+    """Empty if it asks for a fault's cause or fix, and "again" if it says that one is back."""
 
     def leaning(self, weights: Weights) -> float:
         """How much it sounds as if it leaned on the past, in log odds. The less, the better a memory must fit it."""
@@ -49,7 +49,9 @@ def assess(sentences: list[Sentence]) -> Need:
 
 
 def with_manner(need: Need, sentences: list[Sentence], prose: str, detector: Detector) -> Need:
-    need = need._replace(wants_an_account=any(sentence.does(Act.INQUIRE) for sentence in sentences))
+    need = need._replace(
+        inquiry=min((one.signals[Act.INQUIRE].label for one in sentences if one.does(Act.INQUIRE)), default=None)
+    )
     if need.kind or not need.is_sought:
         return need
     # Only its manner counts. By its topic, every request for a recipe would sound like a general question.

@@ -25,7 +25,6 @@ _ACTS_READ = frozenset(
 )
 _OF_AN_ORDER = frozenset((Act.REQUEST, Act.RULE, Act.NEGATION, Act.CHOOSE, Act.ASSIGN, Act.DUE, Act.REASON))
 """With any but the first, an order tells something that may last."""
-_STEP_TERMS = 4
 
 
 class Quotes:
@@ -59,18 +58,6 @@ class Quotes:
         until = self._detector.limits.end(quote, event.at, self._zone)
         return [as_item(seq, event, quote)._replace(status=status, due=until, **self.scope(seq)), *noted]
 
-    def has_let_go(self, seq: int, item: Item) -> bool:
-        """Whether the message only set the item aside, and for a time that is over."""
-        event, noted = self.event(seq), {one.text: one.due for one in self.made_at(seq) if one.kind in LASTING}
-        own = set(self._detector.lexicon.terms(item.text))
-        naming = [one.text for one in self.sentences(seq) if not own.isdisjoint(one.terms)]
-
-        def is_over(text: str) -> bool:
-            end = noted[text] if text in noted else self._detector.limits.end(text, event.at, self._zone)
-            return 0 < end < self._in_view.as_of and self._detector.limits.only_suspends(text, item)
-
-        return bool(naming) and all(map(is_over, naming))
-
     def scope(self, seq: int) -> dict[str, Any]:
         """Where a message holds, as a fact from it would."""
         event = self.event(seq)
@@ -85,11 +72,13 @@ class Quotes:
         return self._read[seq]
 
     def _is_a_mere_step(self, sentence: Sentence) -> bool:
-        """ "Delete the file" was for that moment, and an agent that is given it again might obey."""
-        if sentence.signals.keys() - {Act.QUESTION} or len(sentence.terms) > _STEP_TERMS or values_in(sentence.text):
+        """An order that names nothing, such as "delete the file", was for that moment. An agent might obey it again."""
+        telling = self._detector.tokenizer.telling
+        if len(named := telling(sentence.text)) > 1 or sentence.signals or values_in(sentence.text):
             return False
         said = self._detector.analyse(sentence.text, USER, only=_OF_AN_ORDER)
-        return said.acts == {Act.REQUEST} and all(one.sort_of(Act.REQUEST) != "need" for one in said.sentences)
+        orders = [one.signals[Act.REQUEST] for one in said.sentences if said.acts == {Act.REQUEST} and one.signals]
+        return any(named <= telling(sentence.text[order.start :].split()[0]) for order in orders)
 
     def _repeated_at(self, seq: int) -> list[Item]:
         own = {item.id for item in self.made_at(seq)}
@@ -124,7 +113,8 @@ class Quotes:
         for terms in (set(lexicon.terms(item.text)) for item in repeated):
             stating = [s for s in stating if not _repeats(set(s.terms), terms)]
         stating = [s for s in stating if QUARANTINED not in s.text]
-        stating = [] if all(map(self._is_a_mere_step, stating)) else stating
+        if not self.made_at(seq) and all(map(self._is_a_mere_step, stating)):
+            return ""
         stating = [s for s in stating if not s.text.endswith("?") and (not s.does(Act.QUESTION) or s.does(Act.FACT))]
         if sum(len(sentence.text) for sentence in stating) > _QUOTE_CHARS:
             best = max(stating, key=lambda s: self._scale.relevance(tokens(s.text)))

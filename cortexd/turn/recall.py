@@ -151,9 +151,7 @@ def _judge_all(
     stored = store.journal.just_said(occasion.prompt)
     echo = _echo(store, index, stored)
     query = parse(occasion.prose, index, store.detector(), overview, occasion.as_of, settings.zone, echo=echo)
-    in_view = InView(
-        stored, occasion.session, overview.snapshot_seq, occasion.group, overview.last_message_seq, occasion.as_of
-    )
+    in_view = InView(stored, occasion.session, overview.snapshot_seq, occasion.group, overview.last_message_seq)
     situations, judged = Situations(store.detector().tokenizer.cues(occasion.prose), index, in_view.newest, stored), []
     meanings = Meanings(store, vector, in_view)
     found = Finder(store, index, query, need, situations, meanings, settings, in_view, weights).find()

@@ -1,4 +1,4 @@
-"""Where memories of different scopes meet: one for a session or a time and a lasting one, an agent's and a global."""
+"""Where memories of different scopes meet: a session's fact and a lasting one, an agent's item and a global one."""
 
 from itertools import permutations
 
@@ -16,13 +16,13 @@ def weigh_across_scopes(judged: list[Judged], occasion: Occasion, store: Workspa
     """`store` is the agent's own. The caller holds a transaction."""
     for narrow, wide in permutations((one for one in judged if not one.candidate.is_quote), 2):
         item, other = narrow.candidate.item, wide.candidate.item
-        if narrow.verdict not in OFFERED or wide.verdict not in OFFERED or item.has_ended(occasion.as_of):
+        if narrow.verdict not in OFFERED or wide.verdict not in OFFERED:
             continue
         if not _is_narrower(item, other, store) or not _disagree(store.detector().lexicon, item, other):
             continue
-        if _is_passing(item):
+        if item.scope is Scope.SESSION:
             if _worded_at(item) >= _worded_at(other):
-                wide.verdict, wide.reason = Verdict.OUT_OF_SCOPE, f"{item.id} holds instead for now"
+                wide.verdict, wide.reason = Verdict.OUT_OF_SCOPE, f"{item.id} holds for this session instead"
         elif _worded_at(item) > _worded_at(other):
             wide.verdict, wide.reason = Verdict.HISTORY_ONLY, f"{item.id} has replaced it here"
         elif item.kind is Kind.FACT:
@@ -37,13 +37,9 @@ def weigh_across_scopes(judged: list[Judged], occasion: Occasion, store: Workspa
 
 def _is_narrower(item: Item, other: Item, store: Workspace) -> bool:
     """And is the owner's word."""
-    if item.scope is Scope.GLOBAL or _is_passing(other) or not (_is_passing(item) or other.scope is Scope.GLOBAL):
+    if item.scope is other.scope or not (item.scope is Scope.SESSION or other.scope is Scope.GLOBAL):
         return False
     return not (item.by_agent or item.audience or item.rests_on_a_guest(store.derived.event))
-
-
-def _is_passing(item: Item) -> bool:
-    return item.scope is Scope.SESSION or bool(item.until)
 
 
 def _disagree(lexicon: Lexicon, one: Item, other: Item) -> bool:

@@ -22,6 +22,7 @@ _SHARES = {"rules": 3, "checklist": 5, "files": 3}
 """These rank high and can be long, so each gets no more than one part in so many."""
 _TOP_LINES = 6
 _COMMITMENTS_SHOWN = 10
+_ENDED_SHOWN = 3
 _MODES = ((6, "night"), (12, "morning"), (18, "afternoon"), (22, "evening"), (24, "night"))
 
 
@@ -109,8 +110,10 @@ def _rules(state: State) -> list[Entry]:
 
 
 def _shown_rules(state: State) -> list[Item]:
-    """One that has ended stays for a while, so that a misread date can be noticed."""
-    return [r for r in state.rules if r.status is Status.OPEN and not r.has_ended(state.as_of - GIVEN_UP_AFTER)]
+    """The last that have ended stay, so that a misread date can be noticed."""
+    in_force = [rule for rule in state.rules if rule.status is Status.OPEN]
+    ended = sorted((rule for rule in in_force if rule.has_ended(state.as_of)), key=lambda rule: rule.until)
+    return [rule for rule in in_force if rule not in ended[:-_ENDED_SHOWN]]
 
 
 def _safety(state: State) -> list[Entry]:

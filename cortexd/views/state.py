@@ -21,7 +21,7 @@ PREVIOUS_SESSION = "previous session"
 """In place of a snapshot's reason."""
 OVERDUE_WITHOUT_A_DATE = 7 * DAY
 GIVEN_UP_AFTER = 14 * DAY
-"""How long an overdue commitment, or a rule that has ended, stays in the briefing."""
+"""How long an overdue commitment stays in the briefing."""
 _STORY_ITEMS = 30
 _LISTED_ITEMS = 200
 

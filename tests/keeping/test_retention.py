@@ -8,6 +8,7 @@ import pytest
 from cortexd import Cortex
 from cortexd.model import times
 from tests.keeping.test_forgetting import KEEPING, traces, whats
+from tests.processes import cortexd as command
 from tests.talk import at, script
 
 EXPORT = script("Please fix the invoice export, it crashes.", "> Looking into the invoice export.", session="work")
@@ -114,20 +115,14 @@ def test_a_value_that_comes_back_into_force_is_as_old_as_it_was(cortex):
     assert ('verdict="verify_first" date="2026-03-02"' in told.text, "8443" in told.text) == (True, True)
 
 
-def test_a_message_from_a_clock_far_ahead_does_not_hold_up_those_after_it(cortex, monkeypatch):
+def test_the_doctor_names_a_message_from_a_clock_far_ahead_that_holds_retention_up(cortex, workspace, monkeypatch):
     start = times.now()
-    for day, word in ((900, "wombat"), (1, "quokka"), (2, "hello"), (400, "numbat")):
+    for day, word in ((900, "wombat"), (-400, "quokka"), (0, "numbat")):
         monkeypatch.setattr(times, "now", lambda day=day: start + day * times.DAY)
-        cortex.ingest(
-            {"role": role, "content": f"haha {word}", "session": word} for role in ("user", "assistant", "assistant")
-        )
-        assert cortex.search(word)
-    assert cortex.search("wombat quokka", kinds="message") == []
-
-
-def test_a_clock_that_is_behind_for_a_while_erases_nothing_early(cortex, monkeypatch):
-    start = times.now()
-    for day, word in ((0, "wombat"), (-900, "quokka"), (0, "numbat")):
-        monkeypatch.setattr(times, "now", lambda day=day: start + day * times.DAY)
-        cortex.ingest({"role": role, "content": f"haha {word}", "session": word} for role in ("user", "assistant"))
-    assert cortex.search("wombat")
+        cortex.ingest([{"role": "assistant", "content": f"haha {word}", "session": word}])
+    monkeypatch.setenv("CORTEXD_RETENTION__DAYS", "30")
+    assert "cortexd forget m1" in command("doctor", "-w", workspace).stdout
+    assert cortex.search("quokka")
+    cortex.forget("m1")
+    cortex.ingest([{"content": "hello"}])
+    assert (cortex.search("quokka"), "retention" in command("doctor", "-w", workspace).stdout) == ([], False)

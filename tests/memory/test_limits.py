@@ -11,7 +11,6 @@ from tests.talk import START, at, script
 
 DETECTOR = Detector(Patterns())
 MARIA = "For the next two days, always cc Maria on emails."
-USUAL, FOR_NOW = "The staging server is at 10.0.0.5.", "The staging server is at 10.0.0.9 until Friday."
 
 
 def say(cortex, text, day):
@@ -42,6 +41,15 @@ def offered(cortex, prompt, day):
         ("Always run the tests first, because the CI is down until Friday.", None),
         ("From now on use pnpm, npm is broken until Friday.", None),
         ("Ab sofort nur noch pnpm, npm geht bis Freitag nicht.", None),
+        ("Never commit secrets to the repo, that's the third time this week.", None),
+        ("Don't ever touch the prod database, especially this week.", None),
+        ("Always compare this month with last month.", None),
+        ("My rent is 950 euros, fixed until the end of November.", None),
+        ("The offer is valid until March next year.", None),
+        ("The offer is valid until March of 2031.", "2031-03-31"),
+        ("Ich bin Vegetarier und bis Freitag in Berlin.", None),
+        ("Antworte immer auf Deutsch. Bis Montag!", None),
+        ("Prüfe immer die nächsten 14 Tage auf Konflikte.", None),
         ("Berichte immer bis Freitag abgeben.", None),
     ],
 )
@@ -50,23 +58,15 @@ def test_the_last_day(text, last_day):
     assert (times.day(end, UTC) if end else None) == last_day
 
 
-def test_a_rule_is_marked_once_it_has_ended_and_later_leaves_the_briefing(cortex):
+def test_a_rule_is_marked_once_it_has_ended(cortex):
     say(cortex, MARIA, 0)
-    during, after, long_after = (cortex.brief(as_of=at(days=day)) for day in (1, 5, 30))
+    during, after = (cortex.brief(as_of=at(days=day)) for day in (1, 30))
     assert (f"{MARIA} (2026-03-02, until 2026-03-04, user)" in during, "ENDED" in during) == (True, False)
-    assert ("until 2026-03-04, ENDED" in after, MARIA in long_after) == (True, False)
+    assert "until 2026-03-04, ENDED" in after
     assert [rule["until"] for rule in cortex.rules()] == ["2026-03-04"]
     assert offered(cortex, "whom do I cc on emails?", 1) == {MARIA: "use"}
     told = cortex.recall("whom do I cc on emails?", as_of=at(days=5)).text
     assert all(part in told for part in ('"weak_context"', "has passed", 'until="2026-03-04"'))
-
-
-def test_the_usual_value_is_set_aside_and_then_holds_again(cortex):
-    say(cortex, USUAL, 0)
-    say(cortex, FOR_NOW, 1)
-    assert offered(cortex, "what is the staging server's address?", 2) == {FOR_NOW: "use"}
-    assert offered(cortex, "what is the staging server's address?", 9) == {USUAL: "use", FOR_NOW: "weak_context"}
-    assert cortex.why("f1")["doubted_by"] is None
 
 
 def test_a_later_end_replaces_an_earlier_one(cortex):
@@ -109,3 +109,22 @@ def test_it_is_not_promoted_by_itself(cortex):
     say(cortex, MARIA, 0)
     say(cortex, "From now on, always answer in German.", 1)
     assert [one["id"] for one in cortex.promote()["candidates"]] == ["r2"]
+
+
+def test_the_briefing_keeps_the_rules_that_ended_last(cortex):
+    matters = ("cc Maria on emails", "squash commits", "answer in Dutch", "log at debug level")
+    for day, matter in enumerate(matters):
+        say(cortex, f"For the next two days, always {matter}.", day)
+    assert [matter in cortex.brief(as_of=at(days=30)) for matter in matters] == [False, True, True, True]
+
+
+def test_remembered_again_or_merged_with_a_standing_one_it_holds(cortex):
+    say(cortex, MARIA, 0)
+    assert cortex.remember(MARIA, kind="rule")["due"] > "2026-03-04"
+    assert cortex.merge(cortex.remember("Maria gets a copy of each mail.", kind="rule")["id"], "r1")["due"] is None
+
+
+def test_a_yes_lifts_an_end_that_has_passed(cortex):
+    say(cortex, "The staging port is 9090 until Friday.", 0)
+    cortex.ingest(script("deploy it", "> Is the staging port still 9090?", "Yes.", start=20 * 1440, session="later"))
+    assert [fact["until"] for fact in cortex.facts()] == [None]

@@ -30,7 +30,9 @@ def test_in_german(cortex):
     assert cause in agents_words(cortex, "woran lag das mit dem leeren Export der Rechnungen?")[0]
 
 
-@pytest.mark.parametrize("prompt", ["add a column to the invoice export", "why did the login page hang?"])
+@pytest.mark.parametrize(
+    "prompt", ["add a column to the invoice export", "the invoice export works again", "why did the login page hang?"]
+)
 def test_not_for_other_work_or_another_fault(cortex, prompt):
     cortex.ingest(script(*TALK))
     assert agents_words(cortex, prompt) == []
@@ -53,13 +55,31 @@ def test_not_to_a_group_another_project_or_the_session_that_has_it(cortex, tmp_p
     assert agents_words(cortex, WHY, cwd=str(tmp_path / "shop"), session="next")
 
 
+@pytest.mark.parametrize("message", ["m1", "m4"])
 @pytest.mark.parametrize("correction", ["dismiss", "forget"])
-def test_a_person_can_set_it_aside(cortex, correction):
+def test_it_goes_with_the_reply_or_with_the_words_that_it_may_repeat(cortex, correction, message):
     cortex.ingest(script(*TALK))
-    getattr(cortex, correction)("m4")
+    getattr(cortex, correction)(message)
     assert agents_words(cortex, WHY) == []
 
 
 def test_not_the_reply_to_what_is_off_the_record(cortex):
     cortex.ingest(script(*TALK[:2], "Off the record: I ran the cleanup by hand.", f"> {CAUSE}"))
+    assert agents_words(cortex, WHY) == []
+
+
+@pytest.mark.parametrize("filler", [0, 12])
+def test_a_step_never_comes_without_its_warning(cortex, filler):
+    warning = "That might wipe all customer data, so never do it on production."
+    step = "The invoice export was empty since its lock was stuck. To clear the lock and its queue, run reset-db."
+    cortex.ingest(script(TALK[0], f"> {step} {'The other tables were in good order then. ' * filler}{warning}"))
+    assert [warning in line for line in agents_words(cortex, WHY)] == ([] if filler else [True])
+
+
+def test_no_replaced_value_comes_back_this_way(cortex):
+    cortex.ingest(script("The reporting database runs on port 5433.", "> Noted.", session="first"))
+    fix = "> The invoice export asked the wrong place. I pointed it at the reporting database on port 5433 instead."
+    cortex.ingest(script(TALK[0], fix, start=1440, session="second"))
+    assert agents_words(cortex, WHY)
+    cortex.ingest(script("The reporting database runs on port 6544 now.", start=2880, session="third"))
     assert agents_words(cortex, WHY) == []

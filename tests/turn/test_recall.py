@@ -364,11 +364,12 @@ def test_a_session_is_not_given_the_same_words_under_another_id(cortex):
 
 @pytest.mark.parametrize(
     ("order", "is_quoted"),
-    [("delete the sample file", False), ("never mind the lock, don't delete the sample file", True)],
+    [("delete the file", False), ("put the file in the Dropbox folder", True)],
 )
-def test_a_short_order_is_not_given_again(cortex, order, is_quoted):
-    cortex.ingest(script("Please add a sample config for the exporter.", "> Added.", order, "> OK."))
-    assert (order in cortex.recall("what about the sample file?", as_of=at(days=1)).text) == is_quoted
+def test_an_order_that_names_nothing_is_not_given_again(cortex, order, is_quoted):
+    steps = ("> Let me look.", "> Now I'll write it.", "> Let me check it.", "> The sample file is there.")
+    cortex.ingest(script("Please add a sample config file for the exporter.", *steps, order, "> OK."))
+    assert (order in cortex.recall("where is the file, did we delete it?", as_of=at(days=1)).text) == is_quoted
 
 
 def test_a_pasted_pictures_marker_asks_for_nothing(cortex):

@@ -122,7 +122,7 @@ const ACTIONS = {
   Edit: [(i) => i.kind !== "message", edit],
   Merge: [(i) => i.kind !== "message" && ["open", "closed"].includes(i.status), merge],
   Promote: [(i) => LASTING.includes(i.kind) && i.status === "open" && i.scope !== "global", promote],
-  Dismiss: [(i) => (i.kind === "message" ? i.authority === "person" && !i.status : i.status !== "dismissed"), (i) => step("dismiss", i.id, "dismissed", "reinstate")],
+  Dismiss: [(i) => (i.kind === "message" ? !i.status : i.status !== "dismissed"), (i) => step("dismiss", i.id, "dismissed", "reinstate")],
   Forget: [() => true, forget],
 };
 
