@@ -44,6 +44,7 @@ _ERROR_LINE = re.compile(
     r"\b(?:[\w.]{0,60}(?:Error|Exception)|error|ERROR|fatal|FATAL|panic|FAILED)\b[\]: ][^\n]{8,200}"
 )
 _HUNK = re.compile(r"@@ -\d+(?:,(\d{1,6}))? \+\d+(?:,(\d{1,6}))? @@")
+_BULLET = re.compile(r"- \w")
 _NUMBERED = re.compile(r"\d[.)]")
 _NEXT_ANSWER = re.compile(r"[,;]? ++(?=[2-9][.)](?: |[^\W\d]))")
 # `re` skips ahead only if a pattern starts with one set, or each alternative with a plain character.
@@ -134,12 +135,12 @@ def _pasted_lines(lines: list[str]) -> set[int]:
 
 
 def _lines_of_diffs(lines: list[str]) -> Iterator[int]:
-    """A hunk's head counts its lines, which tells them from a list that follows."""
+    """A hunk's head counts its lines. But people shorten one, and may go on with a list."""
     left = 0
     for number, line in enumerate(lines):
         if head := _HUNK.match(line):
             left = int(head[1] or 1) + int(head[2] or 1)
-        elif left > 0 and line[:1] in "+- ":
+        elif left > 0 and line[:1] in "+- " and not _BULLET.match(line):
             left -= 1 if line.startswith(("+", "-")) else 2
             yield number
         else:

@@ -71,13 +71,12 @@ def judge(candidate: Candidate, occasion: Occasion, workspace: Workspace) -> tup
         return Verdict.WEAK_CONTEXT, ENDED
     if candidate.doubted_by:
         return Verdict.WEAK_CONTEXT, f"{candidate.doubted_by} may have changed it"
-    if candidate.is_quote and not item.by_agent:
-        return Verdict.WEAK_CONTEXT, "it was said, but not noted as lasting"
+    if candidate.is_quote:
+        said = "it is what the agent found at the time" if item.by_agent else "it was said, but not noted as lasting"
+        return Verdict.WEAK_CONTEXT, said
     if item.kind is Kind.THREAD and (item.status is Status.CLOSED or occasion.as_of - item.updated > _DORMANT):
         return Verdict.WEAK_CONTEXT, "the work is finished" if item.status is Status.CLOSED else "the work lies dormant"
-    if not candidate.is_quote and is_stale(
-        item, workspace.derived.event(item.sources[0]), occasion.as_of, occasion.group, workspace
-    ):
+    if is_stale(item, workspace.derived.event(item.sources[0]), occasion.as_of, occasion.group, workspace):
         can_be_checked = item.kind is Kind.FACT or item.detail == "lesson"
         owed = Verdict.VERIFY_FIRST if can_be_checked else Verdict.CONFIRM_FIRST
         return owed, f"no person has mentioned it for {fresh_days(item)} days"

@@ -47,6 +47,10 @@ class Candidate:
         return self.item.is_a_message
 
     @property
+    def is_the_agents_quote(self) -> bool:
+        return self.is_quote and self.item.by_agent
+
+    @property
     def score(self) -> float:
         return self.fit.chance
 

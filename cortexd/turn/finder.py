@@ -196,13 +196,7 @@ class Finder:
 
 def _next_to_check(candidates: list[Candidate]) -> Candidate | None:
     """Quotations are weak context, so a few are enough."""
-    standing = (one for one in candidates if one.is_checked and not one.outdated_by and one.item.status is Status.OPEN)
-    has_enough = sum(one.is_quote and not one.item.by_agent for one in standing) >= _MOST_QUOTES
-    return next(
-        (
-            one
-            for one in candidates
-            if not one.is_checked and not (one.is_quote and not one.item.by_agent and has_enough)
-        ),
-        None,
-    )
+    quotes = [one for one in candidates if one.is_quote and not one.is_the_agents_quote]
+    standing = (one for one in quotes if one.is_checked and not one.outdated_by and one.item.status is Status.OPEN)
+    passed_over = {one.item.id for one in quotes} if sum(1 for _ in standing) >= _MOST_QUOTES else ()
+    return next((one for one in candidates if not one.is_checked and one.item.id not in passed_over), None)

@@ -31,7 +31,8 @@ class Outdating:
         for change in changes[:1]:
             name = remembered[change.seq].item.id if change.seq in remembered else f"{MESSAGE}{change.seq}"
             candidate.outdated_by, candidate.doubted_by = (name, "") if change.is_likely else ("", name)
-        for change in changes:
+        # What follows a reply is mostly the next step of the work, and no memory in its place.
+        for change in () if candidate.is_the_agents_quote else changes:
             self._pool.add_in_place_of(candidate, self._quotes.items(change.seq))
 
     def _falls_as_an_echo(self, candidate: Candidate) -> bool:

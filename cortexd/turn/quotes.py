@@ -72,7 +72,7 @@ class Quotes:
         return self._read[seq]
 
     def _is_a_mere_step(self, sentence: Sentence) -> bool:
-        """An order that names nothing, such as "delete the file", was for that moment. An agent might obey it again."""
+        """An order that names nothing, such as "remove it", was for that moment. An agent might obey it again."""
         telling = self._detector.tokenizer.telling
         if len(named := telling(sentence.text)) > 1 or sentence.signals or values_in(sentence.text):
             return False

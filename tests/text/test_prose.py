@@ -44,5 +44,5 @@ def test_a_folded_span_leads_back_to_the_original():
 
 
 def test_the_lines_of_a_diff_are_no_prose():
-    text = "Look:\n@@ -1,3 +1,3 @@\n-remove the old file\n\n+we decided to keep it\n and go on\n- Real."
+    text = "Look:\n@@ -1,9 +1,9 @@\n-remove the old file\n\n+we decided to keep it\n and go on\n- Real."
     assert sentences(text) == ["Look:", "Real."]

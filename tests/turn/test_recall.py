@@ -362,14 +362,11 @@ def test_a_session_is_not_given_the_same_words_under_another_id(cortex):
     assert [len(recall.items) for recall in recalls] == [1, 0]
 
 
-@pytest.mark.parametrize(
-    ("order", "is_quoted"),
-    [("delete the file", False), ("put the file in the Dropbox folder", True)],
-)
+@pytest.mark.parametrize(("order", "is_quoted"), [("continue", False), ("continue with the Parquet exporter", True)])
 def test_an_order_that_names_nothing_is_not_given_again(cortex, order, is_quoted):
-    steps = ("> Let me look.", "> Now I'll write it.", "> Let me check it.", "> The sample file is there.")
-    cortex.ingest(script("Please add a sample config file for the exporter.", *steps, order, "> OK."))
-    assert (order in cortex.recall("where is the file, did we delete it?", as_of=at(days=1)).text) == is_quoted
+    cortex.ingest(script("Please add a Parquet exporter.", "> Half of it is written.", order, "> OK."))
+    offered = cortex.recall("did we continue with it?", as_of=at(days=1)).items
+    assert (order in [item["text"] for item in offered]) == is_quoted
 
 
 def test_a_pasted_pictures_marker_asks_for_nothing(cortex):
