@@ -1,6 +1,7 @@
 """One agent's memory on disk: the synchronous pipeline from events to the store."""
 
 import logging
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -226,7 +227,7 @@ class Workspace:
 
     def is_outdated(self) -> bool:
         """Whether another file has taken the place of the one that is open."""
-        return self._database.is_unlinked() and bool(self.folder and (self.folder / location.DATABASE).exists())
+        return self._database.is_unlinked() and bool(self.folder and os.path.exists(self.folder / location.DATABASE))
 
     def back_up(self, occasion: Occasion) -> Backup:
         assert self.folder and self.backups

@@ -132,14 +132,14 @@ FIELDS = {
     "threads": "generator version updated threads session_mood integrity last_event_timestamp events_processed source"
     " id title status priority summary decisions waiting_for mood last_activity created confidence",
     "decisions": "generator version updated decisions id what date why impact who extracted_at thread superseded_by"
-    " confidence",
+    " confidence until",
     "commitments": "generator version updated commitments id what who status created source_message due confidence",
-    "rules": "generator version updated rules id what kind who created superseded_by confidence",
+    "rules": "generator version updated rules id what kind who created superseded_by confidence until",
     "replay": "messages duplicates skipped rejected problems workspaces",
     "status": "workspace store messages open_threads decisions quarantined last_event daemon running pid sources"
     " agents main warnings llm state retry_at last_error note backlog today total calls prompt_tokens"
     " completion_tokens failures findings dropped skipped set_aside embeddings vectors url hosts",
-    "facts": "id what subject tags scope who created superseded_by confidence",
+    "facts": "id what subject tags scope who created superseded_by confidence until",
     "search": "id kind text score event_id who date session status",
     "recall": "id text items kind verdict proof date policy reason threshold candidates score found_by offered"
     " embeddings family learned shadow",

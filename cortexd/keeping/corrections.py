@@ -101,7 +101,7 @@ class Corrections:
             rows = workspace.index.rows("item_words", words, Filter(kinds=(kind,)), 20) if words else []
             for known in workspace.index.items(rows).values() if self._role == USER else ():
                 is_same = known.text.casefold().rstrip(".") == text.casefold().rstrip(".") and known.audience == group
-                # "Until Friday" may mean another day by now.
+                # "Until Friday" means another day by now.
                 if (
                     is_same
                     and not known.has_ended(times.now())

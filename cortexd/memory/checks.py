@@ -3,7 +3,7 @@
 Recall has the agent check what is stale, so "does staging still run on port 8443?" and "yes" must count.
 """
 
-from cortexd.memory import matching, slips
+from cortexd.memory import matching, repeats, slips
 from cortexd.memory.turn import Turn
 from cortexd.model.items import LASTING, Item, Kind
 from cortexd.model.signals import Act, Sentence
@@ -34,7 +34,7 @@ def _answers(turn: Turn, answer: Sentence, question: str, item: Item) -> bool:
     is_known = values <= values_in(item.text) and len(set(answer.terms).difference(item.terms)) <= _BARE
     affirms = answer.does(Act.ACCEPT) and not answer.does(Act.NEGATION)
     if affirms or answer.sort_of(Act.STANDS) in ("confirmed", "refused"):
-        renewed = {"by_agent": False, "due": 0 if item.has_ended(turn.event.at) else item.due}
+        renewed = {"by_agent": False, "due": repeats.end_after(turn, answer.text, item)}
         return is_known and not answer.does(Act.CHANGE, Act.REVERSE) and bool(turn.update(item, **renewed))
     # "No clue" is no answer. And if the question asked more, as "still down?" does, the no may be to that.
     opening, own = lexicon.words(answer.text.partition(",")[0]), lexicon.words(item.text)

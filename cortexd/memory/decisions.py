@@ -38,7 +38,8 @@ def record(turn: Turn, sentence: Sentence, choice: Choice) -> None:
     if same := next((item for item in known if _restates(turn, choice.what, terms, marks, item)), None):
         by_agent = same.by_agent and not turn.by_person
         was_a_guests, sources = turn.is_a_guests(same), (*same.sources[:11], turn.seq)
-        same = turn.notes.put(same._replace(sources=sources, detail=same.detail or reason, by_agent=by_agent))
+        renewed = same._replace(sources=sources, due=repeats.end_after(turn, choice.what, same))
+        same = turn.notes.put(renewed._replace(detail=same.detail or reason, by_agent=by_agent))
         if was_a_guests:
             _replace_older(turn, sentence, same, [item for item in known if item.id != same.id])
         return

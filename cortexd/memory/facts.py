@@ -60,7 +60,9 @@ def _record(turn: Turn, sentence: Sentence, clause: Sentence, position: int) -> 
         was_a_guests = turn.is_a_guests(same)
         if turn.event.is_a_guests and not was_a_guests and not same.by_agent:
             return  # it would count as renewed
-        same = turn.update(same, by_agent=False, confidence=max(same.confidence, 0.9))
+        same = turn.update(
+            same, by_agent=False, confidence=max(same.confidence, 0.9), due=repeats.end_after(turn, text, same)
+        )
         if was_a_guests:
             replace_older(turn, same, announced=turn.does(Act.CHANGE, Act.REVERSE))
         return

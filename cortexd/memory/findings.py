@@ -8,7 +8,7 @@ person has said since outranks it. It has the authority of the message that it q
 from collections.abc import Callable
 from datetime import date
 
-from cortexd.memory import facts, matching, replacing, threads
+from cortexd.memory import facts, matching, repeats, replacing, threads
 from cortexd.memory.decisions import NEGATIVE
 from cortexd.memory.quotation import settles
 from cortexd.memory.turn import Turn, higher, impact
@@ -131,6 +131,7 @@ class Adoption:
             )
             self._yield_to_newer(decision)
         self._hint(decision)
+        self._renew(decision, sentence)
         self._replace(old, decision)
 
     def _wait(self, sentence: Sentence) -> None:
@@ -164,6 +165,7 @@ class Adoption:
         elif rule.status is Status.DOUBTFUL:
             turn.update(rule, status=Status.OPEN, confidence=_CONFIDENCE)
         self._hint(rule)
+        self._renew(rule, sentence)
         self._replace(old, rule)
 
     def _fact(self, sentence: Sentence) -> None:
@@ -184,6 +186,7 @@ class Adoption:
             # That is a whole sentence with a guessed subject, and may hold a second fact, or a request.
             fact = turn.notes.put(fact._replace(text=finding.text, terms=self._terms, made_by=BY_THE_MODEL, **fields))
         self._hint(fact)
+        self._renew(fact, sentence)
         self._replace(old, fact)
 
     def _outdated(self, kind: Kind) -> Item | None:
@@ -205,6 +208,15 @@ class Adoption:
         common = matching.shared(lexicon, self._terms, old.terms)
         tie = matching.tie(lexicon, f"{finding.text} {finding.hints}", old)
         return (common >= 1 or tie >= matching.ONE_MATTER) and common < len(self._terms)
+
+    def _renew(self, item: Item, sentence: Sentence) -> None:
+        """Its end goes by what was said. The model may have joined "this week" to the wrong words."""
+        turn, item = self._turn, self._turn.current(item)
+        is_new = item.sources[0] == turn.seq
+        if item.until and not is_new and (due := repeats.end_after(turn, sentence.text, item)) != item.due:
+            turn.update(item, due=due)
+        elif item.until and is_new and item.made_by == BY_THE_MODEL and not item.edited:
+            turn.notes.put(item._replace(due=turn.holds_until(sentence.text)))
 
     def _hint(self, item: Item) -> None:
         if self._finding.hints and not (item := self._turn.current(item)).hints:

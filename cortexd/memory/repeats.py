@@ -19,8 +19,6 @@ def goes_beyond(turn: Turn, text: str, item: Item) -> bool:
     lexicon = turn.lexicon
     if not turn.by_person or not set(turn.dialogue.exchange).isdisjoint(item.sources):
         return False
-    if item.until and (turn.holds_until(text) or max(item.until, turn.event.at)) != item.until:
-        return True  # it is for another time
     own, words = lexicon.terms(item.text), set(filterfalse(lexicon.is_stop_word, lexicon.words(item.text)))
 
     def is_no_aside(clause: str) -> bool:
@@ -35,3 +33,12 @@ def goes_beyond(turn: Turn, text: str, item: Item) -> bool:
 def spells_out(turn: Turn, text: str, item: Item) -> bool:
     """Whether they also keep all that it says, and so can take the place of its words."""
     return goes_beyond(turn, text, item) and not variation(turn.lexicon, item.text, text).words_lost
+
+
+def end_after(turn: Turn, text: str, item: Item) -> int:
+    """An item's `due` once a person has said it again. "This week" may be another week by now."""
+    if not item.until or not turn.by_person or "due" in item.pinned:
+        return item.due
+    if end := turn.holds_until(text):
+        return max(end, item.until)
+    return 0 if item.has_ended(turn.event.at) else item.until

@@ -87,6 +87,7 @@ def _record(turn: Turn, sentence: Sentence, text: str, confidence: float) -> boo
             text=better,
             confidence=max(confidence, same.confidence, _REPEATED),
             by_agent=False,
+            due=repeats.end_after(turn, text, same),
         )
         return True
     corrects = (

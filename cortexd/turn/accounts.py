@@ -16,6 +16,7 @@ from cortexd.model.times import HOUR
 from cortexd.store.derived import as_item
 from cortexd.store.index import Filter, Index, Row
 from cortexd.text.phrases import head_and_tail
+from cortexd.text.prose import FENCE
 from cortexd.text.values import values_in
 from cortexd.turn.candidates import UNSEEN, Candidate, Fit, InView
 from cortexd.turn.exchanges import Exchanges, is_persons
@@ -91,7 +92,13 @@ class Accounts:
             ties = {row.number: self._naming(row.tokens) for row in turns}
             least = max(_WORDS, _BESIDE_THE_BEST * max(map(ties.__getitem__, replies), default=0))
             replies = [seq for seq in replies if ties[seq] >= least]
-        return list(islice(filter(None, map(self._quotation, replies)), _MOST))[::-1]
+        cwd = next(filter(None, (self._quotes.event(row.number).cwd for row in turns)), "")
+        # What the agent says between two tool calls serves only for want of an answer.
+        for is_narration in (False, True):
+            chosen = (seq for seq in replies if bool(self._quotes.event(seq).narration) is is_narration)
+            if found := list(islice(filter(None, (self._quotation(seq, cwd) for seq in chosen)), _MOST)):
+                return found[::-1]
+        return []
 
     def _is_corrected(self, turns: list[Row]) -> bool:
         """Replies repeat what a person says. So none is quoted if anything of the exchange has been taken back."""
@@ -101,20 +108,21 @@ class Accounts:
         return (
             any(item.status in _FALLEN or "text" in item.pinned for item in noted)
             or any(set_aside)
+            or any(quotes.event(seq).is_quarantined for seq, _ in self._journal.around(seqs[0], _TURNS))
             or any(quotes.event(seq).is_quarantined for seq in seqs)
             or self._journal.has_erasures(quotes.event(seqs[0]).at - _PAUSE, quotes.event(seqs[-1]).at)
         )
 
-    def _quotation(self, seq: int) -> Item | None:
+    def _quotation(self, seq: int, cwd: str) -> Item | None:
         event = self._quotes.event(seq)
         is_in_view = event.session == self._in_view.session and seq > self._in_view.since
         if is_in_view or self._quotes.is_dismissed(seq) or QUARANTINED in event.text:
             return None
-        text = self._stretch(head_and_tail(event.text, _CHARS_READ, _CHARS_QUOTED))
+        text = self._stretch(FENCE.sub(" [code] ", head_and_tail(event.text, _CHARS_READ, _CHARS_QUOTED)))
         if not text or self._has_a_fallen_value(text):
             return None
         item = as_item(seq, event, text)._replace(by_agent=True)
-        return item._replace(scope=Scope.PROJECT, place=event.cwd) if event.cwd else item
+        return item._replace(scope=Scope.PROJECT, place=event.cwd or cwd) if event.cwd or cwd else item
 
     def _stretch(self, reply: str) -> str:
         """Sentences in a row, since one may qualify the next. "" if they state little, or would lose a warning."""
@@ -132,14 +140,16 @@ class Accounts:
         return " ".join([*["…"] * (first > 0), *(one.text for one in said[first:end]), *["…"] * (end < len(said))])
 
     def _has_a_fallen_value(self, text: str) -> bool:
-        """One that a replaced or dismissed fact gave to something that the text names."""
-        values, terms = values_in(text), set(self._detector.lexicon.terms(text))
-        tokens = [token for value in sorted(values) for token in self._tokens(value)[-1:]]
+        """One that a replaced, edited or dismissed item gave to something that the text names."""
+        if not (values := values_in(text)):
+            return False
+        terms, tokens = self._detector.lexicon.terms, [token for one in values for token in self._tokens(one)[-1:]]
         rows = (
             self._index.rows("item_words", [tokens], Filter(kinds=LASTING, statuses=_FALLEN), _SEEDS) if tokens else []
         )
-        fallen = self._index.items(rows).values()
-        return any(values & values_in(item.text) and len(terms.intersection(item.terms)) > 1 for item in fallen)
+        fallen = [item.text for item in self._index.items(rows).values()]
+        fallen += [was for _, was, _ in self._journal.corrected()]
+        return any(values & values_in(old) and len(set(terms(text)).intersection(terms(old))) > 1 for old in fallen)
 
     def _naming(self, tokens: list[str]) -> float:
         """However long the text is."""

@@ -76,7 +76,7 @@ def judge(candidate: Candidate, occasion: Occasion, workspace: Workspace) -> tup
         return Verdict.WEAK_CONTEXT, said
     if item.kind is Kind.THREAD and (item.status is Status.CLOSED or occasion.as_of - item.updated > _DORMANT):
         return Verdict.WEAK_CONTEXT, "the work is finished" if item.status is Status.CLOSED else "the work lies dormant"
-    if is_stale(item, workspace.derived.event(item.sources[0]), occasion.as_of, occasion.group, workspace):
+    if is_stale(item, occasion.as_of, occasion.group, workspace):
         can_be_checked = item.kind is Kind.FACT or item.detail == "lesson"
         owed = Verdict.VERIFY_FIRST if can_be_checked else Verdict.CONFIRM_FIRST
         return owed, f"no person has mentioned it for {fresh_days(item)} days"

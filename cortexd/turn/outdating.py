@@ -28,11 +28,14 @@ class Outdating:
             return
         remembered = {one.item.sources[0]: one for one in self._pool.found.values() if _is_as_remembered(one.item)}
         changes = self._changes.later_words(candidate, leads, remembered)
+        if candidate.is_the_agents_quote:
+            # What follows a finding is mostly "it works now", or the next step. That sounds like a change, too.
+            candidate.doubted_by = next((f"{MESSAGE}{change.seq}" for change in changes if change.is_likely), "")
+            return
         for change in changes[:1]:
             name = remembered[change.seq].item.id if change.seq in remembered else f"{MESSAGE}{change.seq}"
             candidate.outdated_by, candidate.doubted_by = (name, "") if change.is_likely else ("", name)
-        # What follows a reply is mostly the next step of the work, and no memory in its place.
-        for change in () if candidate.is_the_agents_quote else changes:
+        for change in changes:
             self._pool.add_in_place_of(candidate, self._quotes.items(change.seq))
 
     def _falls_as_an_echo(self, candidate: Candidate) -> bool:

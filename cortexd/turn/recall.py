@@ -115,7 +115,7 @@ def _search(
             judged += _judge_all(store, occasion, settings, need, vector if store is stores[0] else None, weights)
     if judged:
         with stores[0].reading():
-            weigh_across_scopes(judged, occasion, stores[0])
+            weigh_across_scopes(judged, stores[0])
     return sorted(judged, key=lambda one: (-one.candidate.score, one.candidate.is_quote))
 
 

@@ -3,24 +3,27 @@
 from itertools import permutations
 
 from cortexd.memory.statements import is_at_odds
-from cortexd.model.events import Event
 from cortexd.model.items import Item, Kind, Scope
 from cortexd.text.lexicon import Lexicon
-from cortexd.turn.authority import OFFERED, STALE, Occasion, Verdict
+from cortexd.text.variation import variation
+from cortexd.turn.authority import OFFERED, STALE, Verdict
 from cortexd.turn.selection import Judged
-from cortexd.turn.staleness import is_stale
 from cortexd.workspace import Workspace
 
 
-def weigh_across_scopes(judged: list[Judged], occasion: Occasion, store: Workspace) -> None:
+def weigh_across_scopes(judged: list[Judged], store: Workspace) -> None:
     """`store` is the agent's own. The caller holds a transaction."""
+    lexicon = store.detector().lexicon
     for narrow, wide in permutations((one for one in judged if not one.candidate.is_quote), 2):
         item, other = narrow.candidate.item, wide.candidate.item
         if narrow.verdict not in OFFERED or wide.verdict not in OFFERED:
             continue
-        if not _is_narrower(item, other, store) or not _disagree(store.detector().lexicon, item, other):
+        if not _is_narrower(item, other, store):
             continue
-        if item.scope is Scope.SESSION:
+        if not _disagree(lexicon, item, other):
+            if wide.verdict in STALE and narrow.verdict is Verdict.USE and _say_the_same(lexicon, item, other):
+                wide.verdict, wide.reason = Verdict.USE, f"a person has said it again, as {item.id}"
+        elif item.scope is Scope.SESSION:
             if _worded_at(item) >= _worded_at(other):
                 wide.verdict, wide.reason = Verdict.OUT_OF_SCOPE, f"{item.id} holds for this session instead"
         elif _worded_at(item) > _worded_at(other):
@@ -29,10 +32,6 @@ def weigh_across_scopes(judged: list[Judged], occasion: Occasion, store: Workspa
             # A later global item may not be meant for this agent.
             narrow.verdict, narrow.reason = Verdict.WEAK_CONTEXT, f"{other.id} may have changed it"
             narrow.candidate.doubted_by = other.id
-    for one in judged:
-        is_a_stale_global = (item := one.candidate.item).scope is Scope.GLOBAL and one.verdict in STALE
-        if is_a_stale_global and not is_stale(item, Event(), occasion.as_of, occasion.group, store):
-            one.verdict, one.reason = Verdict.USE, "a person has mentioned it to this agent"
 
 
 def _is_narrower(item: Item, other: Item, store: Workspace) -> bool:
@@ -40,6 +39,11 @@ def _is_narrower(item: Item, other: Item, store: Workspace) -> bool:
     if item.scope is other.scope or not (item.scope is Scope.SESSION or other.scope is Scope.GLOBAL):
         return False
     return not (item.by_agent or item.audience or item.rests_on_a_guest(store.derived.event))
+
+
+def _say_the_same(lexicon: Lexicon, one: Item, other: Item) -> bool:
+    varied = variation(lexicon, other.text, one.text)
+    return not (varied.words_lost or varied.words_gained or varied.is_denial or varied.says_more)
 
 
 def _disagree(lexicon: Lexicon, one: Item, other: Item) -> bool:

@@ -21,27 +21,29 @@ def fresh_days(item: Item) -> int:
     return _FRESH_DAYS.get(item.detail if item.kind is Kind.RULE else item.kind, 0)
 
 
-def is_stale(item: Item, first: Event, as_of: int, group: str, heard: Workspace) -> bool:
-    """`first` is the event that made it. A global item is mentioned in another store than its own, that was `heard`."""
+def is_stale(item: Item, as_of: int, group: str, workspace: Workspace) -> bool:
     since = as_of - fresh_days(item) * DAY
     if not fresh_days(item) or item.updated >= since:
         return False
-    index, detector = heard.index.within(group), heard.detector()
+    index, detector = workspace.index.within(group), workspace.detector()
     where = Filter(speaker=SPEAKER + USER, since=since)
     rarest = sorted(detector.tokenizer.telling(item.text), key=lambda token: (index.usual_count(token), token))
     found = (
-        (heard.derived.event(seq), words)
+        (workspace.derived.event(seq), words)
         for words in filter(None, _mentions(item, rarest[:2], detector))
         for seq in index.rows("message_words", zip(words), where, _READ)
     )
+    first = workspace.derived.event(item.sources[0])
     return not any(_may_renew(said, first) and _upholds(said.text, item, words, detector) for said, words in found)
 
 
 def _mentions(item: Item, rarest: list[str], detector: Detector) -> list[list[str]]:
-    """Its two rarest words, or a fact's subject and its value. One word alone only names the matter."""
+    """Its two rarest words, or a fact's subject and its value. One word alone only names what a fact is about."""
+    if item.kind is not Kind.FACT:
+        return [rarest]
     tokens, lexicon = detector.tokenizer.tokens, detector.lexicon
     found = [rarest if rarest[1:] else [*rarest, *filter(lexicon.is_a_value, tokens(item.text))]]
-    if item.kind is Kind.FACT and item.subject and (values := values_in(item.text)):
+    if item.subject and (values := values_in(item.text)):
         found.append(tokens(" ".join((*item.subject, *values))))
     return found
 
@@ -59,6 +61,6 @@ def _upholds(text: str, item: Item, tokens: list[str], detector: Detector) -> bo
         one.line >= 0
         and (not one.does(Act.QUESTION) or one.sort_of(Act.REQUEST) == "ask")
         and lexicon.doubts.isdisjoint(lexicon.words(one.text))
-        and not variation(lexicon, item.text, one.text).has_other_value
+        and not (item.kind is Kind.FACT and variation(lexicon, item.text, one.text).has_other_value)
         for one in naming
     )

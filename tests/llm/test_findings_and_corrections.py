@@ -151,3 +151,17 @@ def test_nothing_is_compared_once_something_has_been_forgotten(talk):
     assert "Gudrun" in comparison().prompt.user
     talk.cortex.forget(search="Gudrun")
     assert comparison() is None
+
+
+def test_a_rule_for_a_time_that_is_said_again_gets_the_new_day(talk):
+    found = [entry("Hands off the billing service", what="Do not touch the billing service this week.")]
+    for day, last in ((0, "2026-03-08"), (14, "2026-03-22")):
+        talk.cortex.ingest(script("Hands off the billing service this week.", start=day * 1440, session=str(day)))
+        talk.call(), talk.answer(rules=found)
+        assert [rule["until"] for rule in talk.cortex.rules()] == [last]
+
+
+def test_the_models_wording_alone_gives_no_end(talk):
+    found = [entry("Switched to pnpm", what="Use pnpm instead of npm this week.")]
+    talk.hear("Switched to pnpm this week, fyi", decisions=found)
+    assert [one["until"] for one in talk.cortex.decisions()] == [None]

@@ -50,6 +50,11 @@ def offered(cortex, prompt, day):
         ("Ich bin Vegetarier und bis Freitag in Berlin.", None),
         ("Antworte immer auf Deutsch. Bis Montag!", None),
         ("Prüfe immer die nächsten 14 Tage auf Konflikte.", None),
+        ("Always hold invoices until the end of the month.", None),
+        ("We don't pay salaries until the 28th.", None),
+        ("Always check my calendar over the next 7 days before you book.", None),
+        ("My address is 12 Elm Street until April 1, then 4 Oak Road.", None),
+        ("Always cc Maria until April 1.", "2026-04-01"),
         ("Berichte immer bis Freitag abgeben.", None),
     ],
 )
@@ -76,9 +81,9 @@ def test_a_later_end_replaces_an_earlier_one(cortex):
 
 
 def test_said_again_for_another_time_it_holds_again(cortex):
-    for day in (0, 0, 30):
+    for day in (0, 1, 30):
         say(cortex, MARIA, day)
-    assert [rule["until"] for rule in cortex.rules()] == ["2026-03-04", "2026-04-03"]
+    assert [rule["until"] for rule in cortex.rules()] == ["2026-04-03"]
     assert offered(cortex, "whom do I cc on emails?", 31) == {MARIA: "use"}
 
 

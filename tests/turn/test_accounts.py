@@ -83,3 +83,24 @@ def test_no_replaced_value_comes_back_this_way(cortex):
     assert agents_words(cortex, WHY)
     cortex.ingest(script("The reporting database runs on port 6544 now.", start=2880, session="third"))
     assert agents_words(cortex, WHY) == []
+
+
+def test_nor_one_that_was_edited_away(cortex):
+    cortex.remember("The reporting database runs on port 5433.")
+    fix = "> The invoice export asked the wrong place. I pointed it at the reporting database on port 5433 instead."
+    cortex.ingest(script(TALK[0], fix))
+    assert agents_words(cortex, WHY)
+    cortex.edit("f1", "The reporting database runs on port 6544.")
+    assert agents_words(cortex, WHY) == []
+
+
+def test_not_after_words_that_were_off_the_record(cortex):
+    cortex.ingest(script("Off the record: Bob ran the cleanup by hand.", "> Understood.", *TALK))
+    assert agents_words(cortex, WHY) == []
+
+
+def test_an_answer_comes_before_remarks_between_tool_calls(cortex):
+    remark = "> The fixtures are in a folder of their own, and each of them builds a customer with three positions."
+    cortex.ingest(script(*TALK) + script(remark, remark + " Good.", start=9, narration=True))
+    [line] = agents_words(cortex, WHY)
+    assert CAUSE in line

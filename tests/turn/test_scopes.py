@@ -26,13 +26,16 @@ def test_a_sessions_fact_on_another_thing_hides_nothing(cortex):
     assert PORT in verdicts(cortex, WHICH, session="trial")
 
 
-def test_a_global_fact_is_renewed_by_a_mention_to_this_agent(cortex, monkeypatch):
+@pytest.mark.parametrize(
+    ("said", "verdict"), [(PORT, "use"), ("Port 8443 on the staging server is wrong.", "verify_first")]
+)
+def test_a_global_fact_is_renewed_when_it_is_said_to_this_agent(cortex, monkeypatch, said, verdict):
     cortex.remember(PORT, shared=True)
     later = datetime.now(UTC) + timedelta(days=100)
     assert verdicts(cortex, WHICH, as_of=later) == {PORT: "verify_first"}
     monkeypatch.setattr("cortexd.model.times.now", lambda: int(later.timestamp() * 1000))
-    cortex.ingest([{"content": PORT}])
-    assert verdicts(cortex, WHICH) == {PORT: "use"}
+    cortex.ingest([{"content": said}])
+    assert verdicts(cortex, WHICH)[PORT] == verdict
 
 
 @pytest.mark.parametrize(
