@@ -76,11 +76,8 @@ class Asker:
         """Without `is_kept`, the host shows the block for this turn alone."""
         # A host's wrappers, heartbeats and pasted code ask nothing of memory.
         said = unwrap_prompt(cut_own_blocks(head_and_tail(prompt, 20_000, 5000)))
-        text = (
-            ""
-            if said.from_machine
-            else head_and_tail(clean_text(IMAGE.sub("", said.text)), _PROMPT_CHARS, _PROMPT_CHARS)
-        )
+        typed = "" if said.from_machine else IMAGE.sub("", said.text)
+        text = head_and_tail(clean_text(typed), _PROMPT_CHARS, _PROMPT_CHARS)
         sentences = self.roster.detector().analyse(text, PROMPT).sentences
         occasion = Occasion(text, sentences, as_of, clean_text(session), clean_text(cwd), clean_text(group), is_kept)
         stores = self.stores()

@@ -47,11 +47,7 @@ def edit(
     ] = None,
     priority: Annotated[str | None, typer.Option(help="critical, high, medium or low.")] = None,
     due: Annotated[
-        str | None,
-        typer.Option(
-            metavar="DAY",
-            help='When a commitment is due, or the last day of a decision, a rule or a fact; "" for none.',
-        ),
+        str | None, typer.Option(metavar="DAY", help="When it is due, or the last day on which it holds.")
     ] = None,
     tags: Tags = None,
     shared: Global = False,

@@ -43,9 +43,8 @@ class Associations:
         if (start := ending[:2]) not in self._endings:
             shelves = (shelf for letters, shelf in self._shelves.items() if letters.startswith(start))
             self._endings[start] = f" {' '.join(map(self._lexicon.ending, _HEAD.findall(''.join(shelves))))} "
-        return len(ending) >= _SHELF_CHARS and (
-            f" {ending} " in self._endings[start] or ending in self._lexicon.everyday
-        )
+        is_known = f" {ending} " in self._endings[start] or ending in self._lexicon.everyday
+        return is_known and len(ending) >= _SHELF_CHARS
 
     @cached_property
     def _shelves(self) -> dict[str, str]:

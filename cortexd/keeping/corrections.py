@@ -102,11 +102,8 @@ class Corrections:
             for known in workspace.index.items(rows).values() if self._role == USER else ():
                 is_same = known.text.casefold().rstrip(".") == text.casefold().rstrip(".") and known.audience == group
                 # "Until Friday" means another day by now.
-                if (
-                    is_same
-                    and not known.has_ended(times.now())
-                    and (known.status, known.scope, known.place) == (Status.OPEN, scope, data["place"])
-                ):
+                is_in_force = known.status is Status.OPEN and not known.has_ended(times.now())
+                if is_same and is_in_force and (known.scope, known.place) == (scope, data["place"]):
                     # An edit that changes nothing affirms it, which one of its tags alone would not.
                     for changes in [{}, {"tags": data["tags"]}][: 1 + bool(tags)]:
                         journal_edit(workspace, memory, {"action": "edit", "item": copy_of(known), "changes": changes})

@@ -48,8 +48,8 @@ def is_worded_as_one(turn: Turn, sentence: Sentence) -> bool:
 def _record(turn: Turn, sentence: Sentence, clause: Sentence, position: int) -> None:
     lexicon, signal, has_value = turn.lexicon, clause.signals[Act.FACT], bool(values_in(clause.text))
     text = clause.text if lexicon.terms(signal.subject) else turn.with_lead_up(clause, 99)
-    is_for_now = sentence.does(Act.ONCE) and not has_value and not turn.holds_until(text)
-    is_passing = sentence.sort_of(Act.ONCE) in FOR_THE_SESSION or is_for_now
+    is_for_now = sentence.does(Act.ONCE) and not has_value
+    is_passing = sentence.sort_of(Act.ONCE) in FOR_THE_SESSION or (is_for_now and not turn.holds_until(text))
     scope = Scope.SESSION if is_passing else Scope.PROJECT if turn.event.cwd else Scope.AGENT
     place = {Scope.SESSION: turn.event.session, Scope.PROJECT: turn.event.cwd}.get(scope, "")
     fields = describe(lexicon, text, clause) | {"scope": scope, "place": place}
@@ -60,14 +60,14 @@ def _record(turn: Turn, sentence: Sentence, clause: Sentence, position: int) -> 
         was_a_guests = turn.is_a_guests(same)
         if turn.event.is_a_guests and not was_a_guests and not same.by_agent:
             return  # it would count as renewed
-        same = turn.update(
-            same, by_agent=False, confidence=max(same.confidence, 0.9), due=repeats.end_after(turn, text, same)
-        )
+        due = repeats.end_after(turn, text, same)
+        same = turn.update(same, by_agent=False, confidence=max(same.confidence, 0.9), due=due)
         if was_a_guests:
             replace_older(turn, same, announced=turn.does(Act.CHANGE, Act.REVERSE))
         return
     fact = turn.create(Kind.FACT, position, text, signal.pattern, confidence=0.8 if has_value else 0.6, **fields)
-    replace_older(turn, fact, announced=turn.does(Act.CHANGE, Act.REVERSE))
+    if is_passing or not is_for_now:  # "my manager is Bob until Friday" leaves the usual one
+        replace_older(turn, fact, announced=turn.does(Act.CHANGE, Act.REVERSE))
 
 
 def is_stated(sentence: Sentence) -> bool:

@@ -37,7 +37,7 @@ def spells_out(turn: Turn, text: str, item: Item) -> bool:
 
 def end_after(turn: Turn, text: str, item: Item) -> int:
     """An item's `due` once a person has said it again. "This week" may be another week by now."""
-    if not item.until or not turn.by_person or "due" in item.pinned:
+    if not item.until or not turn.by_person or turn.event.is_a_guests or "due" in item.pinned:
         return item.due
     if end := turn.holds_until(text):
         return max(end, item.until)

@@ -76,7 +76,8 @@ class Turn:
         event, item_id, text = self.event, self.notes.archive.name(kind, self.seq, position), shorten(text, TEXT_CHARS)
         fields.setdefault("terms", self.lexicon.terms(text))
         fields.setdefault("by_agent", not self.by_person)
-        fields |= {"due": self.holds_until(text)} if kind in LASTING else {}
+        if kind in LASTING and not fields.get("due"):
+            fields["due"] = self.holds_until(text)
         item = Item(
             item_id, kind, text, event.at, event.at, event.speaker, made_by, (self.seq,), event.audience, **fields
         )

@@ -1,9 +1,11 @@
 """Statements that are meant for a time."""
 
+import json
 from datetime import UTC
 
 import pytest
 
+from cortexd import Cortex
 from cortexd.detect.detector import Detector
 from cortexd.model import times
 from cortexd.settings.schema import Patterns
@@ -133,3 +135,18 @@ def test_a_yes_lifts_an_end_that_has_passed(cortex):
     say(cortex, "The staging port is 9090 until Friday.", 0)
     cortex.ingest(script("deploy it", "> Is the staging port still 9090?", "Yes.", start=20 * 1440, session="later"))
     assert [fact["until"] for fact in cortex.facts()] == [None]
+
+
+def test_a_stand_in_does_not_replace_the_usual_one(cortex):
+    say(cortex, "My manager is Anna.", 0)
+    say(cortex, "My manager is Bob until Friday.", 1)
+    assert [fact["until"] for fact in cortex.facts()] == [None, "2026-03-06"]
+
+
+def test_a_day_that_was_set_by_hand_outlasts_an_export(cortex, tmp_path):
+    say(cortex, MARIA, 0)
+    cortex.edit("r1", due="2026-05-01")
+    [path] = [path for path in cortex.export() if path.name == "extracted.jsonl"]
+    with Cortex(tmp_path / "other") as other:
+        other.ingest(map(json.loads, path.read_text().splitlines()))
+        assert [rule["until"] for rule in other.rules()] == ["2026-05-01"]
