@@ -105,18 +105,17 @@ class Accounts:
         seqs, quotes = [row.number for row in turns], self._quotes
         noted = (item for seq in seqs for item in quotes.made_at(seq) if item.kind in LASTING)
         set_aside = (quotes.is_dismissed(row.number) for row in turns if is_persons(row))
+        near = {seq for seq, _ in self._journal.around(seqs[0], _TURNS)}
         return (
             any(item.status in _FALLEN or "text" in item.pinned for item in noted)
             or any(set_aside)
-            or any(quotes.event(seq).is_quarantined for seq, _ in self._journal.around(seqs[0], _TURNS))
-            or any(quotes.event(seq).is_quarantined for seq in seqs)
+            or any(quotes.event(seq).is_quarantined for seq in near.union(seqs))
             or self._journal.has_erasures(quotes.event(seqs[0]).at - _PAUSE, quotes.event(seqs[-1]).at)
         )
 
     def _quotation(self, seq: int, cwd: str) -> Item | None:
         event = self._quotes.event(seq)
-        is_in_view = event.session == self._in_view.session and seq > self._in_view.since
-        if is_in_view or self._quotes.is_dismissed(seq) or QUARANTINED in event.text:
+        if self._in_view.holds(seq, event.session) or self._quotes.is_dismissed(seq) or QUARANTINED in event.text:
             return None
         text = self._stretch(FENCE.sub(" [code] ", head_and_tail(event.text, _CHARS_READ, _CHARS_QUOTED)))
         if not text or self._has_a_fallen_value(text):

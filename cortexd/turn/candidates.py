@@ -70,6 +70,9 @@ class InView(NamedTuple):
     group: str
     newest: int
 
+    def holds(self, seq: int, session: str) -> bool:
+        return session == self.session and seq > self.since
+
 
 class Pool:
     """The candidates for one prompt, each once."""

@@ -8,13 +8,12 @@ from cortexd.model.frames import GROUP, HEURISTIC, RULE, Case
 from cortexd.model.items import Kind
 from cortexd.settings.schema import Mode
 from cortexd.store.policies import Policies, Stage
-from cortexd.turn.authority import Occasion, Verdict
+from cortexd.turn.authority import STALE, Occasion, Verdict
 from cortexd.turn.candidates import Candidate
 from cortexd.turn.policy import Need
 from cortexd.turn.snapshot import Snapshot, read_snapshot
 
 SERVING_MODES = ("gated", "manual")
-_STALE = (Verdict.VERIFY_FIRST, Verdict.CONFIRM_FIRST)
 
 
 class Loaded(NamedTuple):
@@ -52,7 +51,7 @@ def describe(
     risks = {
         RULE: any(one.item.kind is Kind.RULE for one in candidates),
         GROUP: bool(occasion.group),
-        "stale": any(verdict in _STALE for _, verdict in allowed),
+        "stale": any(verdict in STALE for _, verdict in allowed),
         "agent's word": best.item.by_agent,
     }
     return Case(

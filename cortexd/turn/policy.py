@@ -29,6 +29,11 @@ class Need(NamedTuple):
 
 
 def assess(sentences: list[Sentence]) -> Need:
+    inquiries = (sentence.signals[Act.INQUIRE].label for sentence in sentences if sentence.does(Act.INQUIRE))
+    return _by_its_acts(sentences)._replace(inquiry=min(inquiries, default=None))
+
+
+def _by_its_acts(sentences: list[Sentence]) -> Need:
     def does(*acts: Act) -> bool:
         return any(sentence.does(*acts) for sentence in sentences)
 
@@ -49,9 +54,6 @@ def assess(sentences: list[Sentence]) -> Need:
 
 
 def with_manner(need: Need, sentences: list[Sentence], prose: str, detector: Detector) -> Need:
-    need = need._replace(
-        inquiry=min((one.signals[Act.INQUIRE].label for one in sentences if one.does(Act.INQUIRE)), default=None)
-    )
     if need.kind or not need.is_sought:
         return need
     # Only its manner counts. By its topic, every request for a recipe would sound like a general question.

@@ -47,9 +47,8 @@ class Quotes:
         items = [item for item in self.made_at(seq) if item.status not in UNSEEN]
         noted = [item for item in items if item.kind is not Kind.THREAD or item.status is Status.DISMISSED]
         repeated = self._repeated_at(seq)
-        is_in_view = event.session == self._in_view.session and seq > self._in_view.since
         merged = self._merged(seq)
-        quote = "" if is_in_view else self._quote(seq, noted + merged, repeated)
+        quote = "" if self._in_view.holds(seq, event.session) else self._quote(seq, noted + merged, repeated)
         heirs = (self._derived.item(item.superseded_by) for item in merged)
         noted += [*repeated, *(heir for heir in heirs if heir and heir.status not in UNSEEN)]
         if not quote:

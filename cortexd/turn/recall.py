@@ -8,7 +8,7 @@ from typing import Any
 
 from cortexd.model import times
 from cortexd.model.frames import HEURISTIC, Case, Frame
-from cortexd.model.items import MESSAGE, SHOWN, Item, Status
+from cortexd.model.items import MESSAGE, SHOWN, Item, Scope, Status
 from cortexd.settings import Settings
 from cortexd.store.index import Index
 from cortexd.text.phrases import shorten
@@ -113,7 +113,7 @@ def _search(
     for store in stores if need.is_sought else ():
         with store.reading():
             judged += _judge_all(store, occasion, settings, need, vector if store is stores[0] else None, weights)
-    if judged:
+    if any(one.candidate.item.scope in (Scope.SESSION, Scope.GLOBAL) for one in judged):
         with stores[0].reading():
             weigh_across_scopes(judged, stores[0])
     return sorted(judged, key=lambda one: (-one.candidate.score, one.candidate.is_quote))

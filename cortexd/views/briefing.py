@@ -113,7 +113,8 @@ def _shown_rules(state: State) -> list[Item]:
     """The last that have ended stay, so that a misread date can be noticed."""
     in_force = [rule for rule in state.rules if rule.status is Status.OPEN]
     ended = sorted((rule for rule in in_force if rule.has_ended(state.as_of)), key=lambda rule: rule.until)
-    return [rule for rule in in_force if rule not in ended[:-_ENDED_SHOWN]]
+    left_out = {rule.id for rule in ended[:-_ENDED_SHOWN]}
+    return [rule for rule in in_force if rule.id not in left_out]
 
 
 def _safety(state: State) -> list[Entry]:

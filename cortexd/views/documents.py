@@ -77,7 +77,7 @@ def decision_json(item: Item, zone: tzinfo) -> dict[str, Any]:
         "impact": item.priority,
         "who": item.who,
         "extracted_at": iso(item.created),
-        "until": day(item.until, zone) if item.until else None,
+        "until": _day_if_any(item.until, zone),
         "thread": item.thread or None,
         "superseded_by": item.superseded_by or None,
         "confidence": item.confidence,
@@ -92,7 +92,7 @@ def commitment_json(item: Item, as_of: int, zone: tzinfo) -> dict[str, Any]:
         "status": "done" if item.status is Status.CLOSED else "overdue" if as_of > deadline(item) else "open",
         "created": iso(item.created),
         "source_message": item.detail,
-        "due": day(item.due, zone) if item.due else None,
+        "due": _day_if_any(item.due, zone),
         "confidence": item.confidence,
     }
 
@@ -104,7 +104,7 @@ def rule_json(item: Item, zone: tzinfo) -> dict[str, Any]:
         "kind": item.detail,
         "who": item.who,
         "created": iso(item.created),
-        "until": day(item.until, zone) if item.until else None,
+        "until": _day_if_any(item.until, zone),
         "superseded_by": item.superseded_by or None,
         "confidence": item.confidence,
     }
@@ -119,7 +119,7 @@ def fact_json(item: Item, zone: tzinfo) -> dict[str, Any]:
         "scope": item.scope.value,
         "who": item.who,
         "created": iso(item.created),
-        "until": day(item.until, zone) if item.until else None,
+        "until": _day_if_any(item.until, zone),
         "superseded_by": item.superseded_by or None,
         "confidence": item.confidence,
     }
@@ -139,13 +139,17 @@ def item_json(item: Item, zone: tzinfo) -> dict[str, Any]:
         "created": iso(item.created),
         "updated": iso(item.updated),
         "priority": item.priority,
-        "due": day(item.due, zone) if item.due else None,
+        "due": _day_if_any(item.due, zone),
         "thread": item.thread or None,
         "superseded_by": item.superseded_by or None,
         "tags": list(item.tags),
         "scope": item.scope.value,
         "confidence": item.confidence,
     }
+
+
+def _day_if_any(at: int, zone: tzinfo) -> str | None:
+    return day(at, zone) if at else None
 
 
 def _threads_file(state: State) -> str:
